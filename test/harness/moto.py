@@ -1,0 +1,143 @@
+"""moto, an AWS emulator written by others, behind the few methods that it shares with the stand-in."""
+
+import base64
+import json
+import os
+import re
+import subprocess
+import urllib.request
+from dataclasses import dataclass
+
+import botocore.config
+import botocore.session
+
+from standin import REGION
+from standin.state import eks_tags, parse_taint
+
+from .waiting import DEADLINE, wait_until
+
+ROLE = "arn:aws:iam::123456789012:role/eks"
+KEY = "testing"
+
+
+class MotoAsg:
+    def __init__(self, client, name):
+        self._client = client
+        self.name = name
+
+    def tags(self):
+        return {tag["Key"]: tag["Value"] for tag in self._entries()}
+
+    def launch_keys(self):
+        return {tag["Key"] for tag in self._entries() if tag["PropagateAtLaunch"]}
+
+    def set_tags(self, tags, propagate_at_launch=False):
+        self._client.create_or_update_tags(Tags=[
+            {**self._address(key), "Value": value, "PropagateAtLaunch": propagate_at_launch}
+            for key, value in tags.items()])
+
+    def delete_tags(self, *keys):
+        self._client.delete_tags(Tags=[self._address(key) for key in keys])
+
+    def _address(self, key):
+        return {"ResourceId": self.name, "ResourceType": "auto-scaling-group", "Key": key}
+
+    def _entries(self):
+        reply = self._client.describe_auto_scaling_groups(AutoScalingGroupNames=[self.name])
+        return reply["AutoScalingGroups"][0]["Tags"]
+
+
+@dataclass
+class MotoNodegroup:
+    cluster: str
+    name: str
+    asg: MotoAsg
+
+
+def make_client(service, url, access_key=KEY, secret_key=KEY, region=REGION):
+    """A botocore client for a loopback endpoint, which reads no profile and uses no proxy."""
+    session = botocore.session.Session(session_vars={
+        "profile": (None, None, None, None),
+        "config_file": (None, None, os.devnull, None),
+        "credentials_file": (None, None, os.devnull, None)})
+    config = botocore.config.Config(proxies={}, retries={"max_attempts": 0}, defaults_mode="legacy")
+    return session.create_client(service, region, endpoint_url=url, config=config,
+                                 aws_access_key_id=access_key, aws_secret_access_key=secret_key)
+
+
+class Moto:
+    """A moto_server process, as a context manager. It is slow to start, so tests share one and reset() it."""
+
+    def __init__(self, executable, directory):
+        self._executable = executable
+        self._directory = directory
+        self._clients = {}
+
+    def __enter__(self):
+        log_path = self._directory / "moto.log"
+        with open(log_path, "wb") as log:
+            self._process = subprocess.Popen(
+                [self._executable, "-H", "127.0.0.1", "-p", "0"], cwd=self._directory, stdout=log, stderr=log,
+                env={"PATH": os.environ["PATH"], "HOME": str(self._directory), "AWS_EC2_METADATA_DISABLED": "true"})
+
+        def announced_url():
+            assert self._process.poll() is None, f"moto_server exited:\n{log_path.read_text()}"
+            return re.search(r"(http://127\.0\.0\.1:\d+)\D", log_path.read_text())
+
+        try:
+            self.url = wait_until(announced_url, "moto_server to listen")[1]
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_):
+        self._process.kill()
+        self._process.wait()
+
+    def reset(self):
+        for path in ("reset", "recorder/reset-recording", "recorder/start-recording"):
+            self._control(path, b"")
+
+    def environment(self):
+        return {"AWS_ENDPOINT_URL": self.url, "AWS_REGION": REGION, "AWS_EC2_METADATA_DISABLED": "true",
+                "AWS_ACCESS_KEY_ID": KEY, "AWS_SECRET_ACCESS_KEY": KEY}
+
+    def client(self, service):
+        if service not in self._clients:
+            self._clients[service] = make_client(service, self.url)
+        return self._clients[service]
+
+    def add_cluster(self, name, **members):
+        self.client("eks").create_cluster(name=name, roleArn=ROLE, resourcesVpcConfig={}, **members)
+
+    def add_nodegroup(self, cluster, name, taints=(), **members):
+        """A node group of size 0. moto names its Auto Scaling group but does not create it, so that is done here."""
+        eks, autoscaling = self.client("eks"), self.client("autoscaling")
+        if cluster not in eks.list_clusters()["clusters"]:
+            self.add_cluster(cluster)
+        created = eks.create_nodegroup(
+            clusterName=cluster, nodegroupName=name, nodeRole=ROLE, subnets=["subnet-1"],
+            scalingConfig={"minSize": 0, "maxSize": 1, "desiredSize": 0},
+            taints=[parse_taint(taint) for taint in taints], **members)
+        asg_name = created["nodegroup"]["resources"]["autoScalingGroups"][0]["name"]
+        autoscaling.create_launch_configuration(LaunchConfigurationName=asg_name, ImageId="ami-12c6146b",
+                                                InstanceType="m5.large")
+        autoscaling.create_auto_scaling_group(
+            AutoScalingGroupName=asg_name, LaunchConfigurationName=asg_name, MinSize=0, MaxSize=1, DesiredCapacity=0,
+            AvailabilityZones=[REGION + "a"],
+            Tags=[{"Key": key, "Value": value, "PropagateAtLaunch": True}
+                  for key, value in eks_tags(cluster, name).items()])
+        return MotoNodegroup(cluster, name, MotoAsg(autoscaling, asg_name))
+
+    def writes(self):
+        """The bodies of the tag writes since reset(), the test's own among them."""
+        entries = map(json.loads, self._control("recorder/download-recording").splitlines())
+        bodies = (base64.b64decode(entry["body"]).decode() if entry["body_encoded"] else entry["body"] or ""
+                  for entry in entries)
+        return [body for body in bodies if re.search(r"Action=(CreateOrUpdate|Create|Delete)Tags", body)]
+
+    def _control(self, path, data=None):
+        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        with opener.open(f"{self.url}/moto-api/{path}", data, DEADLINE) as reply:
+            return reply.read()

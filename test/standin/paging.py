@@ -1,0 +1,22 @@
+"""Pages of names. Every token holds "+", "/" and "=", which a client must encode."""
+
+import base64
+import bisect
+import re
+
+_TOKEN = re.compile(r"\+/([A-Za-z0-9+/=]+)=")
+
+
+def page(names, token, size, bad_token_error):
+    """Return the names after `token`, at most `size` of them, and the next token or None."""
+    names = sorted(names)
+    start = 0
+    if token is not None:
+        match = _TOKEN.fullmatch(token)
+        if not match:
+            raise bad_token_error
+        start = bisect.bisect_right(names, base64.b64decode(match[1]).decode())
+    chosen = names[start:start + size]
+    if start + size >= len(names):
+        return chosen, None
+    return chosen, f"+/{base64.b64encode(chosen[-1].encode()).decode()}="
