@@ -28,9 +28,9 @@ class Result:
     def json(self):
         return json.loads(self.stdout)
 
-    def events(self, event):
+    def events(self, **fields):
         """Needs --log-format json."""
-        return _matching(map(json.loads, self.stderr.splitlines()), {"event": event})
+        return _matching(map(json.loads, self.stderr.splitlines()), fields)
 
 
 class Daemon:

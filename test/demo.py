@@ -1,0 +1,152 @@
+#!/usr/bin/python3
+"""Show ekstagd at work against a stand-in AWS on loopback. No account is needed, and none is touched."""
+
+import argparse
+import os
+import queue
+import shlex
+import subprocess
+import sys
+import textwrap
+import threading
+from pathlib import Path
+
+from standin import StandIn
+from standin.state import eks_tags
+
+ENV_TAG = "k8s.io/cluster-autoscaler/node-template/label/env"
+SOURCES = ("--cluster", "prod", "--propagate", "labels,taints,tags")
+TIMEOUT = 30
+
+
+def styled(text, code):
+    return f"\033[{code}m{text}\033[0m" if sys.stdout.isatty() and not os.environ.get("NO_COLOR") else text
+
+
+def heading(text):
+    print("\n" + styled(text, 1) + "\n")
+
+
+def show(text):
+    print(textwrap.indent(text.rstrip("\n"), "    "))
+
+
+def expect(condition, what):
+    if not condition:
+        sys.exit(f"demo: expected {what}")
+
+
+def show_tags(group):
+    """List a group's tags, less those that EKS put there, and return them."""
+    own = eks_tags(group.cluster, group.name)
+    tags = group.asg.tags()
+    expect(tags.items() >= own.items(), "EKS's own tags to be intact")
+    others = {key: value for key, value in sorted(tags.items()) if key not in own}
+    print()
+    show(f"The Auto Scaling group of {group.name} now has EKS's own {len(own)} tags, and:")
+    for key, value in others.items():
+        show(f"  {key} = {value}")
+    return others
+
+
+class Shell:
+    """Runs ekstagd as if the viewer had typed the command."""
+
+    def __init__(self, binary, environment):
+        self._binary = binary
+        self._environment = environment
+
+    def start(self, *args):
+        show(styled(f"$ ekstagd {shlex.join(args)}", 36))
+        return subprocess.Popen([self._binary, *args], env=self._environment, text=True,
+                                stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+
+    def run(self, *args):
+        process = self.start(*args)
+        show(process.communicate()[0])
+        expect(process.returncode == 0, f"ekstagd {args[0]} to succeed")
+
+
+class Log:
+    """A daemon's log, shown a stretch at a time."""
+
+    def __init__(self, process):
+        self._lines = queue.Queue()
+        threading.Thread(target=self._read, args=(process.stdout,), daemon=True).start()
+
+    def show_until(self, event, count=1):
+        while count:
+            try:
+                line = self._lines.get(timeout=TIMEOUT)
+            except queue.Empty:
+                line = None
+            expect(line, f"the event {event}")
+            show(line)
+            count -= event in line
+
+    def _read(self, stream):
+        for line in stream:
+            self._lines.put(line)
+        self._lines.put(None)
+
+
+def show_daemon(aws, process, gpu):
+    log = Log(process)
+    log.show_until("tag.added", count=4)
+    expect(show_tags(gpu).get(ENV_TAG) == "test", "the label to become a tag")
+
+    heading("3. Someone changes a tag by hand, to env=oops. ekstagd raises an alert and repairs it.")
+    gpu.asg.set_tags({ENV_TAG: "oops"})
+    log.show_until("drift.resolved")
+    expect(gpu.asg.tags()[ENV_TAG] == "test", "the tag to be repaired")
+
+    heading("4. A new node group appears. It is tagged with no restart; then we stop the daemon.")
+    aws.add_nodegroup("prod", "batch", labels={"env": "batch"})
+    log.show_until("tag.added")
+    process.terminate()
+    log.show_until("daemon.stopped")
+    expect(process.wait() == 0, "a clean stop")
+
+
+def show_demo(aws, shell):
+    gpu = aws.add_nodegroup("prod", "gpu", labels={"env": "test"}, taints=["dedicated=gpu:NO_SCHEDULE"],
+                            tags={"team": "ml"})
+    aws.add_nodegroup("prod", "web", size=3, labels={"env": "prod"})
+    theirs = {"cost-center": "4711"}
+    gpu.asg.set_tags(theirs)
+    print(f"A stand-in for AWS is listening on {aws.url}. Its cluster, prod, has two node groups:\n")
+    show("gpu   0 nodes   label env=test, taint dedicated=gpu:NoSchedule, tag team=ml\n"
+         "web   3 nodes   label env=prod")
+    print("\nEKS passes none of that to their Auto Scaling groups. Someone has tagged gpu's with cost-center=4711.")
+
+    heading("1. See what would change. A plan only reads.")
+    shell.run("plan", *SOURCES)
+    expect(not aws.writes(), "a plan to write nothing")
+
+    heading("2. Start the daemon. The tags appear, with a marker that records which are ekstagd's.")
+    process = shell.start("run", *SOURCES, "--interval", "1s")
+    try:
+        show_daemon(aws, process, gpu)
+    finally:
+        process.kill()
+
+    heading("5. Turn propagation off. A new process reads the marker, and removes only what ekstagd wrote.")
+    shell.run("apply", "--cluster", "prod", "--propagate", "none")
+    expect(show_tags(gpu) == theirs, "only the other party's tag to remain")
+    expect(not aws.violations, f"every request to be well formed: {aws.violations}")
+    print(f"\nThat took {len(aws.calls)} requests, {len(aws.writes())} of them writes. Every signature was checked.")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("binary", type=Path, help="the ekstagd to run")
+    binary = parser.parse_args().binary.resolve()
+    if not binary.is_file():
+        parser.error(f"{binary} does not exist; build it with make")
+    sys.stdout.reconfigure(line_buffering=True)
+    with StandIn() as aws:
+        show_demo(aws, Shell(binary, aws.environment()))
+
+
+if __name__ == "__main__":
+    main()
