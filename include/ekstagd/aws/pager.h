@@ -1,0 +1,31 @@
+/* Runs one AWS operation to its end: every page, or an error. An operation without paging has one page. */
+#pragma once
+
+#include "ekstagd/aws/client.h"
+
+struct aws_operation;
+struct pager;
+
+/* Within a service, waiting writes go first, then urgent reads, then routine ones. */
+enum aws_priority {
+    AWS_ROUTINE,
+    AWS_URGENT,
+};
+
+/*
+ * Fires once, from the loop; the pager is gone by then. Exactly one of `result` and `error` is NULL. The callback may
+ * TAKE parts of the result; the rest is freed when it returns.
+ */
+typedef void pager_done_fn(void *context, void *result, const struct error *error);
+
+/*
+ * `arguments` and `result` have the types that the operation's header names; the arguments are borrowed until the end.
+ *
+ * A read is retried by error code. A write is retried only when it was turned away unprocessed, and only in its first
+ * two seconds: what to do after any other failure is for the caller to decide, from a fresh read.
+ */
+struct pager *pager_start(struct aws_client *client, const struct aws_operation *operation, const void *arguments,
+                          enum aws_priority priority, pager_done_fn *done, void *context);
+
+/* Synchronous: `done` will not fire. Takes NULL. */
+void pager_cancel(struct pager *pager);

@@ -1,0 +1,33 @@
+/* Small pure operations on NUL-terminated UTF-8 text. */
+#pragma once
+
+#include "ekstagd/base/buf.h"
+#include "ekstagd/base/vec.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Two NULLs are equal. */
+bool str_eq(const char *left, const char *right);
+
+/* Like strcmp, with NULL first. */
+int str_order(const char *left, const char *right);
+
+/* What follows `prefix` in `text`, or NULL if it does not begin so. */
+const char *str_after(const char *text, const char *prefix);
+
+#define UTF8_INVALID UINT32_MAX
+
+/* Decodes one character and advances *text. A byte that begins no valid sequence gives UTF8_INVALID. */
+uint32_t utf8_next(const char **text);
+
+/* `*` matches any run of characters, `/` included, and `?` one character. Time is at most quadratic. */
+bool glob_match(const char *pattern, const char *text);
+bool glob_match_any(const struct strvec *patterns, const char *text);
+bool glob_has_wildcard(const char *pattern);
+
+/* Appends text so that it cannot end a line, drive a terminal or reorder what is shown. */
+void text_escape(struct buf *out, const char *text);
+
+/* Appends a quoted JSON string, with the same care. Invalid bytes become U+FFFD. */
+void text_quote_json(struct buf *out, const char *text);

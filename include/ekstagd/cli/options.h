@@ -1,0 +1,44 @@
+/* The command line and the EKSTAGD_* variables. */
+#pragma once
+
+#include "ekstagd/base/log.h"
+#include "ekstagd/config/config.h"
+
+enum exit_status {
+    STATUS_OK = 0,
+    STATUS_FAILED = 1,
+    STATUS_DIFFERENCES = 2,
+    STATUS_USAGE = 64,
+    STATUS_CONFIG = 78,
+};
+
+enum command {
+    COMMAND_RUN,
+    COMMAND_PLAN,
+    COMMAND_APPLY,
+    COMMAND_PURGE,
+    COMMAND_EXPLAIN,
+    COMMAND_AUDIT,
+    COMMAND_CHECK_CONFIG,
+    COMMAND_IAM_POLICY,
+    COMMAND_COUNT,
+};
+
+/* Its strings are borrowed from argv and the environment, unless options_done frees them. */
+struct options {
+    enum command command;
+    struct overrides overrides;
+    bool log_format_given, log_level_given;
+    enum log_format log_format;
+    enum log_level log_level;
+    bool json_output, detailed_exitcode, dry_run, keep_tags;
+    unsigned autoscaler_minor;             /* Y of --autoscaler-version 1.Y; 0 when not given */
+    char *explain_cluster, *explain_group; /* also the only cluster override, unless a file is named */
+};
+
+/*
+ * True when a command should run. Otherwise it has printed the help, the version or what is wrong with the usage, and
+ * *status is the exit status. Call options_done either way.
+ */
+MUST_USE bool options_parse(int argc, char **argv, struct options *options, enum exit_status *status);
+void options_done(struct options *options);

@@ -1,0 +1,52 @@
+/* What EKS says about a managed node group. Each struct owns its strings; an absent one is NULL. */
+#pragma once
+
+#include "ekstagd/core/tagset.h"
+
+/* Weakest first: of two taints with one key, the greater effect wins. */
+enum taint_effect {
+    EFFECT_UNKNOWN,
+    EFFECT_PREFER_NO_SCHEDULE,
+    EFFECT_NO_SCHEDULE,
+    EFFECT_NO_EXECUTE,
+};
+
+struct taint {
+    char *key;
+    char *value;
+    enum taint_effect effect;
+};
+
+struct taints {
+    VEC_FIELDS(struct taint);
+};
+
+/* Names a launch template by id, by name or by both; by neither when there is none. */
+struct template_ref {
+    char *id;
+    char *name;
+    char *version; /* a number, "$Latest" or "$Default"; NULL means "$Default" */
+};
+
+struct nodegroup {
+    char *account; /* from the ARN */
+    char *ami_type;
+    char *capacity_type;
+    unsigned disk_gib; /* 0 when not given */
+    bool deleting;     /* DELETING or DELETE_FAILED */
+    struct tagset labels;
+    struct taints taints;
+    struct tagset tags;
+    struct strvec asg_names;
+    struct template_ref template;
+};
+
+/* The Kubernetes spelling, or NULL for EFFECT_UNKNOWN. */
+const char *taint_effect_name(enum taint_effect effect);
+
+/* Copies the strings. */
+void taints_add(struct taints *taints, const char *key, const char *value, enum taint_effect effect);
+
+void taints_done(struct taints *taints);
+void template_ref_done(struct template_ref *ref);
+void nodegroup_done(struct nodegroup *nodegroup);

@@ -1,0 +1,122 @@
+/* What the operator asked for: layers as written, and the policy that they resolve to for one group. */
+#pragma once
+
+#include "ekstagd/base/buf.h"
+#include "ekstagd/base/vec.h"
+
+#define NODE_TEMPLATE_PREFIX "k8s.io/cluster-autoscaler/node-template/"
+
+/* In order of precedence, for a shared key and for room alike. */
+enum source {
+    SOURCE_EXTRA_TAGS,
+    SOURCE_TAINTS,
+    SOURCE_LABELS,
+    SOURCE_TAGS,
+    SOURCE_HINTS,
+    SOURCE_CLUSTER_TAGS,
+    SOURCE_COUNT,
+};
+
+enum group_kind {
+    KIND_MANAGED,
+    KIND_SELF_MANAGED,
+    KIND_AUTO_MODE,
+    KIND_COUNT,
+};
+
+enum resource_type {
+    RESOURCE_ASG,
+    RESOURCE_INSTANCE,
+    RESOURCE_VOLUME,
+    RESOURCE_INTERFACE,
+    RESOURCE_LAUNCH_TEMPLATE,
+    RESOURCE_TYPE_COUNT,
+};
+
+/* A `running` list is a set of these bits. */
+#define RUNNING_BIT(type) (1U << (type))
+
+enum on_conflict {
+    CONFLICT_KEEP,
+    CONFLICT_ADOPT,
+    CONFLICT_OVERWRITE,
+};
+
+/* The public spellings: "extra_tags", "self-managed", "instances" (as in `running`), "keep". */
+const char *source_name(enum source source);
+const char *group_kind_name(enum group_kind kind);
+const char *resource_type_name(enum resource_type type);
+const char *on_conflict_name(enum on_conflict on_conflict);
+
+/* An "origin" says where a setting was made, for people: "FILE:LINE", a flag or a variable. NULL is "not set here". */
+
+struct extra_tag {
+    char *key;
+    char *value; /* before expansion; NULL drops the key */
+    bool launch;
+    char *origin;
+};
+
+struct source_layer {
+    bool enabled, launch;
+    char *prefix;
+    struct strvec include, exclude;
+    char *enabled_origin, *launch_origin, *prefix_origin, *include_origin, *exclude_origin;
+};
+
+/* `defaults`, or one rule of `groups`. It owns all that it holds. */
+struct policy_layer {
+    char *origin;
+    enum group_kind kind;
+    char *cluster_glob, *name_glob;            /* NULL matches all */
+    struct source_layer sources[SOURCE_COUNT]; /* hints use only `enabled`; SOURCE_EXTRA_TAGS is unused */
+    VEC(struct extra_tag) extra_tags;
+    unsigned running;
+    enum on_conflict on_conflict;
+    bool upsert_only;
+    char *running_origin, *on_conflict_origin, *policy_origin;
+};
+
+struct policy_rules {
+    struct policy_layer defaults;
+    VEC(struct policy_layer) groups;
+};
+
+void policy_rules_done(struct policy_rules *rules);
+
+struct source_policy {
+    bool enabled, launch;
+    const char *prefix;                     /* never NULL */
+    const struct strvec *include, *exclude; /* NULL includes all, and excludes none */
+    const char *origin;                     /* of `enabled` */
+};
+
+/* Borrows from the rules that it was resolved from. */
+struct policy {
+    struct source_policy sources[SOURCE_COUNT];
+    VEC(const struct extra_tag *) extra_tags; /* merged, without the dropped ones */
+    unsigned running;
+    enum on_conflict on_conflict;
+    bool upsert_only;
+    const char *on_conflict_origin, *policy_origin;
+};
+
+/*
+ * Applies `defaults` and then each matching rule. What a kind cannot have is off in the result: labels, taints and tags
+ * outside managed groups, hints in Auto Mode, launch templates outside it. A self-managed or Auto Mode group that no
+ * rule matches has no source and no extra tag, and keeps the other defaults, which govern its cleaning up.
+ */
+void policy_resolve(const struct policy_rules *rules, enum group_kind kind, const char *cluster, const char *name,
+                    struct policy *policy);
+void policy_done(struct policy *policy);
+
+/* Whether `include` and `exclude` let a key through. */
+bool source_admits(const struct source_policy *source, const char *key);
+
+/* What ${cluster}, ${group}, ${region} and ${account} stand for. */
+struct placeholders {
+    const char *cluster, *group, *region, *account;
+};
+
+/* Appends an extra tag's value, expanded. False if it holds a ${name} that is unknown, unclosed or NULL. */
+MUST_USE bool policy_expand(const char *value, const struct placeholders *placeholders, struct buf *out);

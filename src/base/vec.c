@@ -1,0 +1,76 @@
+#include "ekstagd/base/vec.h"
+
+#include <assert.h>
+#include <string.h>
+
+void *vec_insert(void *items_address, size_t *len, size_t *cap, size_t item_size, size_t index)
+{
+    assert(index <= *len);
+    char *items;
+    memcpy(&items, items_address, sizeof items);
+    if (*len == *cap) {
+        *cap += *cap / 2 + 2;
+        items = xreallocarray(items, *cap, item_size);
+        memcpy(items_address, &items, sizeof items);
+    }
+
+    char *slot = items + index * item_size;
+    memmove(slot + item_size, slot, (*len - index) * item_size);
+    ++*len;
+    return memset(slot, 0, item_size);
+}
+
+void vec_remove(void *items, size_t *len, size_t item_size, size_t index)
+{
+    assert(index < *len);
+    char *slot = (char *)items + index * item_size;
+    --*len;
+    memmove(slot, slot + item_size, (*len - index) * item_size);
+}
+
+void vec_sort(void *items, size_t len, size_t item_size, vec_compare_fn *compare)
+{
+    if (len > 1)
+        qsort(items, len, item_size, compare);
+}
+
+bool vec_search(const void *items, size_t len, size_t item_size, const void *key, vec_compare_fn *compare,
+                size_t *index)
+{
+    size_t low = 0, high = len;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        int order = compare(key, (const char *)items + middle * item_size);
+        if (order == 0) {
+            *index = middle;
+            return true;
+        }
+        if (order < 0)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    *index = low;
+    return false;
+}
+
+void strvec_add(struct strvec *list, const char *text)
+{
+    char *copy = xstrdup(text);
+    *VEC_PUSH(list) = copy;
+}
+
+bool strvec_contains(const struct strvec *list, const char *text)
+{
+    VEC_EACH (item, list)
+        if (strcmp(*item, text) == 0)
+            return true;
+    return false;
+}
+
+void strvec_done(struct strvec *list)
+{
+    VEC_EACH (item, list)
+        free(*item);
+    VEC_FREE(list);
+}

@@ -1,0 +1,79 @@
+#include "ekstagd/core/tagset.h"
+
+#include <string.h>
+#include <strings.h>
+
+static int compare_key(const void *key, const void *tag)
+{
+    return strcmp(key, ((const struct tag *)tag)->key);
+}
+
+struct tag *tagset_put(struct tagset *set, const char *key, const char *value, bool launch)
+{
+    /* One allocation holds both strings: a fleet has a hundred thousand of these. */
+    size_t key_size = strlen(key) + 1, value_size = strlen(value) + 1;
+    char *strings = xmalloc(key_size + value_size);
+    memcpy(strings, key, key_size);
+    memcpy(strings + key_size, value, value_size);
+
+    size_t index;
+    if (VEC_SEARCH(set, key, compare_key, &index))
+        free((char *)set->items[index].key);
+    else
+        VEC_INSERT(set, index);
+    set->items[index] = (struct tag){.key = strings, .value = strings + key_size, .launch = launch};
+    return &set->items[index];
+}
+
+void tagset_remove(struct tagset *set, const char *key)
+{
+    size_t index;
+    if (VEC_SEARCH(set, key, compare_key, &index)) {
+        free((char *)set->items[index].key);
+        VEC_REMOVE(set, index);
+    }
+}
+
+struct tag *tagset_find(const struct tagset *set, const char *key)
+{
+    size_t index;
+    return VEC_SEARCH(set, key, compare_key, &index) ? &set->items[index] : NULL;
+}
+
+const char *tagset_value(const struct tagset *set, const char *key)
+{
+    const struct tag *tag = tagset_find(set, key);
+    return tag ? tag->value : NULL;
+}
+
+bool tagset_equal(const struct tagset *left, const struct tagset *right)
+{
+    if (left->len != right->len)
+        return false;
+    for (size_t i = 0; i < left->len; i++) {
+        const struct tag *a = &left->items[i], *b = &right->items[i];
+        if (strcmp(a->key, b->key) != 0 || strcmp(a->value, b->value) != 0 || a->launch != b->launch)
+            return false;
+    }
+    return true;
+}
+
+bool tag_key_is_aws(const char *key)
+{
+    return strncasecmp(key, "aws:", 4) == 0;
+}
+
+size_t tagset_slots_used(const struct tagset *set)
+{
+    size_t used = 0;
+    VEC_EACH (tag, set)
+        used += !tag_key_is_aws(tag->key);
+    return used;
+}
+
+void tagset_done(struct tagset *set)
+{
+    VEC_EACH (tag, set)
+        free((char *)tag->key);
+    VEC_FREE(set);
+}
