@@ -4,10 +4,12 @@
 #include "ekstagd/base/error.h"
 #include "ekstagd/core/policy.h"
 
+#define CONFIG_SIZE_LIMIT ((size_t)1 << 20)
+
 /* One entry of `targets`. The top-level `region` and `clusters` become the only entry. */
 struct target_config {
     struct strvec regions;  /* empty: the identity's default region */
-    struct strvec clusters; /* names or globs; never empty */
+    struct strvec clusters; /* names or globs; never empty; like `regions`, sorted and without repeats */
     char *profile, *role_arn, *external_id;
 };
 
@@ -18,7 +20,7 @@ struct config {
     double interval, refresh; /* seconds */
     double eks_rate, autoscaling_rate, ec2_rate;
     struct strvec protected_keys;
-    char *listen; /* NULL is off */
+    char *listen; /* HOST:PORT or [IPV6]:PORT; NULL is off */
     struct policy_rules rules;
 };
 

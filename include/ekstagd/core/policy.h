@@ -48,6 +48,13 @@ const char *group_kind_name(enum group_kind kind);
 const char *resource_type_name(enum resource_type type);
 const char *on_conflict_name(enum on_conflict on_conflict);
 
+/* The prefix that applies where none is set. */
+const char *source_default_prefix(enum source source);
+
+/* Whether groups of a kind have such a source, or such resources, at all. */
+bool kind_has_source(enum group_kind kind, enum source source);
+bool kind_has_resource(enum group_kind kind, enum resource_type type);
+
 /* An "origin" says where a setting was made, for people: "FILE:LINE", a flag or a variable. NULL is "not set here". */
 
 struct extra_tag {
@@ -82,6 +89,7 @@ struct policy_rules {
     VEC(struct policy_layer) groups;
 };
 
+void policy_layer_clear_extra_tags(struct policy_layer *layer);
 void policy_rules_done(struct policy_rules *rules);
 
 struct source_policy {
@@ -93,8 +101,8 @@ struct source_policy {
 
 /* Borrows from the rules that it was resolved from. */
 struct policy {
-    struct source_policy sources[SOURCE_COUNT];
-    VEC(const struct extra_tag *) extra_tags; /* merged, without the dropped ones */
+    struct source_policy sources[SOURCE_COUNT]; /* SOURCE_EXTRA_TAGS is enabled when there are any */
+    VEC(const struct extra_tag *) extra_tags;   /* merged, without the dropped ones, sorted by key */
     unsigned running;
     enum on_conflict on_conflict;
     bool upsert_only;

@@ -1,0 +1,70 @@
+# ekstagd's configuration. As it stands, everything is off and no tag is added.
+# Check it with "ekstagd check-config -c FILE", and preview it with "ekstagd plan -c FILE".
+# The values that are not commented out are the defaults, except for "clusters".
+
+# Cluster names or globs; "*" is every cluster.
+clusters: [my-cluster]
+
+# Without this: the AWS variables, the profile, and then instance metadata.
+#region: eu-west-1
+
+# For several accounts or regions, use this in place of "clusters" and "region".
+#targets:
+#  - regions: [eu-west-1, us-east-1]
+#    clusters: ["prod-*"]
+#  - regions: [eu-west-1]
+#    clusters: ["*"]
+#    role_arn: arn:aws:iam::111122223333:role/ekstagd
+
+# The name in the ownership marker. Installations with different files need different owners.
+owner: default
+
+interval: 15s   # how often the tags in place are read
+refresh: 60s    # how often each node group is read
+
+# Requests a second, for each account and region.
+rate_limit: {eks: 10, autoscaling: 5, ec2: 5}
+
+# Globs of keys that are never written or removed, such as tags that grant access.
+protected_keys: []
+
+# HOST:PORT for /metrics and /healthz; empty is off.
+listen: ""
+
+# The policy of every managed node group.
+defaults:
+  # Each of these four sources also takes "include", "exclude" and "propagate_at_launch".
+  labels:
+    enabled: false
+    prefix: k8s.io/cluster-autoscaler/node-template/label/
+  taints:
+    enabled: false
+    prefix: k8s.io/cluster-autoscaler/node-template/taint/
+  tags:               # the node group's own tags
+    enabled: false
+    prefix: ""
+  cluster_tags:       # the cluster's tags
+    enabled: false
+    prefix: ""
+
+  hints: false        # node-template tags that cluster-autoscaler cannot learn from EKS
+  extra_tags: {}      # fixed tags; a value may use ${cluster}, ${group}, ${region} and ${account}
+  running: []         # also tag these: instances, volumes, interfaces, launch_templates
+  on_conflict: keep   # when someone else's tag has the key: keep, adopt or overwrite
+  policy: sync        # sync, or upsert-only, which never removes a tag
+
+# Every rule that matches applies, in order, on top of the defaults.
+#groups:
+#  - match: {name: "gpu-*"}
+#    labels: true
+#    taints: true
+#    tags: {enabled: true, include: ["cost-*", team], propagate_at_launch: true}
+#    extra_tags:
+#      Name: {value: "${cluster}-${group}", propagate_at_launch: true}
+#
+#  - match: {kind: self-managed, name: "workers-*"}
+#    extra_tags: {team: data}
+#
+#  - match: {kind: auto-mode}
+#    cluster_tags: true
+#    running: [instances, volumes, interfaces]

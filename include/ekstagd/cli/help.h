@@ -1,0 +1,9 @@
+/* The text of --help. */
+#pragma once
+
+#include "ekstagd/cli/options.h"
+
+#include <stdio.h>
+
+void help_print_program(FILE *out);
+void help_print_command(FILE *out, enum command command);

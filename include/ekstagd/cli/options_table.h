@@ -1,0 +1,49 @@
+/* Every command and flag, as the parser and the help both see them. */
+#pragma once
+
+#include "ekstagd/cli/options.h"
+
+#define COMMAND_BIT(command) (1U << (command))
+
+struct command_spec {
+    const char *name;
+    const char *operand; /* NULL when it takes none */
+    const char *summary, *description, *example;
+};
+
+enum flag {
+    FLAG_CONFIG,
+    FLAG_CLUSTER,
+    FLAG_REGION,
+    FLAG_PROFILE,
+    FLAG_PROPAGATE,
+    FLAG_LABEL_PREFIX,
+    FLAG_TAINT_PREFIX,
+    FLAG_OWNER,
+    FLAG_INTERVAL,
+    FLAG_REFRESH,
+    FLAG_LISTEN,
+    FLAG_DRY_RUN,
+    FLAG_KEEP_TAGS,
+    FLAG_AUTOSCALER_VERSION,
+    FLAG_DETAILED_EXITCODE,
+    FLAG_OUTPUT,
+    FLAG_LOG_FORMAT,
+    FLAG_LOG_LEVEL,
+    FLAG_HELP,
+    FLAG_VERSION,
+    FLAG_COUNT,
+};
+
+struct flag_spec {
+    const char *name, *short_name; /* with their dashes */
+    const char *variable;          /* NULL when it has none */
+    const char *argument;          /* NULL for a switch */
+    unsigned commands;             /* the bits of those that take it */
+    const char *summary;
+    unsigned unsafe_to_ignore; /* the commands that would do what the switch forbids, so refuse its variable */
+    const char *advice;        /* for a user of those commands */
+};
+
+extern const struct command_spec command_specs[COMMAND_COUNT];
+extern const struct flag_spec flag_specs[FLAG_COUNT];

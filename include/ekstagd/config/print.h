@@ -1,0 +1,7 @@
+/* A configuration as text that config_parse reads back with the same meaning. Both forms are safe on a terminal. */
+#pragma once
+
+#include "ekstagd/config/config.h"
+
+void config_print_yaml(const struct config *config, struct buf *out);
+void config_print_json(const struct config *config, struct buf *out);

@@ -1,0 +1,113 @@
+#include "ekstagd/cli/options_table.h"
+
+const struct command_spec command_specs[COMMAND_COUNT] = {
+    [COMMAND_RUN] =
+        {
+            .name = "run",
+            .summary = "keep the tags true until stopped",
+            .description = "Run as a daemon: repair every difference, and log each change and each drift.\n"
+                           "SIGHUP reloads the file. SIGTERM and SIGINT stop it.",
+            .example = "--cluster prod --propagate labels,taints",
+        },
+    [COMMAND_PLAN] =
+        {
+            .name = "plan",
+            .summary = "show what would change, and write nothing",
+            .description = "Make one read-only pass, and print the tags to add (+), update (~) and remove (-).",
+            .example = "--cluster prod --propagate labels,taints",
+        },
+    [COMMAND_APPLY] =
+        {
+            .name = "apply",
+            .summary = "make the changes once",
+            .description = "Make one pass that writes, and print what it did. An owned tag that is no longer\n"
+                           "desired is removed, so this needs --config or --propagate.",
+            .example = "--config /etc/ekstagd/ekstagd.yaml",
+        },
+    [COMMAND_PURGE] =
+        {
+            .name = "purge",
+            .summary = "remove every tag that ekstagd owns",
+            .description = "Remove every owned tag, and the ownership marker, from the groups in scope.\n"
+                           "Stop the daemon first, or it will put them back.",
+            .example = "--cluster prod --dry-run",
+        },
+    [COMMAND_EXPLAIN] =
+        {
+            .name = "explain",
+            .operand = "CLUSTER/GROUP",
+            .summary = "show where each tag of one group comes from",
+            .description = "Print every tag of one group: its value, source and owner, and the rule that decided.",
+            .example = "prod/gpu --config /etc/ekstagd/ekstagd.yaml",
+        },
+    [COMMAND_AUDIT] =
+        {
+            .name = "audit",
+            .summary = "list what would break a scale-up from zero",
+            .description = "Read the tags as cluster-autoscaler does, and list what would break a scale-up from\n"
+                           "zero. Nothing is written.",
+            .example = "--cluster prod --autoscaler-version 1.30",
+        },
+    [COMMAND_CHECK_CONFIG] =
+        {
+            .name = "check-config",
+            .summary = "validate the configuration and print it",
+            .description = "Validate and print the effective configuration, flags and variables included, and\n"
+                           "warn of settings that can have no effect. Needs no network.",
+            .example = "--config /etc/ekstagd/ekstagd.yaml",
+        },
+    [COMMAND_IAM_POLICY] =
+        {
+            .name = "iam-policy",
+            .summary = "print the IAM policy that the configuration needs",
+            .description = "Print the least IAM policy that this configuration needs. Needs no network.",
+            .example = "--cluster prod --propagate labels,taints > policy.json",
+        },
+};
+
+#define ON(command) COMMAND_BIT(COMMAND_##command)
+#define ALL (COMMAND_BIT(COMMAND_COUNT) - 1)
+#define DAEMON (ON(RUN) | ON(CHECK_CONFIG))
+#define SOURCES (ALL & ~ON(PURGE))
+
+const struct flag_spec flag_specs[FLAG_COUNT] = {
+    [FLAG_CONFIG] = {"--config", "-c", "EKSTAGD_CONFIG", "FILE", ALL,
+                     .summary = "the YAML file; none is read unless named"},
+    [FLAG_CLUSTER] = {"--cluster", NULL, "EKSTAGD_CLUSTER", "NAME", ALL,
+                      .summary = "a cluster's name or a glob; repeatable"},
+    [FLAG_REGION] = {"--region", NULL, "EKSTAGD_REGION", "REGION", ALL,
+                     .summary = "default: AWS_REGION, the profile, instance metadata"},
+    [FLAG_PROFILE] = {"--profile", NULL, "EKSTAGD_PROFILE", "NAME", ALL, .summary = "the AWS profile"},
+    [FLAG_PROPAGATE] = {"--propagate", NULL, "EKSTAGD_PROPAGATE", "LIST", SOURCES,
+                        .summary = "of labels,taints,tags,cluster_tags,hints; or none"},
+    [FLAG_LABEL_PREFIX] = {"--label-prefix", NULL, "EKSTAGD_LABEL_PREFIX", "TEXT", SOURCES,
+                           .summary = "before label keys (default: cluster-autoscaler's)"},
+    [FLAG_TAINT_PREFIX] = {"--taint-prefix", NULL, "EKSTAGD_TAINT_PREFIX", "TEXT", SOURCES,
+                           .summary = "before taint keys (default: cluster-autoscaler's)"},
+    [FLAG_OWNER] = {"--owner", NULL, "EKSTAGD_OWNER", "NAME", ALL,
+                    .summary = "the name in the ownership marker (default: default)"},
+    [FLAG_INTERVAL] = {"--interval", NULL, "EKSTAGD_INTERVAL", "DURATION", DAEMON,
+                       .summary = "how often tags are read (default: 15s)"},
+    [FLAG_REFRESH] = {"--refresh", NULL, "EKSTAGD_REFRESH", "DURATION", DAEMON,
+                      .summary = "how often node groups are read (default: 60s)"},
+    [FLAG_LISTEN] = {"--listen", NULL, "EKSTAGD_LISTEN", "HOST:PORT", DAEMON,
+                     .summary = "serve /metrics and /healthz (default: off)"},
+    [FLAG_DRY_RUN] = {"--dry-run", NULL, "EKSTAGD_DRY_RUN", NULL, ON(RUN) | ON(PURGE),
+                      .summary = "report, and never write", .unsafe_to_ignore = ON(APPLY),
+                      .advice = "\"ekstagd plan\" shows the changes without writing"},
+    [FLAG_KEEP_TAGS] = {"--keep-tags", NULL, "EKSTAGD_KEEP_TAGS", NULL, ON(PURGE),
+                        .summary = "remove the marker alone, and leave the tags",
+                        .unsafe_to_ignore = ON(RUN) | ON(APPLY),
+                        .advice = "\"policy: upsert-only\" in the file stops removals"},
+    [FLAG_AUTOSCALER_VERSION] = {"--autoscaler-version", NULL, "EKSTAGD_AUTOSCALER_VERSION", "1.Y", ON(AUDIT),
+                                 .summary = "the cluster-autoscaler release to judge by"},
+    [FLAG_DETAILED_EXITCODE] = {"--detailed-exitcode", NULL, "EKSTAGD_DETAILED_EXITCODE", NULL, ON(PLAN) | ON(AUDIT),
+                                .summary = "exit with 2 when there are changes or findings"},
+    [FLAG_OUTPUT] = {"--output", NULL, "EKSTAGD_OUTPUT", "FORMAT", ALL & ~(ON(RUN) | ON(IAM_POLICY)),
+                     .summary = "text (default) or json"},
+    [FLAG_LOG_FORMAT] = {"--log-format", NULL, "EKSTAGD_LOG_FORMAT", "FORMAT", ALL, .summary = "text, json or journal"},
+    [FLAG_LOG_LEVEL] = {"--log-level", NULL, "EKSTAGD_LOG_LEVEL", "LEVEL", ALL,
+                        .summary = "debug, info, warning or error"},
+    [FLAG_HELP] = {"--help", "-h", NULL, NULL, ALL, .summary = "print this help"},
+    [FLAG_VERSION] = {"--version", NULL, NULL, NULL, ALL, .summary = "print the version"},
+};

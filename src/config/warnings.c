@@ -1,0 +1,221 @@
+#include "ekstagd/config/warnings.h"
+
+#include "ekstagd/base/text.h"
+#include "ekstagd/core/tagset.h"
+
+#include <string.h>
+
+#define KIND_BIT(kind) (1U << (kind))
+
+/*
+ * What some layer turns on, as sets of kinds. Rules are not told apart by the names that they match, so a warning is
+ * certain, while its absence is no promise.
+ */
+struct survey {
+    const struct config *config;
+    unsigned selected; /* managed, and the kinds that have a rule */
+    unsigned enabled[SOURCE_COUNT], launched[SOURCE_COUNT];
+    unsigned running;
+    struct tagset extra_keys[KIND_COUNT]; /* set by the layers that have been checked so far */
+    struct strvec *warnings;
+};
+
+PRINTF_LIKE(3, 4)
+static void warn(struct survey *survey, const char *origin, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    AUTO_FREE char *message = xvasprintf(format, arguments);
+    va_end(arguments);
+    *VEC_PUSH(survey->warnings) = xasprintf("%s: %s", origin, message);
+}
+
+static void survey_layer(struct survey *survey, const struct policy_layer *layer, unsigned kinds)
+{
+    for (enum source source = 0; source < SOURCE_COUNT; source++) {
+        for (enum group_kind kind = 0; kind < KIND_COUNT; kind++)
+            if (layer->sources[source].enabled && kind_has_source(kind, source))
+                survey->enabled[source] |= kinds & KIND_BIT(kind);
+        if (layer->sources[source].launch)
+            survey->launched[source] |= kinds;
+    }
+    VEC_EACH (tag, &layer->extra_tags) {
+        if (tag->value)
+            survey->enabled[SOURCE_EXTRA_TAGS] |= kinds;
+        if (tag->value && tag->launch)
+            survey->launched[SOURCE_EXTRA_TAGS] |= kinds;
+    }
+    if (layer->running)
+        survey->running |= kinds;
+}
+
+static bool is_reserved(const char *key)
+{
+    return tag_key_is_aws(key) || str_after(key, "eks:") || str_after(key, "ekstagd:") ||
+           str_after(key, "kubernetes.io/cluster/");
+}
+
+/* The first setting that differs from the built-in one, or NULL. */
+static const char *first_tuning(enum source source, const struct source_layer *layer, const char **origin)
+{
+    const struct {
+        bool differs;
+        const char *key, *origin;
+    } settings[] = {
+        {layer->prefix && !str_eq(layer->prefix, source_default_prefix(source)), "prefix", layer->prefix_origin},
+        {layer->include_origin && !strvec_contains(&layer->include, "*"), "include", layer->include_origin},
+        {layer->exclude.len > 0, "exclude", layer->exclude_origin},
+        {layer->launch, "propagate_at_launch", layer->launch_origin},
+    };
+    for (size_t i = 0; i < COUNT_OF(settings); i++) {
+        *origin = settings[i].origin;
+        if (settings[i].differs)
+            return settings[i].key;
+    }
+    return NULL;
+}
+
+static void check_source(struct survey *survey, enum source source, const struct policy_layer *layer, unsigned kinds)
+{
+    const struct source_layer *settings = &layer->sources[source];
+    const char *name = source_name(source), *origin;
+    const char *tuning = first_tuning(source, settings, &origin);
+    if (!tuning)
+        return;
+    if (!kind_has_source(layer->kind, source))
+        warn(survey, origin, "%s.%s has no effect: groups of kind %s have no such source", name, tuning,
+             group_kind_name(layer->kind));
+    else if (!(survey->enabled[source] & kinds))
+        warn(survey, origin, "%s.%s has no effect: %s is never enabled; add \"enabled: true\"", name, tuning, name);
+    else if (settings->include_origin && settings->include.len == 0)
+        warn(survey, settings->include_origin, "%s.include is empty, so it lets no key through", name);
+    else if (settings->prefix && is_reserved(settings->prefix))
+        warn(survey, settings->prefix_origin, "%s.prefix makes every key a protected one, which is never written",
+             name);
+    else if (settings->launch && kinds == KIND_BIT(KIND_AUTO_MODE))
+        warn(survey, settings->launch_origin,
+             "%s.propagate_at_launch has no effect: Auto Mode resources get every desired tag", name);
+}
+
+static size_t count_characters(const char *text)
+{
+    size_t count = 0;
+    for (; *text; count++)
+        utf8_next(&text);
+    return count;
+}
+
+static void check_extra_tag(struct survey *survey, const struct extra_tag *tag, unsigned kinds)
+{
+    CLEANUP(buf_done) struct buf shortest = {0};
+    bool discovery = str_eq(tag->key, "k8s.io/cluster-autoscaler/enabled");
+    if (is_reserved(tag->key) || glob_match_any(&survey->config->protected_keys, tag->key) ||
+        (discovery && !(kinds & KIND_BIT(KIND_SELF_MANAGED))))
+        warn(survey, tag->origin, "the extra tag \"%s\" is never written: its key is protected", tag->key);
+    else if (count_characters(tag->key) > TAG_KEY_LIMIT)
+        warn(survey, tag->origin, "the extra tag \"%.80s...\" is never written: its key is over %d characters",
+             tag->key, TAG_KEY_LIMIT);
+    else if (policy_expand(tag->value, &(struct placeholders){"", "", "", ""}, &shortest) &&
+             count_characters(buf_str(&shortest)) > TAG_VALUE_LIMIT)
+        warn(survey, tag->origin, "the extra tag \"%s\" is never written: its value is over %d characters", tag->key,
+             TAG_VALUE_LIMIT);
+}
+
+static void check_extra_tags(struct survey *survey, const struct policy_layer *layer, unsigned kinds)
+{
+    VEC_EACH (tag, &layer->extra_tags) {
+        if (tag->value) {
+            check_extra_tag(survey, tag, kinds);
+            for (enum group_kind kind = 0; kind < KIND_COUNT; kind++)
+                if (kinds & KIND_BIT(kind))
+                    tagset_put(&survey->extra_keys[kind], tag->key, "", false);
+        } else if (!tagset_find(&survey->extra_keys[layer->kind], tag->key)) {
+            warn(survey, tag->origin, "null for the extra tag \"%s\" has no effect: no earlier level sets it",
+                 tag->key);
+        }
+    }
+}
+
+static void check_running(struct survey *survey, const struct policy_layer *layer, unsigned kinds)
+{
+    unsigned served = survey->selected & KIND_BIT(KIND_AUTO_MODE);
+    for (enum source source = 0; source < SOURCE_COUNT; source++)
+        served |= survey->enabled[source] & survey->launched[source];
+
+    if ((layer->running & RUNNING_BIT(RESOURCE_LAUNCH_TEMPLATE)) && !(kinds & KIND_BIT(KIND_AUTO_MODE)))
+        warn(survey, layer->running_origin, "running: launch_templates has no effect without a rule of kind auto-mode");
+    if ((layer->running & ~RUNNING_BIT(RESOURCE_LAUNCH_TEMPLATE)) && !(served & kinds))
+        warn(survey, layer->running_origin,
+             "running adds no tag: only those with propagate_at_launch reach running "
+             "resources, and none has it");
+}
+
+static void check_layer(struct survey *survey, const struct policy_layer *layer, unsigned kinds)
+{
+    for (enum source source = 0; source < SOURCE_COUNT; source++)
+        check_source(survey, source, layer, kinds);
+    check_extra_tags(survey, layer, kinds);
+    check_running(survey, layer, kinds);
+}
+
+/* False only when no name can match both. Two globs are compared by what precedes and follows their wildcards. */
+static bool globs_may_overlap(const char *left, const char *right)
+{
+    if (!glob_has_wildcard(left))
+        return glob_match(right, left);
+    if (!glob_has_wildcard(right))
+        return glob_match(left, right);
+    for (const char *l = left, *r = right; !strchr("*?", *l) && !strchr("*?", *r); l++, r++)
+        if (*l != *r)
+            return false;
+    for (const char *l = strchr(left, '\0') - 1, *r = strchr(right, '\0') - 1; !strchr("*?", *l) && !strchr("*?", *r);
+         l--, r--)
+        if (*l != *r)
+            return false;
+    return true;
+}
+
+static bool may_be_in_scope(const struct config *config, const char *glob)
+{
+    VEC_EACH (target, &config->targets)
+        VEC_EACH (cluster, &target->clusters)
+            if (globs_may_overlap(*cluster, glob))
+                return true;
+    return false;
+}
+
+static void check_rule(struct survey *survey, const struct policy_layer *rule)
+{
+    unsigned supplied = 0;
+    for (enum source source = 0; source < SOURCE_COUNT; source++)
+        supplied |= survey->enabled[source];
+
+    if (rule->cluster_glob && !may_be_in_scope(survey->config, rule->cluster_glob))
+        warn(survey, rule->origin, "this rule never matches: \"%s\" is none of the clusters in scope",
+             rule->cluster_glob);
+    if (rule->kind == KIND_AUTO_MODE && !(survey->running & KIND_BIT(KIND_AUTO_MODE)))
+        warn(survey, rule->origin,
+             "this rule has no effect: Auto Mode has no Auto Scaling group, so it needs "
+             "\"running\", such as [instances, volumes, interfaces]");
+    else if (rule->kind != KIND_MANAGED && !(supplied & KIND_BIT(rule->kind)))
+        warn(survey, rule->origin, "this rule adds no tag: no source that groups of kind %s have is enabled",
+             group_kind_name(rule->kind));
+    check_layer(survey, rule, KIND_BIT(rule->kind));
+}
+
+void config_warnings(const struct config *config, struct strvec *warnings)
+{
+    const struct policy_rules *rules = &config->rules;
+    struct survey survey = {.config = config, .selected = KIND_BIT(KIND_MANAGED), .warnings = warnings};
+    VEC_EACH (rule, &rules->groups) {
+        survey.selected |= KIND_BIT(rule->kind);
+        survey_layer(&survey, rule, KIND_BIT(rule->kind));
+    }
+    survey_layer(&survey, &rules->defaults, survey.selected);
+
+    check_layer(&survey, &rules->defaults, survey.selected);
+    VEC_EACH (rule, &rules->groups)
+        check_rule(&survey, rule);
+    for (enum group_kind kind = 0; kind < KIND_COUNT; kind++)
+        tagset_done(&survey.extra_keys[kind]);
+}

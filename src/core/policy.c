@@ -1,0 +1,230 @@
+#include "ekstagd/core/policy.h"
+
+#include "ekstagd/base/text.h"
+
+#include <string.h>
+
+const char *source_name(enum source source)
+{
+    static const char *const names[SOURCE_COUNT] = {"extra_tags", "taints", "labels", "tags", "hints", "cluster_tags"};
+    return names[source];
+}
+
+const char *group_kind_name(enum group_kind kind)
+{
+    static const char *const names[KIND_COUNT] = {"managed", "self-managed", "auto-mode"};
+    return names[kind];
+}
+
+const char *resource_type_name(enum resource_type type)
+{
+    static const char *const names[RESOURCE_TYPE_COUNT] = {"auto_scaling_groups", "instances", "volumes", "interfaces",
+                                                           "launch_templates"};
+    return names[type];
+}
+
+const char *on_conflict_name(enum on_conflict on_conflict)
+{
+    static const char *const names[] = {"keep", "adopt", "overwrite"};
+    return names[on_conflict];
+}
+
+const char *source_default_prefix(enum source source)
+{
+    if (source == SOURCE_LABELS)
+        return NODE_TEMPLATE_PREFIX "label/";
+    return source == SOURCE_TAINTS ? NODE_TEMPLATE_PREFIX "taint/" : "";
+}
+
+bool kind_has_source(enum group_kind kind, enum source source)
+{
+    if (source == SOURCE_EXTRA_TAGS || source == SOURCE_CLUSTER_TAGS)
+        return true;
+    return source == SOURCE_HINTS ? kind != KIND_AUTO_MODE : kind == KIND_MANAGED;
+}
+
+bool kind_has_resource(enum group_kind kind, enum resource_type type)
+{
+    return type != (kind == KIND_AUTO_MODE ? RESOURCE_ASG : RESOURCE_LAUNCH_TEMPLATE);
+}
+
+static void source_layer_done(struct source_layer *source)
+{
+    free(source->prefix);
+    strvec_done(&source->include);
+    strvec_done(&source->exclude);
+    free(source->enabled_origin);
+    free(source->launch_origin);
+    free(source->prefix_origin);
+    free(source->include_origin);
+    free(source->exclude_origin);
+}
+
+void policy_layer_clear_extra_tags(struct policy_layer *layer)
+{
+    VEC_EACH (tag, &layer->extra_tags) {
+        free(tag->key);
+        free(tag->value);
+        free(tag->origin);
+    }
+    VEC_FREE(&layer->extra_tags);
+}
+
+static void policy_layer_done(struct policy_layer *layer)
+{
+    free(layer->origin);
+    free(layer->cluster_glob);
+    free(layer->name_glob);
+    for (enum source source = 0; source < SOURCE_COUNT; source++)
+        source_layer_done(&layer->sources[source]);
+    policy_layer_clear_extra_tags(layer);
+    free(layer->running_origin);
+    free(layer->on_conflict_origin);
+    free(layer->policy_origin);
+}
+
+void policy_rules_done(struct policy_rules *rules)
+{
+    policy_layer_done(&rules->defaults);
+    VEC_EACH (rule, &rules->groups)
+        policy_layer_done(rule);
+    VEC_FREE(&rules->groups);
+    *rules = (struct policy_rules){0};
+}
+
+static bool rule_matches(const struct policy_layer *rule, enum group_kind kind, const char *cluster, const char *name)
+{
+    return rule->kind == kind && (!rule->cluster_glob || glob_match(rule->cluster_glob, cluster)) &&
+           (!rule->name_glob || glob_match(rule->name_glob, name));
+}
+
+static void apply_source(struct source_policy *source, const struct source_layer *layer)
+{
+    if (layer->enabled_origin) {
+        source->enabled = layer->enabled;
+        source->origin = layer->enabled_origin;
+    }
+    if (layer->launch_origin)
+        source->launch = layer->launch;
+    if (layer->prefix_origin)
+        source->prefix = layer->prefix;
+    if (layer->include_origin)
+        source->include = &layer->include;
+    if (layer->exclude_origin)
+        source->exclude = &layer->exclude;
+}
+
+static int compare_key_to_tag(const void *key, const void *item)
+{
+    return strcmp(key, (*(const struct extra_tag *const *)item)->key);
+}
+
+static void apply_extra_tag(struct policy *policy, const struct extra_tag *tag)
+{
+    size_t index;
+    if (VEC_SEARCH(&policy->extra_tags, tag->key, compare_key_to_tag, &index))
+        VEC_REMOVE(&policy->extra_tags, index);
+    if (tag->value)
+        *VEC_INSERT(&policy->extra_tags, index) = tag;
+}
+
+static void apply_layer(struct policy *policy, const struct policy_layer *layer)
+{
+    for (enum source source = 0; source < SOURCE_COUNT; source++)
+        apply_source(&policy->sources[source], &layer->sources[source]);
+    VEC_EACH (tag, &layer->extra_tags)
+        apply_extra_tag(policy, tag);
+    if (layer->running_origin)
+        policy->running = layer->running;
+    if (layer->on_conflict_origin) {
+        policy->on_conflict = layer->on_conflict;
+        policy->on_conflict_origin = layer->on_conflict_origin;
+    }
+    if (layer->policy_origin) {
+        policy->upsert_only = layer->upsert_only;
+        policy->policy_origin = layer->policy_origin;
+    }
+}
+
+static void restrict_to_kind(struct policy *policy, enum group_kind kind, bool selected)
+{
+    if (!selected)
+        VEC_FREE(&policy->extra_tags);
+    policy->sources[SOURCE_EXTRA_TAGS].enabled = policy->extra_tags.len > 0;
+    for (enum source source = 0; source < SOURCE_COUNT; source++) {
+        if (!selected || !kind_has_source(kind, source)) {
+            policy->sources[source].enabled = false;
+            policy->sources[source].origin = NULL;
+        }
+    }
+    for (enum resource_type type = 0; type < RESOURCE_TYPE_COUNT; type++)
+        if (!kind_has_resource(kind, type))
+            policy->running &= ~RUNNING_BIT(type);
+}
+
+void policy_resolve(const struct policy_rules *rules, enum group_kind kind, const char *cluster, const char *name,
+                    struct policy *policy)
+{
+    *policy = (struct policy){0};
+    for (enum source source = 0; source < SOURCE_COUNT; source++)
+        policy->sources[source].prefix = source_default_prefix(source);
+
+    bool selected = kind == KIND_MANAGED;
+    apply_layer(policy, &rules->defaults);
+    VEC_EACH (rule, &rules->groups) {
+        if (rule_matches(rule, kind, cluster, name)) {
+            apply_layer(policy, rule);
+            selected = true;
+        }
+    }
+    restrict_to_kind(policy, kind, selected);
+}
+
+void policy_done(struct policy *policy)
+{
+    VEC_FREE(&policy->extra_tags);
+}
+
+bool source_admits(const struct source_policy *source, const char *key)
+{
+    if (source->exclude && glob_match_any(source->exclude, key))
+        return false;
+    return !source->include || glob_match_any(source->include, key);
+}
+
+/* What the "$$" or "${name}" at *text stands for, or NULL. Advances *text past it. */
+static const char *take_placeholder(const char **text, const struct placeholders *placeholders)
+{
+    const struct {
+        const char *spelling, *value;
+    } known[] = {
+        {"$$", "$"},
+        {"${cluster}", placeholders->cluster},
+        {"${group}", placeholders->group},
+        {"${region}", placeholders->region},
+        {"${account}", placeholders->account},
+    };
+    for (size_t i = 0; i < COUNT_OF(known); i++) {
+        const char *rest = str_after(*text, known[i].spelling);
+        if (rest) {
+            *text = rest;
+            return known[i].value;
+        }
+    }
+    return NULL;
+}
+
+bool policy_expand(const char *value, const struct placeholders *placeholders, struct buf *out)
+{
+    while (*value) {
+        if (value[0] != '$' || (value[1] != '$' && value[1] != '{')) {
+            buf_putc(out, *value++);
+            continue;
+        }
+        const char *replacement = take_placeholder(&value, placeholders);
+        if (!replacement)
+            return false;
+        buf_puts(out, replacement);
+    }
+    return true;
+}
