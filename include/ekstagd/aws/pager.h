@@ -4,6 +4,7 @@
 #include "ekstagd/aws/client.h"
 
 struct aws_operation;
+struct channel;
 struct pager;
 
 /* Within a service, waiting writes go first, then urgent reads, then routine ones. */
@@ -26,6 +27,10 @@ typedef void pager_done_fn(void *context, void *result, const struct error *erro
  */
 struct pager *pager_start(struct aws_client *client, const struct aws_operation *operation, const void *arguments,
                           enum aws_priority priority, pager_done_fn *done, void *context);
+
+/* The same on a channel of the caller's own, as credential providers have. */
+struct pager *pager_start_on(struct channel *channel, const struct aws_operation *operation, const void *arguments,
+                             enum aws_priority priority, pager_done_fn *done, void *context);
 
 /* Synchronous: `done` will not fire. Takes NULL. */
 void pager_cancel(struct pager *pager);

@@ -4,7 +4,9 @@
 #include "ekstagd/base/error.h"
 #include "ekstagd/io/loop.h"
 
+struct aws_context;
 struct aws_session;
+struct credential_cache;
 struct transport;
 
 /* Any member may be NULL. */
@@ -35,3 +37,7 @@ typedef void aws_region_fn(void *context, const char *region, const struct error
  * the loop, unless the session is freed first.
  */
 void aws_session_find_region(struct aws_session *session, aws_region_fn *done, void *context);
+
+/* For its clients. */
+struct aws_context *aws_session_context(struct aws_session *session);
+struct credential_cache *aws_session_credentials(struct aws_session *session);

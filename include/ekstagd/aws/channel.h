@@ -1,0 +1,43 @@
+/* The way to one service: its endpoint, its limits and the credentials to sign with. Pointers are borrowed. */
+#pragma once
+
+#include "ekstagd/aws/credentials/cache.h"
+#include "ekstagd/aws/endpoint.h"
+#include "ekstagd/aws/limiter.h"
+#include "ekstagd/io/transport.h"
+
+struct aws_client;
+struct aws_stats;
+
+struct channel {
+    struct aws_context *context;
+    struct endpoint endpoint;
+    struct limiter *limiter;              /* owned */
+    struct sigv4 *signer;                 /* owned; made when first needed */
+    struct credential_cache *credentials; /* NULL for requests that are not signed */
+    struct aws_stats *stats;              /* may be NULL */
+    unsigned attempts;
+    double timeout;
+    size_t reply_limit;
+    struct write_gate own_gate; /* unless a client shares one between its channels */
+};
+
+/*
+ * Sets up a channel for small replies, with slots of its own, so that calls which wait for credentials cannot hold up
+ * their fetch. The caller adds the endpoint. It must not move afterwards.
+ */
+void channel_init(struct channel *channel, struct aws_context *context, struct credential_cache *credentials);
+
+/* Sets the endpoint, from the session's settings. */
+MUST_USE bool channel_resolve(struct channel *channel, enum aws_service service, const char *region,
+                              struct error *error);
+
+/* Sends one attempt, signed if `credentials` is not NULL. */
+struct transfer *channel_send(struct channel *channel, const struct aws_operation *operation,
+                              const struct aws_request *request, const struct credentials *credentials,
+                              transfer_done_fn *done, void *context);
+
+/* Its calls must have finished or been cancelled. Takes a zeroed channel. */
+void channel_done(struct channel *channel);
+
+struct channel *aws_client_channel(struct aws_client *client, enum aws_service service);

@@ -1,0 +1,25 @@
+/* What an error reply means, and what might cure it. Pure. */
+#pragma once
+
+#include "ekstagd/aws/operation.h"
+#include "ekstagd/io/transport.h"
+
+enum remedy {
+    REMEDY_NONE,
+    REMEDY_RETRY,       /* the outcome is unknown, so only a read may be repeated */
+    REMEDY_WAIT,        /* turned away because the resource is busy */
+    REMEDY_SLOW_DOWN,   /* turned away by a rate limit */
+    REMEDY_AUTHENTICATE /* turned away for its credentials or its signature */
+};
+
+/* For any status but 200, in the dialect of any service. A body that is not AWS's is never quoted. */
+enum remedy classify_reply(const struct aws_operation *operation, const struct http_reply *reply, struct error *error);
+
+/* Keeps the reply's request id, if its headers have one. */
+void note_request_id(struct error *error, const struct http_reply *reply);
+
+/* Ends the message where it starts to repeat `secret`, which may be NULL. */
+void redact_error(struct error *error, const char *secret);
+
+/* The wait after that many failed attempts, from 1 up. `chance` is uniform in [0, 1). */
+double retry_delay(enum remedy remedy, unsigned failures, double chance);

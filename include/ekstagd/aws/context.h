@@ -1,0 +1,19 @@
+/* What every request of one session shares. */
+#pragma once
+
+#include "ekstagd/aws/settings.h"
+#include "ekstagd/io/loop.h"
+
+struct aws_context {
+    struct loop *loop;
+    struct transport *transport;
+    struct aws_settings settings;
+    char *sts_region;    /* that of the first client, which is known before any credentials are needed */
+    double clock_offset; /* how far AWS's clock is ahead of ours */
+};
+
+/* The time by AWS's clock, as far as it is known. */
+static inline double aws_time(const struct aws_context *context)
+{
+    return loop_wall(context->loop) + context->clock_offset;
+}

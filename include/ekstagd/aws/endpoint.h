@@ -1,0 +1,35 @@
+/* Where a service is, in any partition. Pure. */
+#pragma once
+
+#include "ekstagd/aws/operation.h"
+
+struct endpoint_options {
+    const char *url; /* replaces AWS's own; may be NULL */
+    bool fips, dual_stack;
+    bool global_sts; /* the legacy global host, for the regions that had it */
+};
+
+struct endpoint {
+    bool tls;
+    char *origin;    /* "https://host:port" */
+    char *authority; /* the Host header */
+    char *host;      /* without port or brackets */
+    char *path;      /* as written, with any query; may be empty */
+    char *region;    /* to sign for; NULL from endpoint_parse */
+};
+
+/* A region becomes part of a host name, so it may hold only a-z, 0-9 and inner hyphens. */
+bool region_is_valid(const char *region);
+
+/* "aws", "aws-cn" and so on. A region that is not known belongs to "aws". */
+const char *region_partition(const char *region);
+
+/* Takes only http and https, with no user name. An error does not quote the URL, which might hold a password. */
+MUST_USE bool endpoint_parse(struct endpoint *endpoint, const char *url, struct error *error);
+
+/* As endpoint_parse, for a URL to which paths are added: it may have no query, and loses its last slash. */
+MUST_USE bool endpoint_parse_base(struct endpoint *endpoint, const char *url, struct error *error);
+
+MUST_USE bool endpoint_resolve(struct endpoint *endpoint, enum aws_service service, const char *region,
+                               const struct endpoint_options *options, struct error *error);
+void endpoint_done(struct endpoint *endpoint);

@@ -1,0 +1,15 @@
+/* Strict reading of JSON replies. An error never quotes the document. */
+#pragma once
+
+#include "ekstagd/base/error.h"
+
+#include <jansson.h>
+
+/* NULL unless the document is one object. Its memory is wiped when it is released. */
+json_t *json_read_object(const char *document, size_t length, struct error *error);
+
+/* A member that is absent or null gives NULL, as does a NULL object. One of another type is an error. */
+MUST_USE bool json_member(const json_t *object, const char *name, json_type type, json_t **member, struct error *error);
+
+/* The same for a string, which stays the object's. */
+MUST_USE bool json_text(const json_t *object, const char *name, const char **text, struct error *error);

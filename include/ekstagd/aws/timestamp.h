@@ -1,0 +1,16 @@
+/* The ways in which AWS writes a time. Times are seconds since the epoch; no locale or time zone has a say. */
+#pragma once
+
+#include "ekstagd/base/alloc.h"
+
+#include <stdbool.h>
+
+#define AMZ_DATE_SIZE sizeof "20150830T123600Z"
+
+void timestamp_format_amz(char out[AMZ_DATE_SIZE], double time);
+
+/* "2015-08-30T12:36:00Z", with an optional fraction, and with "Z", "UTC", an offset or nothing at the end. */
+MUST_USE bool timestamp_parse_iso(const char *text, double *time);
+
+/* "Sun, 30 Aug 2015 12:36:00 GMT". */
+MUST_USE bool timestamp_parse_http(const char *text, double *time);

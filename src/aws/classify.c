@@ -1,0 +1,201 @@
+#include "ekstagd/aws/classify.h"
+
+#include "ekstagd/aws/json.h"
+#include "ekstagd/aws/xml.h"
+#include "ekstagd/base/text.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#define CODE_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
+#define QUOTE_LIMIT 600  /* leaves room in the message for our own advice */
+#define SECRET_PREFIX 16 /* long enough not to occur by chance */
+#define FIRST_DELAY 0.1
+#define FIRST_THROTTLED_DELAY 0.5
+#define LONGEST_DELAY 20.0
+
+struct complaint {
+    char *code, *message, *request_id;
+};
+
+struct verdict {
+    enum error_kind kind;
+    enum remedy remedy;
+};
+
+static const struct {
+    struct verdict verdict;
+    const char *codes; /* each between spaces */
+} known_codes[] = {
+    {{ERROR_THROTTLED, REMEDY_SLOW_DOWN},
+     " Throttling ThrottlingException ThrottledException RequestThrottled RequestThrottledException RateExceeded"
+     " TooManyRequestsException RequestLimitExceeded LimitExceededException BandwidthLimitExceeded SlowDown"
+     " EC2ThrottledException ProvisionedThroughputExceededException "},
+    {{ERROR_THROTTLED, REMEDY_WAIT},
+     " ResourceContention ResourceInUse PriorRequestNotComplete TransactionInProgressException ConcurrentTagAccess"
+     " ScalingActivityInProgress "},
+    {{ERROR_CREDENTIALS, REMEDY_AUTHENTICATE},
+     " ExpiredToken ExpiredTokenException RequestExpired InvalidClientTokenId UnrecognizedClientException AuthFailure"
+     " SignatureDoesNotMatch InvalidSignatureException RequestTimeTooSkewed RequestInTheFuture "},
+    {{ERROR_CREDENTIALS, REMEDY_RETRY}, " IDPCommunicationError InvalidIdentityToken "},
+    {{ERROR_CREDENTIALS, REMEDY_NONE},
+     " IncompleteSignature IncompleteSignatureException MissingAuthenticationToken MissingAuthenticationTokenException"
+     " IDPRejectedClaim RegionDisabledException OptInRequired PendingVerification Blocked "},
+    {{ERROR_DENIED, REMEDY_NONE},
+     " AccessDenied AccessDeniedException UnauthorizedOperation NotAuthorized ClientException "},
+    {{ERROR_TRANSIENT, REMEDY_RETRY},
+     " RequestTimeout RequestTimeoutException InternalFailure InternalError ServiceUnavailable Unavailable "},
+    {{ERROR_TRANSIENT, REMEDY_NONE},
+     " InvalidNextToken InvalidPaginationToken InvalidAction MissingAction NoSuchVersion UnknownOperationException "},
+};
+
+static void complaint_done(struct complaint *complaint)
+{
+    free(complaint->code);
+    secret_free(complaint->message);
+    free(complaint->request_id);
+    *complaint = (struct complaint){0};
+}
+
+static const char *either_text(const json_t *object, const char *first, const char *second)
+{
+    const char *text = json_string_value(json_object_get(object, first));
+    return text ? text : json_string_value(json_object_get(object, second));
+}
+
+static void read_json_complaint(const struct http_reply *reply, struct complaint *complaint)
+{
+    struct error ignored;
+    json_auto_t *root = json_read_object(buf_str(&reply->body), reply->body.len, &ignored);
+    const char *type = http_header(&reply->headers, "x-amzn-ErrorType");
+    if (!type)
+        type = either_text(root, "code", "Code");
+    if (!type)
+        type = json_string_value(json_object_get(root, "__type"));
+    if (!type)
+        return;
+
+    /* As in "namespace#Code:http://address". */
+    const char *end = strchrnul(type, ':'), *hash = memrchr(type, '#', (size_t)(end - type));
+    const char *start = hash ? hash + 1 : type;
+    complaint->code = xstrndup(start, (size_t)(end - start));
+    complaint->message = xstrdup(either_text(root, "message", "Message"));
+}
+
+static void read_xml_complaint(const struct http_reply *reply, struct complaint *complaint)
+{
+    static const struct xml_node in_error[] = {
+        {"Code", XML_TEXT(struct complaint, code)}, {"Message", XML_TEXT(struct complaint, message)}, {0}};
+    static const struct xml_node in_errors[] = {{"Error", .children = in_error, .repeats = true}, {0}};
+    static const struct xml_node in_response[] = {{"Error", .children = in_error},
+                                                  {"Errors", .children = in_errors},
+                                                  {"RequestId", XML_TEXT(struct complaint, request_id)},
+                                                  {"RequestID", XML_TEXT(struct complaint, request_id)},
+                                                  {0}};
+    static const struct xml_node roots[] = {
+        {"ErrorResponse", .children = in_response}, {"Response", .children = in_response}, {0}};
+    struct error ignored;
+    if (!xml_read(buf_str(&reply->body), reply->body.len, roots, complaint, &ignored))
+        complaint_done(complaint);
+}
+
+static bool is_code(const char *code)
+{
+    size_t length = code ? strspn(code, CODE_CHARACTERS) : 0;
+    return length > 0 && length < sizeof(((struct error *)NULL)->code) && !code[length];
+}
+
+static bool says_not_found(enum aws_service service, const struct complaint *complaint)
+{
+    if (service == SERVICE_EKS)
+        return str_eq(complaint->code, "ResourceNotFoundException");
+    if (service == SERVICE_EC2)
+        return strstr(complaint->code, ".NotFound") || strstr(complaint->code, "VersionNotFound");
+    /* A message that lists "validation errors" quotes the request, and a tag may say anything. */
+    return service == SERVICE_AUTOSCALING && str_eq(complaint->code, "ValidationError") && complaint->message &&
+           strcasestr(complaint->message, "not found") && !strcasestr(complaint->message, "validation error");
+}
+
+static struct verdict judge_status(int status)
+{
+    if (status == 429)
+        return (struct verdict){ERROR_THROTTLED, REMEDY_SLOW_DOWN};
+    return (struct verdict){ERROR_TRANSIENT, status >= 500 || status == 408 ? REMEDY_RETRY : REMEDY_NONE};
+}
+
+static struct verdict judge_complaint(enum aws_service service, int status, const struct complaint *complaint)
+{
+    if (status == 429 || status < 400)
+        return judge_status(status);
+    AUTO_FREE char *word = xasprintf(" %s ", complaint->code);
+    for (size_t i = 0; i < COUNT_OF(known_codes); i++)
+        if (strstr(known_codes[i].codes, word))
+            return known_codes[i].verdict;
+    if (status < 500 && says_not_found(service, complaint))
+        return (struct verdict){ERROR_NOT_FOUND, REMEDY_NONE};
+    if (status == 401 || status == 403)
+        return (struct verdict){ERROR_DENIED, REMEDY_NONE};
+    return status == 400 ? (struct verdict){ERROR_REFUSED, REMEDY_NONE} : judge_status(status);
+}
+
+static void describe(const struct aws_operation *operation, const struct complaint *complaint, enum error_kind kind,
+                     struct error *error)
+{
+    const char *message = complaint->message ? complaint->message : "";
+    /* After a wrong signature AWS echoes the request, session token included, from the second line on. */
+    size_t length = kind == ERROR_CREDENTIALS ? strcspn(message, "\n") : strlen(message);
+    error_set_coded(error, kind, complaint->code, "%s: %s%s%.*s", operation->action, complaint->code,
+                    length ? ": " : "", length < QUOTE_LIMIT ? (int)length : QUOTE_LIMIT, message);
+    if (kind == ERROR_DENIED)
+        error_set_coded(error, kind, complaint->code, "%s (grant %s:%s)", error->message,
+                        aws_service_name(operation->service), operation->action);
+    if (complaint->request_id)
+        snprintf(error->request_id, sizeof error->request_id, "%s", complaint->request_id);
+}
+
+enum remedy classify_reply(const struct aws_operation *operation, const struct http_reply *reply, struct error *error)
+{
+    CLEANUP(complaint_done) struct complaint complaint = {0};
+    if (operation->service != SERVICE_EKS)
+        read_xml_complaint(reply, &complaint);
+    else
+        read_json_complaint(reply, &complaint);
+
+    struct verdict verdict;
+    if (operation->service != SERVICE_LOCAL && is_code(complaint.code)) {
+        verdict = judge_complaint(operation->service, reply->status, &complaint);
+        describe(operation, &complaint, verdict.kind, error);
+    } else {
+        verdict = judge_status(reply->status);
+        AUTO_FREE char *code = xasprintf("HTTP%d", reply->status);
+        error_set_coded(error, verdict.kind, code, "%s: HTTP status %d", operation->action, reply->status);
+    }
+    note_request_id(error, reply);
+    return verdict.remedy;
+}
+
+void note_request_id(struct error *error, const struct http_reply *reply)
+{
+    const char *id = http_header(&reply->headers, "x-amzn-RequestId");
+    if (id)
+        snprintf(error->request_id, sizeof error->request_id, "%s", id);
+}
+
+void redact_error(struct error *error, const char *secret)
+{
+    if (!secret || strlen(secret) < SECRET_PREFIX)
+        return;
+    char *start = memmem(error->message, strlen(error->message), secret, SECRET_PREFIX);
+    if (start) {
+        explicit_bzero(start, strlen(start));
+        memcpy(start, "[secret]", sizeof "[secret]");
+    }
+}
+
+double retry_delay(enum remedy remedy, unsigned failures, double chance)
+{
+    double first = remedy == REMEDY_SLOW_DOWN ? FIRST_THROTTLED_DELAY : FIRST_DELAY;
+    double ceiling = fmin(first * exp2(failures - 1.0), LONGEST_DELAY);
+    return ceiling * (1 + chance) / 2;
+}

@@ -1,0 +1,275 @@
+#include "ekstagd/io/curl_transport.h"
+
+#include <curl/curl.h>
+#include <ev.h>
+#include <string.h>
+
+#define CACHED_CONNECTIONS 256L
+#define CONNECT_SECONDS 5L
+#define STALL_SECONDS 10L
+#define STALL_BYTES_A_SECOND 1024L
+
+struct curl_transport {
+    struct transport base;
+    struct ev_loop *ev;
+    CURLM *multi;
+    ev_timer timer;
+};
+
+struct curl_transfer {
+    struct transfer base;
+    CURL *easy;
+    struct curl_slist *headers;
+    struct buf body;
+    struct http_reply reply;
+    size_t reply_limit;
+    bool send_once, sent;
+    transfer_done_fn *done;
+    void *context;
+    char detail[CURL_ERROR_SIZE];
+};
+
+static void cancel(struct transfer *base)
+{
+    struct curl_transfer *transfer = (struct curl_transfer *)base;
+    curl_multi_remove_handle(((struct curl_transport *)base->transport)->multi, transfer->easy);
+    curl_easy_cleanup(transfer->easy);
+    for (struct curl_slist *header = transfer->headers; header; header = header->next)
+        explicit_bzero(header->data, strlen(header->data));
+    curl_slist_free_all(transfer->headers);
+    buf_done(&transfer->body);
+    http_reply_done(&transfer->reply);
+    free(transfer);
+}
+
+static void describe_failure(const struct curl_transfer *transfer, CURLcode result, struct error *error)
+{
+    const char *detail = transfer->detail[0] ? transfer->detail : curl_easy_strerror(result);
+    switch (result) {
+    case CURLE_OPERATION_TIMEDOUT:
+        error_set_coded(error, ERROR_TRANSIENT, "Timeout", "%s", detail);
+        break;
+    case CURLE_WRITE_ERROR:
+        error_set_coded(error, ERROR_TRANSIENT, "ReplyTooLarge", "the reply is over %zu bytes", transfer->reply_limit);
+        break;
+    case CURLE_ABORTED_BY_CALLBACK:
+        error_set_coded(error, ERROR_TRANSIENT, "ConnectionError", "the connection closed with no reply");
+        break;
+    case CURLE_PEER_FAILED_VERIFICATION:
+    case CURLE_SSL_CACERT_BADFILE:
+        error_set_coded(error, ERROR_LOCAL, "CertificateError", "the certificate cannot be verified: %s", detail);
+        break;
+    default:
+        error_set_coded(error, ERROR_TRANSIENT, "ConnectionError", "%s", detail);
+    }
+}
+
+static struct http_reply take_reply(struct curl_transfer *transfer)
+{
+    long status = 0;
+    curl_easy_getinfo(transfer->easy, CURLINFO_RESPONSE_CODE, &status);
+    transfer->reply.status = (int)status;
+    for (struct curl_header *header = NULL; (header = curl_easy_nextheader(transfer->easy, CURLH_HEADER, -1, header));)
+        http_header_add(&transfer->reply.headers, header->name, header->value);
+    return TAKE(transfer->reply);
+}
+
+static void complete(struct curl_transfer *transfer, CURLcode result)
+{
+    transfer_done_fn *done = transfer->done;
+    void *context = transfer->context;
+    if (result == CURLE_OK) {
+        CLEANUP(http_reply_done) struct http_reply reply = take_reply(transfer);
+        cancel(&transfer->base);
+        done(context, &reply, NULL);
+    } else {
+        struct error error;
+        describe_failure(transfer, result, &error);
+        cancel(&transfer->base);
+        done(context, NULL, &error);
+    }
+}
+
+/* Completions run here, outside curl's callbacks, where they are free to start and cancel transfers. */
+static void drive(struct curl_transport *transport, curl_socket_t socket, int events)
+{
+    int count;
+    curl_multi_socket_action(transport->multi, socket, events, &count);
+    for (CURLMsg *message; (message = curl_multi_info_read(transport->multi, &count));) {
+        char *transfer = NULL;
+        curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &transfer);
+        complete((struct curl_transfer *)transfer, message->data.result);
+    }
+}
+
+static void on_socket_ready(UNUSED struct ev_loop *ev, ev_io *watcher, int events)
+{
+    drive(watcher->data, watcher->fd,
+          (events & EV_READ ? CURL_CSELECT_IN : 0) | (events & EV_WRITE ? CURL_CSELECT_OUT : 0));
+}
+
+static void on_timer(UNUSED struct ev_loop *ev, ev_timer *timer, UNUSED int events)
+{
+    drive(timer->data, CURL_SOCKET_TIMEOUT, 0);
+}
+
+/* A watcher belongs to a socket, which may outlive many transfers. */
+static int watch_socket(UNUSED CURL *easy, curl_socket_t socket, int what, void *context, void *socket_context)
+{
+    struct curl_transport *transport = context;
+    ev_io *watcher = socket_context;
+    if (watcher)
+        ev_io_stop(transport->ev, watcher);
+    if (what == CURL_POLL_REMOVE) {
+        free(watcher);
+        return 0;
+    }
+    if (!watcher) {
+        watcher = NEW(ev_io);
+        curl_multi_assign(transport->multi, socket, watcher);
+    }
+    ev_io_init(watcher, on_socket_ready, socket,
+               (what & CURL_POLL_IN ? EV_READ : 0) | (what & CURL_POLL_OUT ? EV_WRITE : 0));
+    watcher->data = transport;
+    ev_io_start(transport->ev, watcher);
+    return 0;
+}
+
+static int set_timer(UNUSED CURLM *multi, long milliseconds, void *context)
+{
+    struct curl_transport *transport = context;
+    ev_timer_stop(transport->ev, &transport->timer);
+    if (milliseconds >= 0) {
+        /* Against a stale time the timer would fire before curl's deadline, and curl would not ask again. */
+        ev_now_update(transport->ev);
+        ev_timer_set(&transport->timer, (double)milliseconds / 1000.0, 0);
+        ev_timer_start(transport->ev, &transport->timer);
+    }
+    return 0;
+}
+
+static size_t receive(char *bytes, UNUSED size_t one, size_t length, void *context)
+{
+    struct curl_transfer *transfer = context;
+    if (length > transfer->reply_limit - transfer->reply.body.len)
+        return CURL_WRITEFUNC_ERROR;
+    buf_append(&transfer->reply.body, bytes, length);
+    return length;
+}
+
+/* When a reused connection dies before the first byte of a reply, curl quietly sends the request again. */
+static int before_sending(void *context, UNUSED char *peer, UNUSED char *local, UNUSED int peer_port,
+                          UNUSED int local_port)
+{
+    struct curl_transfer *transfer = context;
+    if (transfer->sent && transfer->send_once)
+        return CURL_PREREQFUNC_ABORT;
+    transfer->sent = true;
+    return CURL_PREREQFUNC_OK;
+}
+
+static void add_header(struct curl_transfer *transfer, const char *line)
+{
+    transfer->headers = curl_slist_append(transfer->headers, line);
+    if (!transfer->headers)
+        out_of_memory();
+}
+
+static void set_message(struct curl_transfer *transfer, const struct http_request *request)
+{
+    CURL *easy = transfer->easy;
+    curl_easy_setopt(easy, CURLOPT_URL, request->url);
+    curl_easy_setopt(easy, CURLOPT_PATH_AS_IS, 1L);
+    curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, request->method);
+    curl_easy_setopt(easy, CURLOPT_USERAGENT, "ekstagd/" EKSTAGD_VERSION);
+    if (request->body) {
+        buf_puts(&transfer->body, request->body);
+        curl_easy_setopt(easy, CURLOPT_POSTFIELDS, transfer->body.data);
+    }
+    VEC_EACH (line, request->headers)
+        add_header(transfer, *line);
+    add_header(transfer, "Expect:");
+    curl_easy_setopt(easy, CURLOPT_HTTPHEADER, transfer->headers);
+}
+
+static void set_connection(CURL *easy, const struct http_request *request)
+{
+    curl_easy_setopt(easy, CURLOPT_PROTOCOLS_STR, "http,https");
+    curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
+    curl_easy_setopt(easy, CURLOPT_SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2);
+    if (request->no_proxy)
+        curl_easy_setopt(easy, CURLOPT_PROXY, "");
+    if (request->ca_bundle)
+        curl_easy_setopt(easy, CURLOPT_CAINFO, request->ca_bundle);
+    /* The built-in directory would be trusted beside the bundle, and it turns off curl's cache of parsed bundles. */
+    if (request->ca_bundle || curl_version_info(CURLVERSION_NOW)->cainfo)
+        curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
+
+    curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, (long)(request->timeout * 1000));
+    curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT, CONNECT_SECONDS);
+    curl_easy_setopt(easy, CURLOPT_LOW_SPEED_TIME, STALL_SECONDS);
+    curl_easy_setopt(easy, CURLOPT_LOW_SPEED_LIMIT, STALL_BYTES_A_SECOND);
+    curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
+    /* Without this, ending a transfer during its name lookup blocks the loop until the resolver gives up. */
+    curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L);
+}
+
+static struct transfer *start(struct transport *base, const struct http_request *request, transfer_done_fn *done,
+                              void *context)
+{
+    CURL *easy = curl_easy_init();
+    if (!easy)
+        out_of_memory();
+    struct curl_transfer *transfer = NEW(struct curl_transfer);
+    *transfer = (struct curl_transfer){.base = {base},
+                                       .easy = easy,
+                                       .reply_limit = request->reply_limit,
+                                       .send_once = request->send_once,
+                                       .done = done,
+                                       .context = context};
+    set_message(transfer, request);
+    set_connection(easy, request);
+    curl_easy_setopt(easy, CURLOPT_PRIVATE, transfer);
+    curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, transfer->detail);
+    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, receive);
+    curl_easy_setopt(easy, CURLOPT_WRITEDATA, transfer);
+    curl_easy_setopt(easy, CURLOPT_PREREQFUNCTION, before_sending);
+    curl_easy_setopt(easy, CURLOPT_PREREQDATA, transfer);
+    if (curl_multi_add_handle(((struct curl_transport *)base)->multi, easy) != CURLM_OK)
+        out_of_memory();
+    return &transfer->base;
+}
+
+struct transport *curl_transport_new(struct ev_loop *ev, struct error *error)
+{
+    CURLcode result = curl_global_init(CURL_GLOBAL_DEFAULT);
+    if (result != CURLE_OK) {
+        error_set(error, "cannot set up libcurl: %s", curl_easy_strerror(result));
+        return NULL;
+    }
+    CURLM *multi = curl_multi_init();
+    if (!multi)
+        out_of_memory();
+
+    struct curl_transport *transport = NEW(struct curl_transport);
+    *transport = (struct curl_transport){.base = {start, cancel}, .ev = ev, .multi = multi};
+    ev_init(&transport->timer, on_timer);
+    transport->timer.data = transport;
+    curl_multi_setopt(multi, CURLMOPT_SOCKETFUNCTION, watch_socket);
+    curl_multi_setopt(multi, CURLMOPT_SOCKETDATA, transport);
+    curl_multi_setopt(multi, CURLMOPT_TIMERFUNCTION, set_timer);
+    curl_multi_setopt(multi, CURLMOPT_TIMERDATA, transport);
+    curl_multi_setopt(multi, CURLMOPT_MAXCONNECTS, CACHED_CONNECTIONS);
+    return &transport->base;
+}
+
+void curl_transport_free(struct transport *base)
+{
+    struct curl_transport *transport = (struct curl_transport *)base;
+    if (!transport)
+        return;
+    curl_multi_cleanup(transport->multi);
+    ev_timer_stop(transport->ev, &transport->timer);
+    free(transport);
+    curl_global_cleanup();
+}
