@@ -60,7 +60,8 @@ const struct command_spec command_specs[COMMAND_COUNT] = {
         {
             .name = "iam-policy",
             .summary = "print the IAM policy that the configuration needs",
-            .description = "Print the least IAM policy that this configuration needs. Needs no network.",
+            .description = "Print the least IAM policy that this configuration needs; with --dry-run, a read-only\n"
+                           "one. Needs no network.",
             .example = "--cluster prod --propagate labels,taints > policy.json",
         },
 };
@@ -92,7 +93,7 @@ const struct flag_spec flag_specs[FLAG_COUNT] = {
                       .summary = "how often node groups are read (default: 60s)"},
     [FLAG_LISTEN] = {"--listen", NULL, "EKSTAGD_LISTEN", "HOST:PORT", DAEMON,
                      .summary = "serve /metrics and /healthz (default: off)"},
-    [FLAG_DRY_RUN] = {"--dry-run", NULL, "EKSTAGD_DRY_RUN", NULL, ON(RUN) | ON(PURGE),
+    [FLAG_DRY_RUN] = {"--dry-run", NULL, "EKSTAGD_DRY_RUN", NULL, ON(RUN) | ON(PURGE) | ON(IAM_POLICY),
                       .summary = "report, and never write", .unsafe_to_ignore = ON(APPLY),
                       .advice = "\"ekstagd plan\" shows the changes without writing"},
     [FLAG_KEEP_TAGS] = {"--keep-tags", NULL, "EKSTAGD_KEEP_TAGS", NULL, ON(PURGE),

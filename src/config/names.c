@@ -2,6 +2,7 @@
 
 #include "ekstagd/base/text.h"
 
+#include <assert.h>
 #include <ctype.h>
 #include <string.h>
 #include <sys/param.h>
@@ -31,6 +32,7 @@ static size_t edit_distance(const char *left, const char *right)
 const char *names_nearest(const char *const *names, const char *word, bool *close)
 {
     const char *nearest = names[0];
+    assert(nearest);
     size_t least = SIZE_MAX;
     for (const char *const *name = names; *name; name++) {
         size_t distance = edit_distance(word, *name);

@@ -4,7 +4,10 @@
 
 #include <search.h>
 #include <string.h>
+#include <sys/param.h>
 #include <yaml.h>
+
+#define TAG_DIRECTIVE_LIMIT 32
 
 /* How much there would be if every alias were written out. */
 struct extent {
@@ -22,6 +25,7 @@ struct parser {
     yaml_event_t event;
     const char *path;
     const struct buf *content;
+    size_t consumed;
     struct tree *tree;
     void *anchors; /* a tsearch tree */
     struct extent total;
@@ -74,11 +78,28 @@ static yaml_mark_t mark_at_offset(const struct buf *content, size_t offset)
     return mark;
 }
 
+static bool has_too_many_directives(const struct parser *parser)
+{
+    return parser->yaml.tag_directives.top - parser->yaml.tag_directives.start > TAG_DIRECTIVE_LIMIT;
+}
+
+/* libyaml takes quadratic time over %TAG directives, all before its first event. Only its input can stop it. */
+static int feed(void *context, unsigned char *buffer, size_t capacity, size_t *length)
+{
+    struct parser *parser = context;
+    *length = MIN(capacity, parser->content->len - parser->consumed);
+    memcpy(buffer, buf_str(parser->content) + parser->consumed, *length);
+    parser->consumed += *length;
+    return !has_too_many_directives(parser);
+}
+
 static bool fail_syntax(const struct parser *parser)
 {
     const yaml_parser_t *yaml = &parser->yaml;
     if (yaml->error == YAML_MEMORY_ERROR)
         out_of_memory();
+    if (has_too_many_directives(parser))
+        return error_set(parser->error, "%s:1:1: too many %%TAG directives", parser->path);
     if (yaml->error == YAML_READER_ERROR) {
         struct node place = place_of(parser, mark_at_offset(parser->content, yaml->problem_offset));
         return node_fail(&place, parser->error, "%s; the file must be UTF-8 text", yaml->problem);
@@ -90,6 +111,8 @@ static bool fail_syntax(const struct parser *parser)
     const char *advice = "";
     if (strstr(yaml->context, "alias"))
         advice = "; put quotes around a glob that begins with *";
+    else if (strstr(yaml->context, "simple key"))
+        advice = "; a key needs a colon and then an ordinary space";
     else if (strstr(yaml->problem, "cannot start any token"))
         advice = "; indent with spaces, not tabs, and put quotes around a value that begins with @, % or `";
     return node_fail(&place, parser->error, "not valid YAML: %s %s from line %zu%s", yaml->problem, yaml->context,
@@ -343,7 +366,7 @@ bool tree_parse(const char *path, const struct buf *content, struct tree *tree, 
     struct parser parser = {.path = path, .content = content, .tree = tree, .error = error};
     if (!yaml_parser_initialize(&parser.yaml))
         out_of_memory();
-    yaml_parser_set_input_string(&parser.yaml, (const unsigned char *)buf_str(content), content->len);
+    yaml_parser_set_input(&parser.yaml, feed, &parser);
     bool parsed = parse_stream(&parser);
     yaml_event_delete(&parser.event);
     yaml_parser_delete(&parser.yaml);

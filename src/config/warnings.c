@@ -1,7 +1,7 @@
 #include "ekstagd/config/warnings.h"
 
 #include "ekstagd/base/text.h"
-#include "ekstagd/core/tagset.h"
+#include "ekstagd/core/keys.h"
 
 #include <string.h>
 
@@ -49,12 +49,6 @@ static void survey_layer(struct survey *survey, const struct policy_layer *layer
         survey->running |= kinds;
 }
 
-static bool is_reserved(const char *key)
-{
-    return tag_key_is_aws(key) || str_after(key, "eks:") || str_after(key, "ekstagd:") ||
-           str_after(key, "kubernetes.io/cluster/");
-}
-
 /* The first setting that differs from the built-in one, or NULL. */
 static const char *first_tuning(enum source source, const struct source_layer *layer, const char **origin)
 {
@@ -89,7 +83,7 @@ static void check_source(struct survey *survey, enum source source, const struct
         warn(survey, origin, "%s.%s has no effect: %s is never enabled; add \"enabled: true\"", name, tuning, name);
     else if (settings->include_origin && settings->include.len == 0)
         warn(survey, settings->include_origin, "%s.include is empty, so it lets no key through", name);
-    else if (settings->prefix && is_reserved(settings->prefix))
+    else if (settings->prefix && key_is_reserved(&(struct protection){.self_managed = true}, settings->prefix))
         warn(survey, settings->prefix_origin, "%s.prefix makes every key a protected one, which is never written",
              name);
     else if (settings->launch && kinds == KIND_BIT(KIND_AUTO_MODE))
@@ -97,28 +91,22 @@ static void check_source(struct survey *survey, enum source source, const struct
              "%s.propagate_at_launch has no effect: Auto Mode resources get every desired tag", name);
 }
 
-static size_t count_characters(const char *text)
-{
-    size_t count = 0;
-    for (; *text; count++)
-        utf8_next(&text);
-    return count;
-}
-
 static void check_extra_tag(struct survey *survey, const struct extra_tag *tag, unsigned kinds)
 {
     CLEANUP(buf_done) struct buf shortest = {0};
-    bool discovery = str_eq(tag->key, "k8s.io/cluster-autoscaler/enabled");
-    if (is_reserved(tag->key) || glob_match_any(&survey->config->protected_keys, tag->key) ||
-        (discovery && !(kinds & KIND_BIT(KIND_SELF_MANAGED))))
-        warn(survey, tag->origin, "the extra tag \"%s\" is never written: its key is protected", tag->key);
-    else if (count_characters(tag->key) > TAG_KEY_LIMIT)
-        warn(survey, tag->origin, "the extra tag \"%.80s...\" is never written: its key is over %d characters",
-             tag->key, TAG_KEY_LIMIT);
+    struct protection protection = {&survey->config->protected_keys, "", kinds & KIND_BIT(KIND_SELF_MANAGED)};
+    const char *why = NULL;
+    if (key_is_protected(&protection, tag->key))
+        why = "its key is protected";
+    else if (key_misleads_autoscaler(tag->key))
+        why = "it would mislead cluster-autoscaler";
+    else if (!tag_text_is_valid(tag->key, TAG_KEY_LIMIT))
+        why = "its key is too long, or has a character that AWS cannot take";
     else if (policy_expand(tag->value, &(struct placeholders){"", "", "", ""}, &shortest) &&
-             count_characters(buf_str(&shortest)) > TAG_VALUE_LIMIT)
-        warn(survey, tag->origin, "the extra tag \"%s\" is never written: its value is over %d characters", tag->key,
-             TAG_VALUE_LIMIT);
+             !tag_text_is_valid(buf_str(&shortest), TAG_VALUE_LIMIT))
+        why = "its value is too long, or has a character that AWS cannot take";
+    if (why)
+        warn(survey, tag->origin, "the extra tag \"%.140s\" is never written: %s", tag->key, why);
 }
 
 static void check_extra_tags(struct survey *survey, const struct policy_layer *layer, unsigned kinds)

@@ -40,9 +40,9 @@ struct flag_spec {
     const char *variable;          /* NULL when it has none */
     const char *argument;          /* NULL for a switch */
     unsigned commands;             /* the bits of those that take it */
+    unsigned unsafe_to_ignore;     /* the commands that would do what the switch forbids, so refuse its variable */
+    const char *advice;            /* for a user of those commands */
     const char *summary;
-    unsigned unsafe_to_ignore; /* the commands that would do what the switch forbids, so refuse its variable */
-    const char *advice;        /* for a user of those commands */
 };
 
 extern const struct command_spec command_specs[COMMAND_COUNT];
