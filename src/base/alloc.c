@@ -10,10 +10,15 @@ void out_of_memory(void)
     _exit(EXIT_FAILURE);
 }
 
+void require_memory(int succeeded)
+{
+    if (!succeeded)
+        out_of_memory();
+}
+
 static void *checked(void *memory)
 {
-    if (!memory)
-        out_of_memory();
+    require_memory(memory != NULL);
     return memory;
 }
 
@@ -57,6 +62,14 @@ char *xasprintf(const char *format, ...)
     char *text = xvasprintf(format, arguments);
     va_end(arguments);
     return text;
+}
+
+char *str_pair(const char *first, const char *second, const char **second_copy)
+{
+    size_t first_size = strlen(first) + 1, second_size = strlen(second) + 1;
+    char *pair = memcpy(xmalloc(first_size + second_size), first, first_size);
+    *second_copy = memcpy(pair + first_size, second, second_size);
+    return pair;
 }
 
 void str_replace(char **slot, const char *text)

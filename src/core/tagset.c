@@ -10,18 +10,15 @@ static int compare_key(const void *key, const void *tag)
 
 struct tag *tagset_put(struct tagset *set, const char *key, const char *value, bool launch)
 {
-    /* One allocation holds both strings: a fleet has a hundred thousand of these. */
-    size_t key_size = strlen(key) + 1, value_size = strlen(value) + 1;
-    char *strings = xmalloc(key_size + value_size);
-    memcpy(strings, key, key_size);
-    memcpy(strings + key_size, value, value_size);
+    struct tag tag = {.launch = launch};
+    tag.key = str_pair(key, value, &tag.value);
 
     size_t index;
     if (VEC_SEARCH(set, key, compare_key, &index))
         free((char *)set->items[index].key);
     else
         VEC_INSERT(set, index);
-    set->items[index] = (struct tag){.key = strings, .value = strings + key_size, .launch = launch};
+    set->items[index] = tag;
     return &set->items[index];
 }
 

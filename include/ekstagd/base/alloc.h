@@ -27,6 +27,9 @@
 
 _Noreturn void out_of_memory(void);
 
+/* For a library call that fails only when memory runs out. */
+void require_memory(int succeeded);
+
 void *xmalloc(size_t size);
 void *xcalloc(size_t count, size_t size);
 void *xreallocarray(void *memory, size_t count, size_t size);
@@ -36,6 +39,9 @@ char *xstrdup(const char *text);
 char *xstrndup(const char *text, size_t length);
 char *xasprintf(const char *format, ...) PRINTF_LIKE(1, 2);
 char *xvasprintf(const char *format, va_list arguments) PRINTF_LIKE(1, 0);
+
+/* Copies two strings into one allocation, which the result owns: a fleet has a hundred thousand tags. */
+char *str_pair(const char *first, const char *second, const char **second_copy);
 
 /* Frees *slot and stores a copy of `text`, which may be NULL. */
 void str_replace(char **slot, const char *text);

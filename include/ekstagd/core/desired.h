@@ -1,0 +1,59 @@
+/* The desired set: the tags that a group's sources ask for, before anything in place is looked at. */
+#pragma once
+
+#include "ekstagd/core/keys.h"
+#include "ekstagd/core/nodegroup.h"
+
+enum skip_reason {
+    SKIP_NONE,
+    SKIP_PROTECTED,
+    SKIP_CONFLICT,
+    SKIP_SHADOWED,
+    SKIP_NO_ROOM,
+    SKIP_INVALID,
+    SKIP_UNSAFE,
+    SKIP_REFUSED,
+    SKIP_CONTESTED,
+    SKIP_PAUSED,
+    SKIP_REASON_COUNT,
+};
+
+const char *skip_reason_name(enum skip_reason reason);
+
+/* A clause for people. */
+const char *skip_reason_meaning(enum skip_reason reason);
+
+struct desired_tag {
+    const char *key, *value;
+    const char *origin; /* the setting that asked for it; borrowed from the policy's rules */
+    enum source source;
+    enum skip_reason skipped;
+    bool launch;
+};
+
+/* Zero-initialise it. It owns its keys and values. */
+struct desired {
+    VEC(struct desired_tag) tags;    /* sorted by key */
+    VEC(struct desired_tag) skipped; /* in the order of the sources */
+};
+
+/* A source may be NULL only if the policy has it off. */
+struct desired_sources {
+    const struct nodegroup *nodegroup;
+    const struct tagset *cluster_tags;
+    const struct tagset *hints; /* with their whole keys */
+    struct placeholders placeholders;
+    bool metadata_tags; /* the group is self-managed, and its instances show their tags in their metadata */
+};
+
+/* Fills an empty set. False if an extra tag needs a placeholder that is not known; the set must not be used then. */
+MUST_USE bool desired_build(const struct policy *policy, const struct protection *protection,
+                            const struct desired_sources *sources, struct desired *desired);
+
+/* Fills an empty set with what running resources get: they have no launch flag. */
+void desired_for_running(const struct desired *group, bool launch_flagged_only, struct desired *running);
+
+/* NULL if the key is not desired. */
+const struct desired_tag *desired_find(const struct desired *desired, const char *key);
+
+void desired_done(struct desired *desired);

@@ -1,0 +1,36 @@
+/* Which tags may be written at all. */
+#pragma once
+
+#include "ekstagd/core/policy.h"
+#include "ekstagd/core/tagset.h"
+
+#define PAUSE_KEY "ekstagd:pause"
+
+struct protection {
+    const struct strvec *globs; /* protected_keys */
+    const char *cluster;
+    bool self_managed; /* nobody else sets the autoscaler's discovery tags there */
+};
+
+/* k8s.io/cluster-autoscaler/enabled and k8s.io/cluster-autoscaler/<cluster>. */
+bool key_is_discovery(const char *key, const char *cluster);
+
+/* The key is AWS's, EKS's or our own bookkeeping, so no marker can make it ours. */
+bool key_is_reserved(const struct protection *protection, const char *key);
+
+/* Reserved, or named by the operator. */
+bool key_is_protected(const struct protection *protection, const char *key);
+
+/* A node-template label that would send the autoscaler to the wrong node group. */
+bool key_misleads_autoscaler(const char *key);
+
+/* Instances whose tags show in their metadata fail to launch with any other key. */
+bool key_suits_instance_metadata(const char *key);
+
+/* Whether a self-managed group under this policy can get a launch-flagged key that instance metadata forbids. */
+bool policy_may_break_launches(const struct policy *policy);
+
+/* At most `limit` characters, each of which XML can carry. */
+bool tag_text_is_valid(const char *text, size_t limit);
+
+bool tags_ask_for_pause(const struct tagset *tags);

@@ -1,0 +1,187 @@
+#include "ekstagd/core/desired.h"
+
+#include "ekstagd/base/text.h"
+
+#include <string.h>
+
+static const struct {
+    const char *name, *meaning;
+} reasons[SKIP_REASON_COUNT] = {
+    [SKIP_PROTECTED] = {"protected", "the key is reserved, or matches protected_keys"},
+    [SKIP_CONFLICT] = {"conflict", "someone else's tag has this key; see on_conflict"},
+    [SKIP_SHADOWED] = {"shadowed", "an earlier source gives this key another value"},
+    [SKIP_NO_ROOM] = {"no_room", "the limit of 50 tags is reached"},
+    [SKIP_INVALID] = {"invalid", "too long (key 128, value 256), a control character, or an unknown taint effect"},
+    [SKIP_UNSAFE] = {"unsafe", "it would mislead cluster-autoscaler, or make launches fail"},
+    [SKIP_REFUSED] = {"refused", "AWS refused it"},
+    [SKIP_CONTESTED] = {"contested", "something else keeps changing it back"},
+    [SKIP_PAUSED] = {"paused", "the group is tagged " PAUSE_KEY "=true"},
+};
+
+const char *skip_reason_name(enum skip_reason reason)
+{
+    return reasons[reason].name;
+}
+
+const char *skip_reason_meaning(enum skip_reason reason)
+{
+    return reasons[reason].meaning;
+}
+
+struct builder {
+    const struct policy *policy;
+    const struct protection *protection;
+    const struct desired_sources *sources;
+    struct desired *desired;
+};
+
+static int compare_key(const void *key, const void *tag)
+{
+    return strcmp(key, ((const struct desired_tag *)tag)->key);
+}
+
+const struct desired_tag *desired_find(const struct desired *desired, const char *key)
+{
+    size_t index;
+    return VEC_SEARCH(&desired->tags, key, compare_key, &index) ? &desired->tags.items[index] : NULL;
+}
+
+static struct desired_tag copy_of(struct desired_tag tag)
+{
+    tag.key = str_pair(tag.key, tag.value, &tag.value);
+    return tag;
+}
+
+static enum skip_reason objection(const struct builder *builder, const struct desired_tag *tag)
+{
+    if (key_is_protected(builder->protection, tag->key) ||
+        (tag->source != SOURCE_EXTRA_TAGS && key_is_discovery(tag->key, builder->protection->cluster)))
+        return SKIP_PROTECTED;
+    if (!*tag->key || !tag_text_is_valid(tag->key, TAG_KEY_LIMIT) || !tag_text_is_valid(tag->value, TAG_VALUE_LIMIT))
+        return SKIP_INVALID;
+    if (key_misleads_autoscaler(tag->key) ||
+        (tag->launch && builder->sources->metadata_tags && !key_suits_instance_metadata(tag->key)))
+        return SKIP_UNSAFE;
+    return SKIP_NONE;
+}
+
+/* Tags are offered in order of precedence, so the first to get a key keeps it. */
+static void offer(const struct builder *builder, struct desired_tag tag)
+{
+    struct desired *desired = builder->desired;
+    if (!tag.skipped)
+        tag.skipped = objection(builder, &tag);
+    if (!tag.skipped) {
+        size_t index;
+        if (!VEC_SEARCH(&desired->tags, tag.key, compare_key, &index)) {
+            *VEC_INSERT(&desired->tags, index) = copy_of(tag);
+            return;
+        }
+        if (str_eq(desired->tags.items[index].value, tag.value))
+            return;
+        tag.skipped = SKIP_SHADOWED;
+    }
+    *VEC_PUSH(&desired->skipped) = copy_of(tag);
+}
+
+static void offer_from(const struct builder *builder, enum source source, const char *key, const char *value,
+                       enum skip_reason skipped)
+{
+    const struct source_policy *policy = &builder->policy->sources[source];
+    if (!source_admits(policy, key))
+        return;
+    CLEANUP(buf_done) struct buf whole_key = {0};
+    buf_puts(&whole_key, policy->prefix);
+    buf_puts(&whole_key, key);
+    offer(builder, (struct desired_tag){.key = whole_key.data,
+                                        .value = value,
+                                        .origin = policy->origin,
+                                        .source = source,
+                                        .skipped = tag_key_is_aws(key) ? SKIP_PROTECTED : skipped,
+                                        .launch = policy->launch});
+}
+
+static void offer_all(const struct builder *builder, enum source source, const struct tagset *tags)
+{
+    VEC_EACH (tag, tags)
+        offer_from(builder, source, tag->key, tag->value, SKIP_NONE);
+}
+
+static int compare_strongest_first(const void *left, const void *right)
+{
+    const struct taint *a = left, *b = right;
+    int order = strcmp(a->key, b->key);
+    if (order == 0)
+        order = (int)b->effect - (int)a->effect;
+    return order ? order : str_order(a->value, b->value);
+}
+
+static void offer_taints(const struct builder *builder, const struct taints *taints)
+{
+    struct taints sorted = {0};
+    VEC_EACH (taint, taints)
+        *VEC_PUSH(&sorted) = *taint;
+    VEC_SORT(&sorted, compare_strongest_first);
+
+    VEC_EACH (taint, &sorted) {
+        const char *effect = taint_effect_name(taint->effect);
+        AUTO_FREE char *value = xasprintf("%s:%s", taint->value ? taint->value : "", effect ? effect : "");
+        offer_from(builder, SOURCE_TAINTS, taint->key, value, effect ? SKIP_NONE : SKIP_INVALID);
+    }
+    VEC_FREE(&sorted);
+}
+
+static bool offer_extra_tags(const struct builder *builder)
+{
+    VEC_EACH (extra, &builder->policy->extra_tags) {
+        CLEANUP(buf_done) struct buf value = {0};
+        if (!policy_expand((*extra)->value, &builder->sources->placeholders, &value))
+            return false;
+        offer(builder, (struct desired_tag){.key = (*extra)->key,
+                                            .value = buf_str(&value),
+                                            .origin = (*extra)->origin,
+                                            .source = SOURCE_EXTRA_TAGS,
+                                            .launch = (*extra)->launch});
+    }
+    return true;
+}
+
+bool desired_build(const struct policy *policy, const struct protection *protection,
+                   const struct desired_sources *sources, struct desired *desired)
+{
+    const struct builder builder = {policy, protection, sources, desired};
+    if (!offer_extra_tags(&builder))
+        return false;
+    if (policy->sources[SOURCE_TAINTS].enabled)
+        offer_taints(&builder, &sources->nodegroup->taints);
+    if (policy->sources[SOURCE_LABELS].enabled)
+        offer_all(&builder, SOURCE_LABELS, &sources->nodegroup->labels);
+    if (policy->sources[SOURCE_TAGS].enabled)
+        offer_all(&builder, SOURCE_TAGS, &sources->nodegroup->tags);
+    if (policy->sources[SOURCE_HINTS].enabled)
+        offer_all(&builder, SOURCE_HINTS, sources->hints);
+    if (policy->sources[SOURCE_CLUSTER_TAGS].enabled)
+        offer_all(&builder, SOURCE_CLUSTER_TAGS, sources->cluster_tags);
+    return true;
+}
+
+void desired_for_running(const struct desired *group, bool launch_flagged_only, struct desired *running)
+{
+    VEC_EACH (tag, &group->tags) {
+        if (launch_flagged_only && !tag->launch)
+            continue;
+        struct desired_tag copy = copy_of(*tag);
+        copy.launch = false;
+        *VEC_PUSH(&running->tags) = copy;
+    }
+}
+
+void desired_done(struct desired *desired)
+{
+    VEC_EACH (tag, &desired->tags)
+        free((char *)tag->key);
+    VEC_EACH (tag, &desired->skipped)
+        free((char *)tag->key);
+    VEC_FREE(&desired->tags);
+    VEC_FREE(&desired->skipped);
+}

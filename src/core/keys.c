@@ -1,0 +1,64 @@
+#include "ekstagd/core/keys.h"
+
+#include "ekstagd/base/text.h"
+
+#include <string.h>
+#include <strings.h>
+
+bool key_is_discovery(const char *key, const char *cluster)
+{
+    const char *name = str_after(key, "k8s.io/cluster-autoscaler/");
+    return str_eq(name, "enabled") || str_eq(name, cluster);
+}
+
+bool key_is_reserved(const struct protection *protection, const char *key)
+{
+    return tag_key_is_aws(key) || str_after(key, "eks:") || str_after(key, "ekstagd:") ||
+           str_after(key, "kubernetes.io/cluster/") ||
+           (!protection->self_managed && key_is_discovery(key, protection->cluster));
+}
+
+bool key_is_protected(const struct protection *protection, const char *key)
+{
+    return key_is_reserved(protection, key) || glob_match_any(protection->globs, key);
+}
+
+bool key_misleads_autoscaler(const char *key)
+{
+    /* The autoscaler finds the prefix anywhere in a key. */
+    const char *found = strstr(key, NODE_TEMPLATE_PREFIX "label/");
+    const char *label = found ? found + strlen(NODE_TEMPLATE_PREFIX "label/") : NULL;
+    return str_eq(label, "cluster-name") || str_eq(label, "nodegroup-name");
+}
+
+bool key_suits_instance_metadata(const char *key)
+{
+    size_t suitable = strspn(key, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+-=.,_:@");
+    return !key[suitable] && !str_eq(key, ".") && !str_eq(key, "..") && !str_eq(key, "_index");
+}
+
+bool policy_may_break_launches(const struct policy *policy)
+{
+    VEC_EACH (tag, &policy->extra_tags)
+        if ((*tag)->launch && !key_suits_instance_metadata((*tag)->key))
+            return true;
+    const struct source_policy *cluster_tags = &policy->sources[SOURCE_CLUSTER_TAGS];
+    return cluster_tags->enabled && cluster_tags->launch;
+}
+
+bool tag_text_is_valid(const char *text, size_t limit)
+{
+    for (size_t count = 1; *text; count++) {
+        uint32_t c = utf8_next(&text);
+        bool control = c < 0x20 && !strchr("\t\n\r", (int)c);
+        if (count > limit || control || c == UTF8_INVALID || c == 0xfffe || c == 0xffff)
+            return false;
+    }
+    return true;
+}
+
+bool tags_ask_for_pause(const struct tagset *tags)
+{
+    const char *value = tagset_value(tags, PAUSE_KEY);
+    return value && strcasecmp(value, "true") == 0;
+}

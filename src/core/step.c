@@ -1,0 +1,66 @@
+#include "ekstagd/core/step.h"
+
+#include "ekstagd/base/text.h"
+
+static void add_tags(const struct plan *plan, size_t limit, struct step *step)
+{
+    size_t end = limit > 0 && step->tag_count + limit < TAGS_PER_CALL ? step->tag_count + limit : TAGS_PER_CALL;
+    VEC_EACH (change, &plan->changes) {
+        if (step->tag_count == end)
+            break;
+        if (change->action == ACTION_ADOPT || (change->action == ACTION_REMOVE) != step->deletes)
+            continue;
+        step->changes[step->change_count++] = change;
+        step->tags[step->tag_count++] =
+            step->deletes
+                ? (struct tag){.key = change->key, .value = ""}
+                : (struct tag){.key = change->key, .value = change->new->value, .launch = change->new->launch};
+    }
+}
+
+static void add_marker(const struct plan *plan, struct step *step)
+{
+    step->has_marker = true;
+    step->tags[step->tag_count++] = (struct tag){.key = plan->marker_key, .value = plan->marker};
+    VEC_EACH (change, &plan->changes)
+        if (change->action == ACTION_ADOPT)
+            step->changes[step->change_count++] = change;
+}
+
+bool step_next(const struct plan *plan, struct step_limits limits, struct step *step)
+{
+    *step = (struct step){.deletes = true};
+    if (plan_is_empty(plan))
+        return false;
+    add_tags(plan, limits.tags, step);
+    if (step->tag_count > 0)
+        return true;
+
+    step->deletes = !*plan->marker;
+    if (plan->marker_differs || limits.marker_alone)
+        add_marker(plan, step);
+    if (!limits.marker_alone)
+        add_tags(plan, limits.tags, step);
+    return step->tag_count > 0;
+}
+
+static bool same_change(const struct change *left, const struct change *right)
+{
+    return left->action == right->action && str_eq(left->key, right->key) &&
+           (!left->old || str_eq(left->old->value, right->old->value)) &&
+           (!left->new || left->new->source == right->new->source);
+}
+
+bool step_equal(const struct step *left, const struct step *right)
+{
+    if (left->deletes != right->deletes || left->tag_count != right->tag_count ||
+        left->change_count != right->change_count)
+        return false;
+    for (size_t i = 0; i < left->tag_count; i++)
+        if (!str_eq(left->tags[i].key, right->tags[i].key) || !str_eq(left->tags[i].value, right->tags[i].value))
+            return false;
+    for (size_t i = 0; i < left->change_count; i++)
+        if (!same_change(left->changes[i], right->changes[i]))
+            return false;
+    return true;
+}
