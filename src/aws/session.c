@@ -1,39 +1,70 @@
 #include "ekstagd/aws/session.h"
 
 #include "ekstagd/aws/credentials/cache.h"
+#include "ekstagd/aws/credentials/sources.h"
+#include "ekstagd/aws/metadata.h"
+
+#define NO_REGION "no region: give --region, or set region in the configuration or the profile, or AWS_REGION"
 
 struct aws_session {
     struct aws_context context;
     struct credential_cache *credentials;
+    struct metadata *metadata; /* made when first asked for the region */
     struct timer *region_timer;
     aws_region_fn *region_done;
     void *region_context;
 };
+
+static void on_metadata_region(void *context, const char *region, const struct error *cause)
+{
+    struct aws_session *session = context;
+    struct error error;
+    if (region && region_is_valid(region)) {
+        session->region_done(session->region_context, region, NULL);
+        return;
+    }
+    error_set_coded(&error, ERROR_TRANSIENT, cause ? cause->code : "InvalidReply",
+                    NO_REGION "; instance metadata gave none: %s",
+                    cause ? cause->message : "the reply is not a region");
+    session->region_done(session->region_context, NULL, &error);
+}
 
 static void search_region(void *context)
 {
     struct aws_session *session = context;
     const char *region = session->context.settings.region;
     struct error error;
-    error_set(&error, "no region: give --region, or set region in the configuration, or AWS_REGION");
-    session->region_done(session->region_context, region, region ? NULL : &error);
+    if (region) {
+        session->region_done(session->region_context, region, NULL);
+        return;
+    }
+    if (!session->metadata)
+        session->metadata = metadata_new(&session->context, &error);
+    if (session->metadata) {
+        metadata_get(session->metadata, "placement/region", on_metadata_region, session);
+        return;
+    }
+    error_set(&error, NO_REGION);
+    session->region_done(session->region_context, NULL, &error);
 }
 
 struct aws_session *aws_session_new(struct loop *loop, struct transport *transport, const struct aws_identity *identity,
                                     struct error *error)
 {
-    if (identity->profile || identity->role_arn) {
-        error_set(error, "profiles and roles are not supported");
-        return NULL;
-    }
     struct aws_session *session = NEW(struct aws_session);
-    session->context = (struct aws_context){.loop = loop, .transport = transport};
-    session->region_timer = loop_timer_new(loop, search_region, session);
-    session->credentials = credential_cache_new(&session->context, environment_provider_new());
-    if (!aws_settings_load(&session->context.settings, error)) {
+    struct aws_context *context = &session->context;
+    *context = (struct aws_context){.loop = loop, .transport = transport};
+    if (!aws_settings_load(&context->settings, identity->profile, error)) {
         aws_session_free(session);
         return NULL;
     }
+    struct provider *provider = chain_provider_new(context);
+    if (identity->role_arn) {
+        struct sts_role role = {.arn = identity->role_arn, .external_id = identity->external_id};
+        provider = assume_role_provider_new(context, provider, &role);
+    }
+    session->credentials = credential_cache_new(context, provider);
+    session->region_timer = loop_timer_new(loop, search_region, session);
     return session;
 }
 
@@ -42,6 +73,7 @@ void aws_session_free(struct aws_session *session)
     if (!session)
         return;
     loop_timer_free(session->region_timer);
+    metadata_free(session->metadata);
     credential_cache_free(session->credentials);
     aws_settings_done(&session->context.settings);
     free(session->context.sts_region);

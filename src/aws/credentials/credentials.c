@@ -1,5 +1,6 @@
 #include "ekstagd/aws/credentials/credentials.h"
 
+#include "ekstagd/aws/json.h"
 #include "ekstagd/aws/timestamp.h"
 
 #include <math.h>
@@ -47,4 +48,36 @@ void credentials_done(struct credentials *credentials)
     secret_free(credentials->secret_key);
     secret_free(credentials->token);
     *credentials = (struct credentials){0};
+}
+
+void credentials_result_done(void *result)
+{
+    credentials_done(result);
+}
+
+static bool read_members(struct credentials *credentials, const json_t *root, const char *token_member,
+                         struct error *error)
+{
+    const char *access_key, *secret_key, *token, *expiration;
+    return json_text(root, "AccessKeyId", &access_key, error) &&
+           json_text(root, "SecretAccessKey", &secret_key, error) && json_text(root, token_member, &token, error) &&
+           json_text(root, "Expiration", &expiration, error) &&
+           credentials_set(credentials, access_key, secret_key, token, expiration, error);
+}
+
+bool credentials_parse_endpoint(struct credentials *credentials, const char *text, size_t length, struct error *error)
+{
+    json_auto_t *root = json_read_object(text, length, error);
+    const char *code = json_string_value(json_object_get(root, "Code"));
+    if (code && strcmp(code, "Success") != 0)
+        return error_set(error, "it has the code %s in place of credentials", code);
+    return root && read_members(credentials, root, "Token", error);
+}
+
+bool credentials_parse_process(struct credentials *credentials, const char *text, size_t length, struct error *error)
+{
+    json_auto_t *root = json_read_object(text, length, error);
+    if (root && json_integer_value(json_object_get(root, "Version")) != 1)
+        return error_set(error, "\"Version\" must be 1");
+    return root && read_members(credentials, root, "SessionToken", error);
 }

@@ -1,5 +1,4 @@
-#include "ekstagd/aws/credentials/provider.h"
-#include "ekstagd/aws/settings.h"
+#include "ekstagd/aws/credentials/sources.h"
 
 static bool read_variables(struct credentials *credentials, struct error *error)
 {

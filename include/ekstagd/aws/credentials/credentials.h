@@ -16,3 +16,14 @@ bool is_header_value(const char *text);
 MUST_USE bool credentials_set(struct credentials *credentials, const char *access_key, const char *secret_key,
                               const char *token, const char *expiration, struct error *error);
 void credentials_done(struct credentials *credentials);
+
+/* The same, as an operation's result_done. */
+void credentials_result_done(void *result);
+
+/* Reads the JSON of instance metadata and of a container endpoint. */
+MUST_USE bool credentials_parse_endpoint(struct credentials *credentials, const char *text, size_t length,
+                                         struct error *error);
+
+/* Reads the JSON that a credential_process prints. */
+MUST_USE bool credentials_parse_process(struct credentials *credentials, const char *text, size_t length,
+                                        struct error *error);

@@ -1,4 +1,4 @@
-/* A source of credentials. Only the cache talks to one. */
+/* A source of credentials. sources.h makes them, and the cache asks them. */
 #pragma once
 
 #include "ekstagd/aws/credentials/credentials.h"
@@ -23,6 +23,3 @@ void provider_finish(struct provider *provider, struct credentials *credentials,
 
 /* Takes NULL. */
 void provider_free(struct provider *provider);
-
-/* AWS_ACCESS_KEY_ID and its companions. */
-struct provider *environment_provider_new(void);

@@ -1,0 +1,16 @@
+/* Finding and reading the AWS config and credentials files. */
+#pragma once
+
+#include "ekstagd/aws/profile.h"
+
+enum profile_files_status {
+    PROFILE_FILES_READ,       /* a default file that is absent, or out of this user's sight, counts as empty */
+    PROFILE_FILES_UNREADABLE, /* what could be read is there, but it may not be all */
+    PROFILE_FILES_MALFORMED,
+};
+
+/* Sets `error` unless all was read. */
+enum profile_files_status profile_files_load(struct profiles *profiles, struct error *error);
+
+/* Fails with a message that says how a profile is declared. */
+MUST_USE bool profile_require(const struct profiles *profiles, const char *name, struct error *error);

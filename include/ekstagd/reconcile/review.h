@@ -1,0 +1,16 @@
+/* Compares a group's cached resources with its desired set, and says what follows. */
+#pragma once
+
+#include "ekstagd/reconcile/group.h"
+
+/* Whether a write could be sent for it, if its group is confirmed. */
+bool review_is_eligible(const struct resource *resource);
+
+/* Sets has_work on each resource, and says whether any has. Logs nothing, so it may run on stale sources. */
+bool review_find_work(struct group *group);
+
+/* Judges tampering, brings the group's state up to date, and logs what is new. Then as review_find_work. */
+bool review_group(struct group *group);
+
+/* What is pending, skipped or failing in the group. */
+void review_findings(const struct group *group, finding_fn *visit, void *context);

@@ -1,0 +1,108 @@
+/* Turns a profile, and those that it leans on, into a provider. */
+#include "ekstagd/aws/credentials/sources.h"
+#include "ekstagd/aws/profile_files.h"
+
+#include <strings.h>
+
+#define DEPTH_LIMIT 8
+
+struct profile {
+    struct aws_context *context;
+    const struct profiles *profiles;
+    const char *name;
+    unsigned depth; /* how many profiles lean on this one */
+};
+
+static bool resolve(struct provider **provider, const struct profile *profile, struct error *error);
+
+static const char *get(const struct profile *profile, const char *key)
+{
+    return profile_value(profile->profiles, profile->name, key);
+}
+
+static bool refuse_interactive(const struct profile *profile, const char *feature, struct error *error)
+{
+    return error_set(error,
+                     "profile %s uses %s, which needs a person. Log in with the AWS CLI, and use another profile that "
+                     "has: credential_process = aws configure export-credentials --profile %s --format process",
+                     profile->name, feature, profile->name);
+}
+
+static bool resolve_named_source(struct provider **source, const struct profile *profile, struct error *error)
+{
+    const char *name = get(profile, "credential_source");
+    if (strcasecmp(name, "Environment") == 0)
+        *source = environment_provider_new();
+    else if (strcasecmp(name, "EcsContainer") == 0)
+        *source = container_provider_new(profile->context, error);
+    else if (strcasecmp(name, "Ec2InstanceMetadata") == 0)
+        *source = instance_provider_new(profile->context, error);
+    else
+        error_set(error, "it must be Environment, EcsContainer or Ec2InstanceMetadata");
+    return *source || error_set(error, "credential_source of profile %s: %s", profile->name, error->message);
+}
+
+static bool resolve_source_profile(struct provider **source, const struct profile *profile, struct error *error)
+{
+    struct profile next = {profile->context, profile->profiles, get(profile, "source_profile"), profile->depth + 1};
+    if (next.depth > DEPTH_LIMIT)
+        return error_set(error, "source_profile of profile %s makes a loop, or a chain of over %d", profile->name,
+                         DEPTH_LIMIT);
+    return profile_require(next.profiles, next.name, error) && resolve(source, &next, error) &&
+           (*source || error_set(error, "source_profile %s has no credentials", next.name));
+}
+
+static bool resolve_role(struct provider **provider, const struct profile *profile, struct error *error)
+{
+    struct sts_role role = {.arn = get(profile, "role_arn"),
+                            .session_name = get(profile, "role_session_name"),
+                            .external_id = get(profile, "external_id"),
+                            .duration = get(profile, "duration_seconds")};
+    const char *token_file = get(profile, "web_identity_token_file");
+    bool has_profile = get(profile, "source_profile"), has_named = get(profile, "credential_source");
+    if (get(profile, "mfa_serial"))
+        return refuse_interactive(profile, "MFA", error);
+    if (has_profile + has_named + (token_file != NULL) != 1)
+        return error_set(error,
+                         "role_arn of profile %s needs exactly one of source_profile, credential_source and "
+                         "web_identity_token_file",
+                         profile->name);
+    if (token_file) {
+        *provider = web_identity_provider_new(profile->context, token_file, &role);
+        return true;
+    }
+    struct provider *source = NULL;
+    if (!(has_profile ? resolve_source_profile(&source, profile, error)
+                      : resolve_named_source(&source, profile, error)))
+        return false;
+    *provider = assume_role_provider_new(profile->context, source, &role);
+    return true;
+}
+
+static bool resolve(struct provider **provider, const struct profile *profile, struct error *error)
+{
+    bool has_keys = get(profile, "aws_access_key_id") || get(profile, "aws_secret_access_key");
+    *provider = NULL;
+    /* In a source profile the keys come first, so that a profile can be its own source. */
+    if (get(profile, "role_arn") && !(has_keys && profile->depth))
+        return resolve_role(provider, profile, error);
+    if (has_keys) {
+        *provider = profile_keys_provider_new(profile->name);
+        return true;
+    }
+    if (get(profile, "credential_process")) {
+        *provider = process_provider_new(profile->context, get(profile, "credential_process"), error);
+        return *provider || error_set(error, "profile %s: %s", profile->name, error->message);
+    }
+    if (get(profile, "sso_session") || get(profile, "sso_start_url") || get(profile, "login_session"))
+        return refuse_interactive(profile, "SSO or a console login", error);
+    if (get(profile, "web_identity_token_file") || get(profile, "source_profile") || get(profile, "credential_source"))
+        return error_set(error, "profile %s has a source for a role, but no role_arn", profile->name);
+    return true;
+}
+
+bool profile_provider_new(struct provider **provider, struct aws_context *context, const struct profiles *profiles,
+                          const char *name, struct error *error)
+{
+    return resolve(provider, &(struct profile){context, profiles, name, 0}, error);
+}

@@ -1,0 +1,173 @@
+#include "ekstagd/aws/profile.h"
+
+#include "ekstagd/base/text.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#define BLANK " \t"
+#define KEY_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./"
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define NAME_LIMIT 256 /* names are copied into each entry under them */
+#define VALUE_LIMIT 65536
+
+struct parser {
+    struct profiles *profiles;
+    enum profile_file file;
+    char *section;
+    char *parent; /* the last key that was not indented under another */
+    size_t parent_indent;
+    bool parent_is_empty;
+};
+
+static char *trim(char *text)
+{
+    text += strspn(text, BLANK);
+    for (size_t length = strlen(text); length && strchr(BLANK, text[length - 1]);)
+        text[--length] = '\0';
+    return text;
+}
+
+static char *unquote(char *text)
+{
+    size_t length = strlen(text);
+    if (length < 2 || (text[0] != '"' && text[0] != '\'') || text[length - 1] != text[0])
+        return text;
+    text[length - 1] = '\0';
+    return text + 1;
+}
+
+static char *without_comment(char *value)
+{
+    for (char *at = value; *at; at++)
+        if (strchr(BLANK, at[0]) && (at[1] == '#' || at[1] == ';')) {
+            *at = '\0';
+            break;
+        }
+    return trim(value);
+}
+
+static void add_entry(struct parser *parser, char *key, const char *value)
+{
+    *VEC_PUSH(parser->profiles) = (struct profile_entry){xstrdup(parser->section), key, xstrdup(value), parser->file};
+}
+
+static bool read_section(struct parser *parser, char *line, struct error *error)
+{
+    char *end = strchr(line, ']');
+    if (!end || end - line > NAME_LIMIT)
+        return error_set(error, "a section needs a ] within %d characters", NAME_LIMIT);
+    *end = '\0';
+    char *title = trim(line + 1);
+    int kind_length = (int)strcspn(title, BLANK);
+    free(parser->section);
+    if (parser->file == PROFILE_CREDENTIALS || str_eq(title, "default"))
+        parser->section = xasprintf("profile %s", title);
+    else
+        parser->section = xasprintf("%.*s %s", kind_length, title, unquote(trim(title + kind_length)));
+    free(TAKE(parser->parent));
+    add_entry(parser, xstrdup(""), "");
+    return true;
+}
+
+static bool continue_value(struct parser *parser, const char *line, struct error *error)
+{
+    char **value = &parser->profiles->items[parser->profiles->len - 1].value;
+    if (strlen(*value) + strlen(line) > VALUE_LIMIT)
+        return error_set(error, "a value of several lines is over %d bytes", VALUE_LIMIT);
+    char *longer = xasprintf("%s%s%s", *value, **value ? " " : "", line);
+    secret_free(*value);
+    *value = longer;
+    return true;
+}
+
+static bool read_setting(struct parser *parser, char *line, size_t indent, struct error *error)
+{
+    size_t key_length = strspn(line, KEY_CHARACTERS);
+    char *sign = line + key_length + strspn(line + key_length, BLANK);
+    bool nested = parser->parent && indent > parser->parent_indent;
+    if (!isalnum((unsigned char)line[0]) || key_length > NAME_LIMIT || (*sign != '=' && *sign != ':')) {
+        bool continues = nested && !strstr(line, "\xc2\xa0"); /* a pasted no-break space is a mistake */
+        return continues ? continue_value(parser, line, error) : error_set(error, "expected [section] or key = value");
+    }
+    if (!parser->section)
+        return error_set(error, "a setting comes before any [section]");
+
+    line[key_length] = '\0';
+    for (char *letter = line; *letter; letter++)
+        *letter = (char)tolower((unsigned char)*letter);
+    /* A command has quoting rules of its own. */
+    const char *value = str_eq(line, "credential_process") ? trim(sign + 1) : unquote(without_comment(sign + 1));
+    if (nested && parser->parent_is_empty) {
+        add_entry(parser, xasprintf("%s.%s", parser->parent, line), value);
+        return true;
+    }
+    add_entry(parser, xstrdup(line), value);
+    str_replace(&parser->parent, line);
+    parser->parent_indent = indent;
+    parser->parent_is_empty = !value[0];
+    return true;
+}
+
+static bool read_line(struct parser *parser, char *line, struct error *error)
+{
+    size_t indent = strspn(line, BLANK);
+    line = trim(line);
+    if (!line[0] || line[0] == '#' || line[0] == ';')
+        return true;
+    return line[0] == '[' ? read_section(parser, line, error) : read_setting(parser, line, indent, error);
+}
+
+bool profiles_parse(struct profiles *profiles, enum profile_file file, const char *text, size_t length,
+                    struct error *error)
+{
+    if (memchr(text, '\0', length))
+        return error_set(error, "it holds a NUL byte, as UTF-16 does; save it as UTF-8");
+    CLEANUP(buf_done) struct buf copy = {0};
+    buf_append(&copy, text, length);
+
+    struct parser parser = {.profiles = profiles, .file = file};
+    char *rest = copy.data + (str_after(copy.data, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
+    bool valid = true;
+    for (unsigned number = 1; valid && *rest; number++) {
+        char *line = rest, *end = line + strcspn(line, "\r\n");
+        rest = end + (*end == '\r');
+        rest += *rest == '\n';
+        *end = '\0';
+        valid = read_line(&parser, line, error) || error_set(error, "line %u: %s", number, error->message);
+    }
+    free(parser.section);
+    free(parser.parent);
+    return valid;
+}
+
+const struct profile_entry *profiles_find(const struct profiles *profiles, const char *kind, const char *name,
+                                          const char *key)
+{
+    AUTO_FREE char *section = xasprintf("%s %s", kind, name);
+    for (size_t i = profiles->len; i-- > 0;)
+        if (str_eq(profiles->items[i].key, key) && str_eq(profiles->items[i].section, section))
+            return &profiles->items[i];
+    return NULL;
+}
+
+bool profile_exists(const struct profiles *profiles, const char *name)
+{
+    return profiles_find(profiles, "profile", name, "") != NULL;
+}
+
+const char *profile_value(const struct profiles *profiles, const char *name, const char *key)
+{
+    const struct profile_entry *entry = profiles_find(profiles, "profile", name, key);
+    return entry && entry->value[0] ? entry->value : NULL;
+}
+
+void profiles_done(struct profiles *profiles)
+{
+    VEC_EACH (entry, profiles) {
+        free(entry->section);
+        free(entry->key);
+        secret_free(entry->value);
+    }
+    VEC_FREE(profiles);
+}

@@ -1,0 +1,182 @@
+#include "ekstagd/reconcile/route.h"
+
+#include "ekstagd/aws/sts.h"
+#include "ekstagd/base/text.h"
+#include "ekstagd/reconcile/target.h"
+
+#include <string.h>
+
+/* A single pass is after the clock; a daemon is after its memory, of which each TLS connection takes its share. */
+#define READS_IN_FLIGHT_ONCE 48U
+#define READS_IN_FLIGHT 16U
+#define ATTEMPTS 4U
+
+static struct aws_limits limits_of(const struct fleet *fleet)
+{
+    return (struct aws_limits){.eks_rate = fleet->config->eks_rate,
+                               .autoscaling_rate = fleet->config->autoscaling_rate,
+                               .ec2_rate = fleet->config->ec2_rate,
+                               .reads_in_flight = fleet->options.once ? READS_IN_FLIGHT_ONCE : READS_IN_FLIGHT,
+                               .attempts = ATTEMPTS};
+}
+
+static bool connect_to(struct route *route, const char *region, struct error *error)
+{
+    struct aws_limits limits = limits_of(route->fleet);
+    str_replace(&route->region, region);
+    route->client = aws_client_new(route->session, region, &limits, error);
+    return route->client != NULL;
+}
+
+void route_findings(const struct route *route, finding_fn *visit, void *context)
+{
+    if (!route->setback.error)
+        return;
+    struct finding place = {.fields[FIELD_REGION] = route->region};
+    AUTO_FREE char *detail = xasprintf("%s%s%s%s", route->profile ? "profile " : "", route->profile ? route->profile : "",
+                                       route->profile ? ": " : "", route->setback.error->message);
+    struct finding finding =
+        finding_of_error(place, route->client ? "find the account" : "find the region", route->setback.error);
+    finding.detail = detail;
+    visit(context, &finding);
+}
+
+static void conclude(struct route *route, const struct error *error)
+{
+    struct fleet *fleet = route->fleet;
+    if (error && error->kind == ERROR_LOCAL && !route->client && !fleet->reconfigured && fleet->options.unusable) {
+        fleet->options.unusable(fleet->options.context, error);
+        return;
+    }
+
+    if (error)
+        setback_note(&route->setback, fleet, error, fleet->config->refresh);
+    else
+        setback_clear(&route->setback);
+    route_findings(route, conditions_visit, &route->conditions);
+    conditions_close_round(&route->conditions, fleet);
+
+    if (!error) {
+        route_advance(route);
+        fleet_arrange(fleet, false);
+    } else if (!fleet->options.once) {
+        loop_timer_start(route->retry_timer, route->setback.retry_at - loop_now(fleet->loop));
+    }
+    fleet_check_finished(fleet);
+}
+
+static void on_region(void *context, const char *region, const struct error *error)
+{
+    struct route *route = context;
+    struct error unusable;
+    route->searching = false;
+    conclude(route, region && !connect_to(route, region, &unusable) ? &unusable : error);
+}
+
+static void on_identity(void *context, void *result, const struct error *error)
+{
+    struct route *route = context;
+    route->pager = NULL;
+    if (result)
+        route->account = TAKE(((struct sts_identity *)result)->account);
+    conclude(route, error);
+}
+
+void route_advance(struct route *route)
+{
+    struct aws_limits limits = limits_of(route->fleet);
+    if (route->client)
+        aws_client_set_limits(route->client, &limits);
+    if (route->searching || route->pager)
+        return;
+
+    if (!route->client) {
+        route->searching = true;
+        aws_session_find_region(route->session, on_region, route);
+    } else if (route->must_identify && !route->account) {
+        route->pager = pager_start(route->client, &sts_get_caller_identity, NULL, AWS_URGENT, on_identity, route);
+    } else if (route->setback.error) {
+        setback_clear(&route->setback);
+        conditions_close_round(&route->conditions, route->fleet);
+    }
+}
+
+static void on_retry(void *context)
+{
+    route_advance(context);
+}
+
+/* arn:PARTITION:iam::ACCOUNT:role/NAME */
+static char *account_of_role(const char *role_arn)
+{
+    const char *separator = role_arn ? strstr(role_arn, "::") : NULL;
+    return separator ? xstrndup(separator + 2, strcspn(separator + 2, ":")) : NULL;
+}
+
+struct route *route_new(struct fleet *fleet, const struct target_config *config, const char *region,
+                        struct error *error)
+{
+    struct route *route = NEW(struct route);
+    route->fleet = fleet;
+    route->profile = xstrdup(config->profile);
+    route->role_arn = xstrdup(config->role_arn);
+    route->external_id = xstrdup(config->external_id);
+    route->named_region = xstrdup(region);
+    route->account = account_of_role(config->role_arn);
+    route->retry_timer = loop_timer_new(fleet->loop, on_retry, route);
+
+    const struct aws_identity identity = {config->profile, config->role_arn, config->external_id};
+    route->session = aws_session_new(fleet->loop, fleet->transport, &identity, error);
+    if (!route->session || (region && !connect_to(route, region, error))) {
+        route_free(route);
+        return NULL;
+    }
+    return route;
+}
+
+void route_free(struct route *route)
+{
+    target_free(route->target);
+    pager_cancel(route->pager);
+    aws_client_free(route->client);
+    aws_session_free(route->session);
+    loop_timer_free(route->retry_timer);
+    setback_clear(&route->setback);
+    conditions_done(&route->conditions);
+    strvec_done(&route->clusters);
+    free(route->profile);
+    free(route->role_arn);
+    free(route->external_id);
+    free(route->named_region);
+    free(route->region);
+    free(route->account);
+    free(route);
+}
+
+bool route_is_for(const struct route *route, const struct target_config *config, const char *region)
+{
+    return str_eq(route->profile, config->profile) && str_eq(route->role_arn, config->role_arn) &&
+           str_eq(route->external_id, config->external_id) && str_eq(route->named_region, region);
+}
+
+bool route_same_identity(const struct route *left, const struct route *right)
+{
+    return str_eq(left->profile, right->profile) && str_eq(left->role_arn, right->role_arn) &&
+           str_eq(left->external_id, right->external_id);
+}
+
+bool route_is_located(const struct route *route)
+{
+    return route->client && (route->account || !route->must_identify || route->target);
+}
+
+bool route_same_place(const struct route *left, const struct route *right)
+{
+    return str_eq(left->region, right->region) &&
+           (route_same_identity(left, right) || (left->account && str_eq(left->account, right->account)));
+}
+
+bool route_is_idle(const struct route *route)
+{
+    return !route->searching && !route->pager && (!route->target || target_is_idle(route->target));
+}
