@@ -4,6 +4,7 @@
 
 #include <limits.h>
 #include <poll.h>
+#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -16,6 +17,7 @@ static struct {
     bool may_drop;
     bool mid_line; /* the last line was cut short */
     size_t dropped;
+    size_t progress_width;
 } logger = {.threshold = LEVEL_INFO};
 
 const char *log_level_name(enum log_level level)
@@ -45,6 +47,11 @@ void log_set_sink(log_sink_fn *sink)
 void log_never_block(void)
 {
     logger.may_drop = true;
+}
+
+bool log_is_for_people(void)
+{
+    return logger.format == LOG_FORMAT_TEXT && !logger.sink;
 }
 
 bool log_wants(enum log_level level)
@@ -123,8 +130,20 @@ static bool write_all(const struct buf *line)
     return true;
 }
 
+void log_show_progress(const char *text)
+{
+    if (!*text && !logger.progress_width)
+        return;
+    CLEANUP(buf_done) struct buf line = {0};
+    buf_printf(&line, "\r%-*s\r", (int)logger.progress_width, text);
+    write_all(&line);
+    logger.progress_width = strlen(text);
+    logger.mid_line = false;
+}
+
 static bool write_event(const struct event *event)
 {
+    log_show_progress("");
     CLEANUP(buf_done) struct buf line = {0};
     if (logger.mid_line)
         buf_putc(&line, '\n');

@@ -1,5 +1,6 @@
 #include "ekstagd/config/warnings.h"
 
+#include "ekstagd/base/log.h"
 #include "ekstagd/base/text.h"
 #include "ekstagd/core/keys.h"
 
@@ -206,4 +207,12 @@ void config_warnings(const struct config *config, struct strvec *warnings)
         check_rule(&survey, rule);
     for (enum group_kind kind = 0; kind < KIND_COUNT; kind++)
         tagset_done(&survey.extra_keys[kind]);
+}
+
+void config_log_warnings(const struct config *config)
+{
+    CLEANUP(strvec_done) struct strvec warnings = {0};
+    config_warnings(config, &warnings);
+    VEC_EACH (warning, &warnings)
+        log_message(LEVEL_WARNING, "config.warning", "%s", *warning);
 }

@@ -15,7 +15,7 @@ static void on_retry(void *context)
 
 struct group *group_new(struct cluster *cluster, enum group_kind kind, const char *name)
 {
-    const char *only = cluster->target->fleet->options.only_group;
+    const char *only = cluster->target->fleet->options.mode.only_group;
     if (only && !str_eq(only, name))
         return NULL;
 
@@ -77,7 +77,7 @@ void group_configure(struct group *group)
     unsigned was_running = group->policy.running;
     policy_done(&group->policy);
     policy_resolve(&fleet->config->rules, group->kind, group->cluster->name, group->name, &group->policy);
-    if (fleet->options.purge) {
+    if (fleet->options.mode.purge) {
         for (size_t i = 0; i < SOURCE_COUNT; i++)
             group->policy.sources[i].enabled = false;
         group->policy.extra_tags.len = 0;
@@ -224,7 +224,7 @@ bool group_is_paused(const struct group *group)
 
 bool group_is_writable(const struct group *group)
 {
-    return group->desired_built && !group->target->fleet->options.dry_run && !group->nodegroup.deleting &&
+    return group->desired_built && !group->target->fleet->options.mode.dry_run && !group->nodegroup.deleting &&
            !group_is_paused(group) && !setback_waits(&group->read_setback, target_now(group->target));
 }
 

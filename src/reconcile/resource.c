@@ -178,9 +178,9 @@ static void collect_holds(const struct resource *resource, const struct desired 
 
 static enum plan_goal goal_of(const struct group *group)
 {
-    const struct fleet_options *options = &group->target->fleet->options;
-    if (options->purge)
-        return options->keep_tags ? GOAL_RELEASE : GOAL_PURGE;
+    const struct fleet_mode *mode = &group->target->fleet->options.mode;
+    if (mode->purge)
+        return mode->keep_tags ? GOAL_RELEASE : GOAL_PURGE;
     return group->policy.upsert_only ? GOAL_UPSERT : GOAL_SYNC;
 }
 

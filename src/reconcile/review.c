@@ -165,6 +165,19 @@ void review_findings(const struct group *group, finding_fn *visit, void *context
     }
 }
 
+size_t review_markers_to_write(const struct group *group)
+{
+    size_t count = 0;
+    const struct resource *resource;
+    for (size_t i = 0; !group_is_paused(group) && (resource = group_resource(group, i)); i++) {
+        CLEANUP(plan_done) struct plan plan = {0};
+        if (is_comparable(resource))
+            resource_plan(resource, &plan);
+        count += plan.marker_differs;
+    }
+    return count;
+}
+
 struct tally {
     struct group *group;
     bool failed, drifted;
@@ -173,7 +186,7 @@ struct tally {
 static void note_pending(struct group *group, struct finding finding)
 {
     const struct fleet_options *options = &group->target->fleet->options;
-    bool unsynced = finding.paused || (options->dry_run && !options->once);
+    bool unsynced = finding.paused || (options->mode.dry_run && !options->once);
     if (!unsynced && !finding.tampered) {
         /* A change that is about to be made is no drift, but drift that was reported lasts until it is made. */
         conditions_keep(&group->conditions, &finding);
@@ -221,7 +234,7 @@ static bool review_resource(const struct audience *audience, struct resource *re
 
     /* Stale sources cannot tell tampering from a change that another copy has rightly made. */
     bool writable = group_is_writable(group);
-    if (fleet->options.dry_run || group_is_paused(group)) {
+    if (fleet->options.mode.dry_run || group_is_paused(group)) {
         tamper_forget_all(resource);
         resource->reviewed = true;
     } else if (group_is_confirmed(group) || !note_work(resource, &plan, writable)) {

@@ -32,7 +32,7 @@ void route_findings(const struct route *route, finding_fn *visit, void *context)
 {
     if (!route->setback.error)
         return;
-    struct finding place = {.fields[FIELD_REGION] = route->region};
+    struct finding place = {.fields = {[FIELD_ACCOUNT] = route->account, [FIELD_REGION] = route->region}};
     AUTO_FREE char *detail = xasprintf("%s%s%s%s", route->profile ? "profile " : "", route->profile ? route->profile : "",
                                        route->profile ? ": " : "", route->setback.error->message);
     struct finding finding =

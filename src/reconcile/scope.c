@@ -16,7 +16,7 @@ struct cluster *scope_find(const struct target *target, const char *name, size_t
 
 bool scope_covers(const struct target *target, const char *cluster)
 {
-    const char *only = target->fleet->options.only_cluster;
+    const char *only = target->fleet->options.mode.only_cluster;
     return (!only || str_eq(only, cluster)) && glob_match_any(&target->patterns, cluster);
 }
 

@@ -4,6 +4,7 @@
 #include "ekstagd/aws/tagging.h"
 #include "ekstagd/core/template.h"
 
+#define EC2_API_VERSION "2016-11-15"
 #define EC2_FILTER_VALUES_PER_CALL 200
 #define EC2_IDS_PER_WRITE 500
 
@@ -21,7 +22,7 @@ struct ec2_filter {
 struct ec2_resource {
     char *id;
     struct tagset tags;
-    bool managed;                /* by an AWS service */
+    bool managed;                /* of a launch template: an AWS service made it */
     struct strvec volume_ids;    /* of an instance: those that are deleted with it */
     struct strvec interface_ids; /* of an instance */
 };

@@ -57,6 +57,12 @@ void log_set_sink(log_sink_fn *sink);
 /* From now on, lines are dropped and counted when standard error takes none for a second. */
 void log_never_block(void);
 
+/* Whether events are text on standard error. */
+bool log_is_for_people(void);
+
+/* Shows a line of plain ASCII, in place of the last, until the next event. An empty one wipes it. */
+void log_show_progress(const char *text);
+
 bool log_wants(enum log_level level);
 void log_event(const struct event *event);
 void log_message(enum log_level level, const char *name, const char *format, ...) PRINTF_LIKE(3, 4);

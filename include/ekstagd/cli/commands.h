@@ -1,11 +1,18 @@
-/* The commands, one file each. They borrow their arguments. */
+/* The commands. They borrow their arguments. */
 #pragma once
 
 #include "ekstagd/cli/options.h"
 
-typedef enum exit_status command_fn(const struct options *options, const struct config *config);
+struct invocation {
+    const struct options *options;
+    const struct config *config;
+    const struct buf *config_text; /* what it was parsed from; NULL when no file is named */
+};
+
+typedef enum exit_status command_fn(const struct invocation *invocation);
 
 command_fn command_run;
 command_fn command_plan;
 command_fn command_apply;
+command_fn command_purge;
 command_fn command_check_config;

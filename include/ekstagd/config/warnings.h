@@ -5,3 +5,6 @@
 
 /* Appends one unescaped "ORIGIN: what is wrong" for each. */
 void config_warnings(const struct config *config, struct strvec *warnings);
+
+/* Logs each as a config.warning event. */
+void config_log_warnings(const struct config *config);

@@ -16,12 +16,16 @@ struct group;
 struct route;
 struct transport;
 
-/* The callbacks may be NULL. They fire from the loop, and must not free the fleet. */
-struct fleet_options {
-    bool once; /* read and write each thing once, then call `finished` */
+struct fleet_mode {
     bool dry_run;
     bool purge, keep_tags;
     const char *only_cluster, *only_group; /* narrow the scope, if not NULL */
+};
+
+/* The callbacks may be NULL. They fire from the loop, and must not free the fleet. */
+struct fleet_options {
+    bool once; /* read and write each thing once, then call `finished` */
+    struct fleet_mode mode;
 
     void *context;
     finding_fn *written; /* each change on each resource */

@@ -12,5 +12,8 @@ bool review_find_work(struct group *group);
 /* Judges tampering, brings the group's state up to date, and logs what is new. Then as review_find_work. */
 bool review_group(struct group *group);
 
+/* On how many of its resources the marker is not as it should be, and could be written. */
+size_t review_markers_to_write(const struct group *group);
+
 /* What is pending, skipped or failing in the group. */
 void review_findings(const struct group *group, finding_fn *visit, void *context);

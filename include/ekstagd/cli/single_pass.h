@@ -1,0 +1,17 @@
+/* Runs the reconciler once, for a command. On a terminal, a long pass shows its progress. */
+#pragma once
+
+#include "ekstagd/cli/options.h"
+#include "ekstagd/reconcile/fleet.h"
+
+struct single_pass {
+    struct fleet_mode mode;
+    void *context;
+    finding_fn *written; /* may be NULL */
+
+    /* Looks at the fleet when everything has been read and written, and gives the exit status. */
+    enum exit_status (*conclude)(void *context, const struct fleet *fleet);
+};
+
+/* If the pass cannot start, it says why, and `conclude` is not called. */
+enum exit_status single_pass_run(const struct single_pass *pass, const struct config *config);

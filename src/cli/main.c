@@ -1,0 +1,56 @@
+#include "ekstagd/cli/commands.h"
+#include "ekstagd/cli/options_table.h"
+#include "ekstagd/cli/output.h"
+#include "ekstagd/io/process.h"
+
+static command_fn *const commands[COMMAND_COUNT] = {
+    [COMMAND_RUN] = command_run,
+    [COMMAND_PLAN] = command_plan,
+    [COMMAND_APPLY] = command_apply,
+    [COMMAND_PURGE] = command_purge,
+    [COMMAND_CHECK_CONFIG] = command_check_config,
+};
+
+/* A command's result already lists what it wrote. */
+static void start_logging(const struct options *options)
+{
+    bool quiet = !options->log_level_given && options->command != COMMAND_RUN;
+    log_configure(quiet ? LEVEL_WARNING : options->log_level, options->log_format);
+}
+
+static enum exit_status execute(const struct options *options)
+{
+    const struct overrides *overrides = &options->overrides;
+    struct error error;
+    if (!commands[options->command]) {
+        error_set(&error, "%s is not available in this release", command_specs[options->command].name);
+        return output_refusal(&error, STATUS_USAGE);
+    }
+    if (!overrides_check(overrides, &error))
+        return output_refusal(&error, STATUS_USAGE);
+
+    CLEANUP(buf_done) struct buf content = {0};
+    const struct buf *text = overrides->file.value ? &content : NULL;
+    if (text && !config_read_file(overrides->file.value, &content, &error))
+        return output_refusal(&error, STATUS_CONFIG);
+    struct config *config = config_parse(text, overrides, &error);
+    if (!config)
+        return output_refusal(&error, STATUS_CONFIG);
+
+    enum exit_status status = commands[options->command](&(struct invocation){options, config, text});
+    config_free(config);
+    return status;
+}
+
+int main(int argc, char **argv)
+{
+    process_prepare();
+    struct options options;
+    enum exit_status status;
+    if (options_parse(argc, argv, &options, &status)) {
+        start_logging(&options);
+        status = execute(&options);
+    }
+    options_done(&options);
+    return (int)status;
+}

@@ -1,0 +1,96 @@
+#include "ekstagd/cli/report.h"
+
+#include "ekstagd/base/text.h"
+#include "ekstagd/reconcile/review.h"
+
+void report_add(void *context, const struct finding *finding)
+{
+    struct report *report = context;
+    struct finding entry = *finding;
+    if (entry.type == FINDING_PENDING && entry.paused) {
+        entry.type = FINDING_SKIPPED;
+        entry.skipped = SKIP_PAUSED;
+        entry.fields[FIELD_REASON] = skip_reason_name(SKIP_PAUSED);
+    }
+
+    /* A change that apply left pending has a failure to its name. */
+    bool is_change = entry.type == (report->applied ? FINDING_WRITTEN : FINDING_PENDING);
+    struct findings *list = is_change                       ? &report->changes
+                            : entry.type == FINDING_SKIPPED ? &report->skipped
+                            : entry.type == FINDING_FAILURE ? &report->errors
+                                                            : NULL;
+    if (list && !entry.is_marker)
+        *VEC_PUSH(list) = finding_copy(&entry);
+}
+
+static int order_fields(const struct finding *left, const struct finding *right, const enum log_field *fields)
+{
+    int order = 0;
+    for (; order == 0 && *fields != FIELD_COUNT; fields++)
+        order = str_order(left->fields[*fields], right->fields[*fields]);
+    return order;
+}
+
+static int order_headings(const struct finding *left, const struct finding *right)
+{
+    static const enum log_field place[] = {FIELD_ACCOUNT, FIELD_REGION, FIELD_CLUSTER,
+                                           FIELD_GROUP,   FIELD_KIND,   FIELD_COUNT};
+    bool left_is_asg = left->resource_type == RESOURCE_ASG, right_is_asg = right->resource_type == RESOURCE_ASG;
+    int order = order_fields(left, right, place);
+    if (order == 0)
+        order = right_is_asg - left_is_asg;
+    return order || !left_is_asg ? order : str_order(left->fields[FIELD_RESOURCE], right->fields[FIELD_RESOURCE]);
+}
+
+bool report_same_heading(const struct finding *left, const struct finding *right)
+{
+    return order_headings(left, right) == 0;
+}
+
+int report_order_changes(const struct finding *left, const struct finding *right)
+{
+    static const enum log_field change[] = {FIELD_KEY, FIELD_REASON, FIELD_OLD, FIELD_NEW, FIELD_COUNT};
+    int order = order_headings(left, right);
+    if (order == 0)
+        order = (int)left->resource_type - (int)right->resource_type;
+    return order ? order : order_fields(left, right, change);
+}
+
+static int compare_findings(const void *left_item, const void *right_item)
+{
+    const struct finding *left = *(struct finding *const *)left_item, *right = *(struct finding *const *)right_item;
+    int order = report_order_changes(left, right);
+    return order ? order : str_order(left->fields[FIELD_RESOURCE], right->fields[FIELD_RESOURCE]);
+}
+
+static void count_markers(void *context, struct group *group)
+{
+    ((struct report *)context)->markers += review_markers_to_write(group);
+}
+
+void report_complete(struct report *report, const struct fleet *fleet)
+{
+    fleet_each_finding(fleet, report_add, report);
+    if (report->applied)
+        report->markers = fleet->counters.marker_writes;
+    else if (report->changes.len == 0)
+        fleet_each_group(fleet, count_markers, report);
+    report->many_targets = fleet->routes.len > 1;
+    VEC_SORT(&report->changes, compare_findings);
+    VEC_SORT(&report->skipped, compare_findings);
+    VEC_SORT(&report->errors, compare_findings);
+}
+
+static void findings_done(struct findings *findings)
+{
+    VEC_EACH (finding, findings)
+        free(*finding);
+    VEC_FREE(findings);
+}
+
+void report_done(struct report *report)
+{
+    findings_done(&report->changes);
+    findings_done(&report->skipped);
+    findings_done(&report->errors);
+}

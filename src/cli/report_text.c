@@ -1,0 +1,125 @@
+#include "ekstagd/base/text.h"
+#include "ekstagd/cli/output.h"
+#include "ekstagd/cli/report.h"
+
+static void print_heading(const struct report *report, const struct finding *finding, struct buf *out)
+{
+    const char *const *fields = finding->fields;
+    CLEANUP(buf_done) struct buf heading = {0};
+    buf_printf(&heading, "%s/%s", fields[FIELD_CLUSTER], fields[FIELD_GROUP]);
+    if (finding->resource_type != RESOURCE_ASG)
+        buf_puts(&heading, " (running resources)");
+    else if (fields[FIELD_RESOURCE])
+        buf_printf(&heading, " (%s)", fields[FIELD_RESOURCE]);
+    if (report->many_targets)
+        buf_printf(&heading, " in %s %s", fields[FIELD_ACCOUNT] ? fields[FIELD_ACCOUNT] : "?", fields[FIELD_REGION]);
+    output_paint(out, COLOUR_BOLD, heading.data);
+    buf_putc(out, '\n');
+}
+
+static enum colour describe(const struct finding *finding, struct buf *line)
+{
+    const char *key = finding->fields[FIELD_KEY], *old = finding->fields[FIELD_OLD], *new = finding->fields[FIELD_NEW];
+    const char *launch = finding->launch ? " (propagated at launch)" : "";
+    if (finding->type == FINDING_SKIPPED) {
+        buf_printf(line, "! %s: %s (%s)", key, skip_reason_name(finding->skipped),
+                   skip_reason_meaning(finding->skipped));
+        return COLOUR_YELLOW;
+    }
+    switch (finding->action) {
+    case ACTION_ADD:
+        buf_printf(line, "+ %s=%s%s", key, new, launch);
+        return COLOUR_GREEN;
+    case ACTION_REMOVE:
+        buf_printf(line, "- %s=%s", key, old);
+        return COLOUR_RED;
+    case ACTION_ADOPT:
+        buf_printf(line, "= %s=%s (adopt)", key, old);
+        return COLOUR_CYAN;
+    default:
+        if (str_eq(old, new))
+            buf_printf(line, "~ %s=%s (%s propagated at launch)", key, old, finding->launch ? "now" : "no longer");
+        else
+            buf_printf(line, "~ %s=%s -> %s%s", key, old, new, launch);
+        return COLOUR_YELLOW;
+    }
+}
+
+static void print_line(const struct finding *finding, size_t count, struct buf *out)
+{
+    buf_puts(out, "  ");
+    if (count > 1) {
+        buf_printf(out, "%zu %s: ", count, resource_type_name(finding->resource_type));
+    } else if (finding->resource_type != RESOURCE_ASG) {
+        text_escape(out, finding->fields[FIELD_RESOURCE]);
+        buf_puts(out, ": ");
+    }
+    CLEANUP(buf_done) struct buf line = {0};
+    enum colour colour = describe(finding, &line);
+    output_paint(out, colour, line.data);
+    buf_putc(out, '\n');
+}
+
+/* Node groups commonly carry protected keys, so those are left to the JSON form. Gives the number of skips shown. */
+static size_t merge_lines(const struct report *report, struct findings *lines)
+{
+    size_t next = 0, skips = 0;
+    VEC_EACH (skip, &report->skipped) {
+        if ((*skip)->skipped == SKIP_PROTECTED)
+            continue;
+        while (next < report->changes.len && report_order_changes(report->changes.items[next], *skip) <= 0)
+            *VEC_PUSH(lines) = report->changes.items[next++];
+        *VEC_PUSH(lines) = *skip;
+        skips++;
+    }
+    while (next < report->changes.len)
+        *VEC_PUSH(lines) = report->changes.items[next++];
+    return skips;
+}
+
+static const char *plural(size_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+static void print_count(const struct report *report, size_t skips, struct buf *out)
+{
+    size_t counts[ACTION_COUNT] = {0};
+    VEC_EACH (change, &report->changes)
+        counts[(*change)->action]++;
+
+    if (report->changes.len > 0)
+        buf_printf(out,
+                   report->applied ? "Applied: %zu added, %zu updated, %zu removed, %zu adopted"
+                                   : "Plan: %zu to add, %zu to update, %zu to remove, %zu to adopt",
+                   counts[ACTION_ADD], counts[ACTION_UPDATE], counts[ACTION_REMOVE], counts[ACTION_ADOPT]);
+    else if (report->markers > 0)
+        buf_printf(out, "No changes to tags; %zu ownership marker%s %s", report->markers, plural(report->markers),
+                   report->applied ? "rewritten or removed" : "to rewrite or remove");
+    else
+        buf_puts(out, report->errors.len && !report->applied ? "No changes in what could be read" : "No changes");
+    if (report->changes.len > 0 || skips > 0)
+        buf_printf(out, "; %zu skipped", skips);
+    if (report->errors.len > 0)
+        buf_printf(out, "; %zu error%s", report->errors.len, plural(report->errors.len));
+    buf_puts(out, ".\n");
+}
+
+void report_print_text(const struct report *report, struct buf *out)
+{
+    struct findings lines = {0};
+    size_t skips = merge_lines(report, &lines);
+    for (size_t first = 0, end = 1; first < lines.len; first = end++) {
+        const struct finding *finding = lines.items[first];
+        while (end < lines.len && finding->resource_type != RESOURCE_ASG &&
+               report_order_changes(finding, lines.items[end]) == 0)
+            end++;
+        if (first == 0 || !report_same_heading(lines.items[first - 1], finding))
+            print_heading(report, finding, out);
+        print_line(finding, end - first, out);
+        if (end == lines.len || !report_same_heading(finding, lines.items[end]))
+            buf_putc(out, '\n');
+    }
+    VEC_FREE(&lines);
+    print_count(report, skips, out);
+}

@@ -1,0 +1,103 @@
+#include "ekstagd/cli/single_pass.h"
+
+#include "ekstagd/cli/output.h"
+#include "ekstagd/io/runtime.h"
+#include "ekstagd/reconcile/group.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+#define PROGRESS_DELAY 0.5
+#define PROGRESS_PERIOD 0.2
+
+struct execution {
+    const struct single_pass *pass;
+    struct runtime runtime;
+    struct fleet *fleet;
+    struct timer *progress_timer;
+    enum exit_status status;
+};
+
+struct census {
+    size_t found, done;
+};
+
+static void count_group(void *context, struct group *group)
+{
+    struct census *census = context;
+    census->found++;
+    census->done += !group->awake;
+}
+
+static void show_progress(void *context)
+{
+    const struct execution *execution = context;
+    struct census census = {0};
+    fleet_each_group(execution->fleet, count_group, &census);
+    uint64_t changes = 0;
+    for (size_t i = 0; i < ACTION_COUNT; i++)
+        changes += execution->fleet->counters.changes[i];
+
+    CLEANUP(buf_done) struct buf line = {0};
+    buf_printf(&line, "%zu of %zu groups done", census.done, census.found);
+    if (!execution->pass->mode.dry_run)
+        buf_printf(&line, ", %" PRIu64 " tags changed", changes);
+    log_show_progress(line.data);
+    loop_timer_start(execution->progress_timer, PROGRESS_PERIOD);
+}
+
+static void on_written(void *context, const struct finding *finding)
+{
+    const struct single_pass *pass = ((struct execution *)context)->pass;
+    if (pass->written)
+        pass->written(pass->context, finding);
+}
+
+static void on_finished(void *context)
+{
+    runtime_stop(&((struct execution *)context)->runtime);
+}
+
+static void on_unusable(void *context, const struct error *error)
+{
+    struct execution *execution = context;
+    log_show_progress("");
+    if (execution->status == STATUS_OK)
+        execution->status = output_refusal(error, STATUS_CONFIG);
+    runtime_stop(&execution->runtime);
+}
+
+static void run_to_end(struct execution *execution)
+{
+    execution->progress_timer = loop_timer_new(execution->runtime.loop, show_progress, execution);
+    if (log_is_for_people() && output_is_terminal(STDERR_FILENO))
+        loop_timer_start(execution->progress_timer, PROGRESS_DELAY);
+    runtime_run(&execution->runtime);
+    loop_timer_free(execution->progress_timer);
+    log_show_progress("");
+}
+
+enum exit_status single_pass_run(const struct single_pass *pass, const struct config *config)
+{
+    struct execution execution = {.pass = pass};
+    struct error error;
+    if (!runtime_open(&execution.runtime, &error))
+        return output_refusal(&error, STATUS_FAILED);
+
+    const struct fleet_options options = {.once = true,
+                                          .mode = pass->mode,
+                                          .context = &execution,
+                                          .written = on_written,
+                                          .finished = on_finished,
+                                          .unusable = on_unusable};
+    execution.fleet = fleet_new(execution.runtime.loop, execution.runtime.transport, config, &options, &error);
+    if (execution.fleet)
+        run_to_end(&execution);
+    else
+        execution.status = output_refusal(&error, STATUS_CONFIG);
+    if (execution.status == STATUS_OK)
+        execution.status = pass->conclude(pass->context, execution.fleet);
+    fleet_free(execution.fleet);
+    runtime_close(&execution.runtime);
+    return execution.status;
+}

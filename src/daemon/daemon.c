@@ -1,0 +1,120 @@
+#include "ekstagd/daemon/daemon.h"
+
+#include "ekstagd/config/warnings.h"
+#include "ekstagd/daemon/watch.h"
+#include "ekstagd/io/runtime.h"
+#include "ekstagd/reconcile/fleet.h"
+
+#include <ev.h>
+
+static const int handled_signals[] = {SIGTERM, SIGINT, SIGHUP};
+
+struct daemon {
+    const struct daemon_settings *settings;
+    struct runtime runtime;
+    ev_signal signals[COUNT_OF(handled_signals)];
+    struct watch *watch;
+    struct config *reloaded; /* in force, if not NULL */
+    struct fleet *fleet;
+    enum daemon_outcome outcome;
+    struct error *error;
+};
+
+static void on_config_changed(void *context, const struct buf *content, const struct error *read_error)
+{
+    struct daemon *daemon = context;
+    struct error error;
+    struct config *config = content ? config_parse(content, daemon->settings->overrides, &error) : NULL;
+    if (!config || !fleet_reconfigure(daemon->fleet, config, &error)) {
+        log_message(LEVEL_ERROR, "config.rejected", "%s; the last good configuration stays in force",
+                    (content ? &error : read_error)->message);
+        config_free(config);
+        return;
+    }
+    config_free(daemon->reloaded);
+    daemon->reloaded = config;
+    log_message(LEVEL_INFO, "config.reloaded", "%s is in force", daemon->settings->overrides->file.value);
+    config_log_warnings(config);
+}
+
+static void on_signal(UNUSED struct ev_loop *ev, ev_signal *watcher, UNUSED int events)
+{
+    struct daemon *daemon = watcher->data;
+    if (watcher->signum != SIGHUP)
+        runtime_stop(&daemon->runtime);
+    else if (daemon->watch)
+        watch_force(daemon->watch);
+    else
+        log_message(LEVEL_INFO, "config.reloaded", "no file is named, so nothing has changed");
+}
+
+static void on_unusable(void *context, const struct error *error)
+{
+    struct daemon *daemon = context;
+    daemon->outcome = DAEMON_MISCONFIGURED;
+    *daemon->error = *error;
+    runtime_stop(&daemon->runtime);
+}
+
+static void catch_signals(struct daemon *daemon)
+{
+    for (size_t i = 0; i < COUNT_OF(handled_signals); i++) {
+        ev_signal_init(&daemon->signals[i], on_signal, handled_signals[i]);
+        daemon->signals[i].data = daemon;
+        ev_signal_start(daemon->runtime.ev, &daemon->signals[i]);
+    }
+}
+
+/* They stay blocked, so that a second one cannot turn a clean stop into a kill. */
+static void release_signals(struct daemon *daemon)
+{
+    sigset_t blocked;
+    sigemptyset(&blocked);
+    for (size_t i = 0; i < COUNT_OF(handled_signals); i++)
+        sigaddset(&blocked, handled_signals[i]);
+    sigprocmask(SIG_BLOCK, &blocked, NULL);
+    for (size_t i = 0; i < COUNT_OF(handled_signals); i++)
+        ev_signal_stop(daemon->runtime.ev, &daemon->signals[i]);
+}
+
+static void serve(struct daemon *daemon)
+{
+    const struct daemon_settings *settings = daemon->settings;
+    if (settings->config_text)
+        daemon->watch = watch_new(daemon->runtime.loop, settings->overrides->file.value, settings->config_text,
+                                  on_config_changed, daemon);
+    log_message(LEVEL_INFO, "daemon.started", "ekstagd " EKSTAGD_VERSION "%s",
+                settings->dry_run ? ", in a dry run: nothing will be written" : "");
+    config_log_warnings(settings->config);
+
+    runtime_run(&daemon->runtime);
+    if (daemon->outcome == DAEMON_STOPPED)
+        log_message(LEVEL_INFO, "daemon.stopped", "the tags stay as they are");
+    watch_free(daemon->watch);
+}
+
+enum daemon_outcome daemon_run(const struct daemon_settings *settings, struct error *error)
+{
+    struct daemon daemon = {.settings = settings, .error = error};
+    if (settings->config->listen) {
+        error_set(error, "listen is not available in this release");
+        return DAEMON_MISCONFIGURED;
+    }
+    if (!runtime_open(&daemon.runtime, error))
+        return DAEMON_FAILED;
+    log_never_block();
+    catch_signals(&daemon);
+
+    const struct fleet_options options = {.mode.dry_run = settings->dry_run, .context = &daemon, .unusable = on_unusable};
+    daemon.fleet = fleet_new(daemon.runtime.loop, daemon.runtime.transport, settings->config, &options, error);
+    if (daemon.fleet)
+        serve(&daemon);
+    else
+        daemon.outcome = DAEMON_MISCONFIGURED;
+
+    fleet_free(daemon.fleet);
+    config_free(daemon.reloaded);
+    release_signals(&daemon);
+    runtime_close(&daemon.runtime);
+    return daemon.outcome;
+}

@@ -1,0 +1,27 @@
+#include "ekstagd/io/process.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+/* A limit of one byte is the kernel's way to say "no dump" even to a handler such as systemd-coredump. */
+static void forbid_core_dumps(void)
+{
+    if (setrlimit(RLIMIT_CORE, &(struct rlimit){1, 1}) != 0)
+        setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+}
+
+/* Read-only, so that writing a result to a closed standard output is still an error. */
+static void fill_standard_descriptors(void)
+{
+    for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
+        if (fcntl(descriptor, F_GETFD) < 0 && open("/", O_RDONLY) != descriptor)
+            abort();
+}
+
+void process_prepare(void)
+{
+    forbid_core_dumps();
+    fill_standard_descriptors();
+}
