@@ -36,7 +36,7 @@ ARCHIVE := $(BUILD)/libekstagd.a
 UNIT_TESTS := $(patsubst test/unit/%.c,$(BUILD)/test/%,$(wildcard test/unit/test_*.c))
 TEST_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard test/support/*.c))
 
-.PHONY: all deps demo test test-programs install clean
+.PHONY: all deps demo test test-programs clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -69,9 +69,10 @@ $(BUILD)/test/test_%: $(BUILD)/test/unit/test_%.o $(BUILD)/libsupport.a $(ARCHIV
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 APT_GET := $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get -qq
 
+# A file in mk/ adds to CI_PACKAGES what only CI needs; "make deps WITH_CI=1" installs those too.
 deps:
 	$(APT_GET) update
-	$(APT_GET) install -y --no-install-recommends $(BUILD_PACKAGES) $(TEST_PACKAGES) $(EXTRA_PACKAGES)
+	$(APT_GET) install -y --no-install-recommends $(BUILD_PACKAGES) $(TEST_PACKAGES) $(if $(WITH_CI),$(CI_PACKAGES))
 
 demo: | $(AFTER_DEPS)
 	@$(MAKE) -s -j$(JOBS) all
@@ -83,9 +84,6 @@ test: | $(AFTER_DEPS)
 	@$(MAKE) -s -j$(JOBS) BUILD=$(BUILD)/sanitize SANITIZE=1 test-programs
 	@EKSTAGD=$(abspath $(BUILD))/sanitize/ekstagd TEST_BUILD=$(abspath $(BUILD))/sanitize \
 		$(PYTHON) -m pytest -n 4 test $(PYTEST_FLAGS)
-
-install: all
-	install -D -m 755 $(BUILD)/ekstagd $(DESTDIR)$(PREFIX)/bin/ekstagd
 
 clean:
 	rm -rf $(BUILD)

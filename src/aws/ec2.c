@@ -89,7 +89,10 @@ static bool end_resource(void *context)
 #define ITEMS(item_children, item_end)                                                                                 \
     .children = (const struct xml_node[])                                                                              \
     {                                                                                                                  \
-        {"item", .children = (item_children), .repeats = true, .end = (item_end)}, {0}                                 \
+        {"item", .children = (item_children), .repeats = true, .end = (item_end)},                                     \
+        {                                                                                                              \
+            0                                                                                                          \
+        }                                                                                                              \
     }
 
 static const struct xml_node in_tag[] = {

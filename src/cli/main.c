@@ -1,6 +1,7 @@
 #include "ekstagd/cli/commands.h"
 #include "ekstagd/cli/options_table.h"
 #include "ekstagd/cli/output.h"
+#include "ekstagd/daemon/journal.h"
 #include "ekstagd/io/process.h"
 
 static command_fn *const commands[COMMAND_COUNT] = {
@@ -11,17 +12,26 @@ static command_fn *const commands[COMMAND_COUNT] = {
     [COMMAND_CHECK_CONFIG] = command_check_config,
 };
 
-/* A command's result already lists what it wrote. */
-static void start_logging(const struct options *options)
+static bool start_logging(const struct options *options, struct error *error)
 {
+    bool to_journal = options->log_format_given ? options->log_format == LOG_FORMAT_JOURNAL
+                                                : journal_has_stderr() && journal_is_available();
+    if (to_journal && !journal_is_available())
+        return error_set(error, "the log format is \"journal\", and no systemd journal is running; use text or json");
+    log_set_sink(to_journal ? journal_send : NULL);
+
+    /* A command's result already lists what it wrote. */
     bool quiet = !options->log_level_given && options->command != COMMAND_RUN;
     log_configure(quiet ? LEVEL_WARNING : options->log_level, options->log_format);
+    return true;
 }
 
 static enum exit_status execute(const struct options *options)
 {
     const struct overrides *overrides = &options->overrides;
     struct error error;
+    if (!start_logging(options, &error))
+        return output_refusal(&error, STATUS_CONFIG);
     if (!commands[options->command]) {
         error_set(&error, "%s is not available in this release", command_specs[options->command].name);
         return output_refusal(&error, STATUS_USAGE);
@@ -47,10 +57,8 @@ int main(int argc, char **argv)
     process_prepare();
     struct options options;
     enum exit_status status;
-    if (options_parse(argc, argv, &options, &status)) {
-        start_logging(&options);
+    if (options_parse(argc, argv, &options, &status))
         status = execute(&options);
-    }
     options_done(&options);
     return (int)status;
 }

@@ -105,7 +105,8 @@ enum daemon_outcome daemon_run(const struct daemon_settings *settings, struct er
     log_never_block();
     catch_signals(&daemon);
 
-    const struct fleet_options options = {.mode.dry_run = settings->dry_run, .context = &daemon, .unusable = on_unusable};
+    const struct fleet_options options = {
+        .mode.dry_run = settings->dry_run, .context = &daemon, .unusable = on_unusable};
     daemon.fleet = fleet_new(daemon.runtime.loop, daemon.runtime.transport, settings->config, &options, error);
     if (daemon.fleet)
         serve(&daemon);

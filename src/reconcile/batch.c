@@ -144,9 +144,9 @@ static void on_written(void *context, void *result UNUSED, const struct error *e
 void batch_send(struct batch *batch, struct join *join)
 {
     const struct step *step = &batch->step;
-    const struct aws_operation *operation =
-        batch->type == RESOURCE_ASG ? (step->deletes ? &autoscaling_delete_tags : &autoscaling_set_tags)
-                                    : (step->deletes ? &ec2_delete_tags : &ec2_create_tags);
+    const struct aws_operation *operation = batch->type == RESOURCE_ASG
+                                                ? (step->deletes ? &autoscaling_delete_tags : &autoscaling_set_tags)
+                                                : (step->deletes ? &ec2_delete_tags : &ec2_create_tags);
     batch->arguments = (struct tag_write){.resources = &batch->ids, .tags = step->tags, .tag_count = step->tag_count};
     join_add(join, batch->target->client, operation, &batch->arguments, AWS_URGENT, on_written, batch);
 }

@@ -76,7 +76,8 @@ static void take_listing(struct cluster *cluster, const struct strvec *names)
 {
     for (size_t i = cluster->groups.len; i-- > 0;) {
         struct group *group = cluster->groups.items[i];
-        if (group->kind == KIND_MANAGED && group->born_at < cluster->listing.began && !strvec_contains(names, group->name))
+        if (group->kind == KIND_MANAGED && group->born_at < cluster->listing.began &&
+            !strvec_contains(names, group->name))
             group_free(group);
     }
     VEC_EACH (name, names)

@@ -15,7 +15,8 @@ static bool same_condition(const struct finding *left, const struct finding *rig
     return left->type == right->type && left->resource_type == right->resource_type &&
            same_field(left, right, FIELD_KEY) && str_eq(left->subject, right->subject) &&
            (left->resource_type != RESOURCE_ASG || same_field(left, right, FIELD_RESOURCE)) &&
-           (left->type != FINDING_SKIPPED || (left->skipped == right->skipped && same_field(left, right, FIELD_SOURCE)));
+           (left->type != FINDING_SKIPPED ||
+            (left->skipped == right->skipped && same_field(left, right, FIELD_SOURCE)));
 }
 
 /* A new request id or a reworded message is no change. */
@@ -87,7 +88,8 @@ static void log_start(const struct condition *condition, struct fleet_counters *
         finding_log(finding, LEVEL_ERROR, "sync.failed", "cannot ", count);
         break;
     default:
-        finding_log(finding, finding->skipped == SKIP_PROTECTED ? LEVEL_DEBUG : LEVEL_WARNING, "tag.skipped", "", count);
+        finding_log(finding, finding->skipped == SKIP_PROTECTED ? LEVEL_DEBUG : LEVEL_WARNING, "tag.skipped", "",
+                    count);
     }
 }
 

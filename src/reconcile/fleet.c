@@ -142,8 +142,10 @@ struct fleet *fleet_new(struct loop *loop, struct transport *transport, const st
 bool fleet_reconfigure(struct fleet *fleet, const struct config *config, struct error *error)
 {
     if (!str_eq(config->owner, fleet->config->owner))
-        return error_set(error, "owner cannot change while running (from \"%s\" to \"%s\"), since that would strand its "
-                         "tags; run `ekstagd purge` and restart", fleet->config->owner, config->owner);
+        return error_set(error,
+                         "owner cannot change while running (from \"%s\" to \"%s\"), since that would strand its "
+                         "tags; run `ekstagd purge` and restart",
+                         fleet->config->owner, config->owner);
     fleet->reconfigured = true;
     return configure(fleet, config, error);
 }

@@ -235,7 +235,8 @@ bool group_is_confirmed(const struct group *group)
 
 const char *group_state_name(enum group_state state)
 {
-    static const char *const names[GROUP_STATE_COUNT] = {"pending", "synced", "drifted", "paused", "deleting", "failed"};
+    static const char *const names[GROUP_STATE_COUNT] = {"pending", "synced",   "drifted",
+                                                         "paused",  "deleting", "failed"};
     return names[state];
 }
 

@@ -82,9 +82,8 @@ static void split_resources(struct target *target, struct resource *const *resou
     unsigned suspects = ++target->last_cohort, others = ++target->last_cohort;
     for (size_t i = 0; i < count; i++)
         if (resources[i])
-            resources[i]->cohort = (named > 0 && named < count ? is_named(resources[i], error) : i < count / 2)
-                                       ? suspects
-                                       : others;
+            resources[i]->cohort =
+                (named > 0 && named < count ? is_named(resources[i], error) : i < count / 2) ? suspects : others;
 }
 
 enum remedy {
@@ -113,7 +112,8 @@ static enum remedy choose_remedy(const struct step *step, const struct error *er
     if (tags > 1)
         return REMEDY_SPLIT_TAGS;
 
-    /* Each of these resources took the marker, so a denial is about the key. Another refusal may be about one of them. */
+    /* Each of these resources took the marker, so a denial is about the key. Another refusal may be about one of them.
+     */
     return count > 1 && error->kind == ERROR_REFUSED ? REMEDY_SPLIT_RESOURCES : REMEDY_REFUSE_TAG;
 }
 

@@ -59,8 +59,7 @@ static void resource_free(struct resource *resource)
     free(resource);
 }
 
-void resources_sweep(struct resources *resources, bool (*gone)(void *context, struct resource *resource),
-                     void *context)
+void resources_sweep(struct resources *resources, bool (*gone)(void *context, struct resource *resource), void *context)
 {
     size_t kept = 0;
     VEC_EACH (resource, resources) {

@@ -144,6 +144,12 @@ static void tell_group(const struct audience *audience, const struct group *grou
         tell(audience, finding_of_error(place, "list the running resources", group->running_error));
     if (!group->desired_built || group->nodegroup.deleting || !group_resource(group, 0))
         return;
+    if (group->hints.unreadable) {
+        place.type = FINDING_UNREADABLE_HINTS;
+        place.subject = "the launch template's user data";
+        place.detail = group->hints.unreadable;
+        tell(audience, place);
+    }
 
     place = group_place(group, group->asgs.len ? group->asgs.items[0] : NULL);
     VEC_EACH (tag, &group->desired.skipped)

@@ -33,8 +33,9 @@ void route_findings(const struct route *route, finding_fn *visit, void *context)
     if (!route->setback.error)
         return;
     struct finding place = {.fields = {[FIELD_ACCOUNT] = route->account, [FIELD_REGION] = route->region}};
-    AUTO_FREE char *detail = xasprintf("%s%s%s%s", route->profile ? "profile " : "", route->profile ? route->profile : "",
-                                       route->profile ? ": " : "", route->setback.error->message);
+    AUTO_FREE char *detail =
+        xasprintf("%s%s%s%s", route->profile ? "profile " : "", route->profile ? route->profile : "",
+                  route->profile ? ": " : "", route->setback.error->message);
     struct finding finding =
         finding_of_error(place, route->client ? "find the account" : "find the region", route->setback.error);
     finding.detail = detail;

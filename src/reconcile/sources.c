@@ -15,7 +15,8 @@ void sources_request_description(struct group *group, enum aws_priority priority
 {
     struct target *target = group->target;
     struct group_queue *queue = priority == AWS_URGENT ? &target->urgent_describes : &target->routine_describes;
-    if (group->description.pager || group->describe_queue == queue || group->describe_queue == &target->urgent_describes)
+    if (group->description.pager || group->describe_queue == queue ||
+        group->describe_queue == &target->urgent_describes)
         return;
 
     leave_queue(group);
@@ -99,7 +100,7 @@ static bool build_desired(struct group *group)
     const struct desired_sources sources = {
         .nodegroup = &group->nodegroup,
         .cluster_tags = &group->cluster->tags,
-        .hints = &(struct tagset){0},
+        .hints = &group->hints.tags,
         .placeholders = {group->cluster->name, group->name, group->target->region, group->target->account},
         .metadata_tags = group->kind == KIND_SELF_MANAGED && facts && facts->metadata_tags,
     };

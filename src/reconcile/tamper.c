@@ -83,8 +83,8 @@ static void count(struct tampering *tampering, const struct fleet *fleet)
 
 static bool is_history(const struct tampering *tampering, double now)
 {
-    return !tampering->unrepaired && (tampering->times[2] == 0 ||
-                                      now - tampering->repair_at > (tampering->contested ? PEACE : CONTEST_WINDOW));
+    return !tampering->unrepaired &&
+           (tampering->times[2] == 0 || now - tampering->repair_at > (tampering->contested ? PEACE : CONTEST_WINDOW));
 }
 
 bool tamper_judge(struct resource *resource, const struct fleet *fleet, const struct plan *plan)

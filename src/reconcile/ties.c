@@ -37,7 +37,8 @@ void ties_update_managed(struct group *group)
     }
 }
 
-/* The first cluster in scope that the Auto Scaling group is tagged for; NULL if there is none, or it is too soon to say. */
+/* The first cluster in scope that the Auto Scaling group is tagged for; NULL if there is none, or it is too soon to
+ * say. */
 static struct cluster *cluster_of_self_managed(const struct target *target, const struct resource *asg)
 {
     VEC_EACH (tag, &asg->tags) {
@@ -52,7 +53,8 @@ static struct cluster *cluster_of_self_managed(const struct target *target, cons
     return NULL;
 }
 
-/* It may be a node group's, with the tag that says so removed. Taking it for self-managed would strip our tags from it. */
+/* It may be a node group's, with the tag that says so removed. Taking it for self-managed would strip our tags from it.
+ */
 static bool may_be_of_unread_nodegroup(const struct cluster *cluster, const struct resource *asg)
 {
     if (!str_after(asg->id, "eks-") && !tagset_find(&asg->tags, ASG_CLUSTER_KEY))

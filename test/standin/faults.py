@@ -120,7 +120,8 @@ def partial_write(count, code="InternalFailure"):
 
     def fault(exchange):
         params = {name: value for name, value in exchange.call.params.items() if not is_dropped(name)}
-        exchange.execute(replace(exchange.call, params=params))
+        if count:
+            exchange.execute(replace(exchange.call, params=params))
         error(code)(exchange)
     return fault
 

@@ -24,8 +24,8 @@ struct finding {
     enum action action;
     enum skip_reason skipped;
     bool launch;
-    bool tampered; /* pending because someone else changed our tag */
-    bool paused;   /* pending because its group is */
+    bool tampered;  /* pending because someone else changed our tag */
+    bool paused;    /* pending because its group is */
     bool is_marker; /* about the marker, which is not listed among changes */
 };
 

@@ -9,6 +9,7 @@
 #pragma once
 
 #include "ekstagd/aws/eks.h"
+#include "ekstagd/core/hints.h"
 #include "ekstagd/reconcile/conditions.h"
 #include "ekstagd/reconcile/heritage.h"
 #include "ekstagd/reconcile/reading.h"
@@ -48,6 +49,7 @@ struct group {
     struct group_queue *describe_queue; /* where it waits for its turn, if it does */
     TAILQ_ENTRY(group) describe_link;
     struct template *template;
+    struct hints hints; /* empty unless its policy asks for them */
     bool sources_failed, desired_built;
     struct desired desired, running_desired;
 
@@ -55,12 +57,12 @@ struct group {
     VEC(struct resource *) asgs;
     struct resources running;
     struct heritage heritage;
-    bool running_due;             /* for its routine read */
-    double running_read_at;       /* when the last good read of its instances began */
-    unsigned running_asked;       /* the types that the read in flight covers */
-    unsigned running_unread;      /* the types that the last read failed to list, */
-    struct error *running_error;  /* and why */
-    struct setback read_setback;  /* a pass could not read what it must before writing */
+    bool running_due;            /* for its routine read */
+    double running_read_at;      /* when the last good read of its instances began */
+    unsigned running_asked;      /* the types that the read in flight covers */
+    unsigned running_unread;     /* the types that the last read failed to list, */
+    struct error *running_error; /* and why */
+    struct setback read_setback; /* a pass could not read what it must before writing */
 
     /* Progress. */
     bool awake;

@@ -1,4 +1,5 @@
-/* One thing that is read from AWS again and again: how fresh it is, how the last read went, and when the next is due. */
+/* One thing that is read from AWS again and again: how fresh it is, how the last read went, and when the next is due.
+ */
 #pragma once
 
 #include "ekstagd/aws/pager.h"

@@ -1,4 +1,5 @@
-/* One configured identity and region. It finds out which account and region that is; routes that agree share a target. */
+/* One configured identity and region. It finds out which account and region that is; routes that agree share a target.
+ */
 #pragma once
 
 #include "ekstagd/aws/pager.h"

@@ -10,7 +10,7 @@ struct fleet;
 struct setback {
     struct error *error; /* NULL if there is none */
     unsigned failures;
-    bool lasting; /* worth reporting: false while a passing fault is getting its quick retries */
+    bool lasting;    /* worth reporting: false while a passing fault is getting its quick retries */
     double retry_at; /* INFINITY once a single pass has given up */
 };
 

@@ -6,7 +6,8 @@
 
 struct group;
 
-struct template {
+struct template
+{
     struct template_ref ref;
     struct reading reading;
     struct template_facts facts;

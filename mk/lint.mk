@@ -1,0 +1,35 @@
+# make lint       check formatting, and run the linters and the strict compile
+# make format     format the C files
+
+CI_PACKAGES += clang-format clang-tidy shellcheck flake8
+
+C_FILES = $(shell find src include test -name '*.[ch]')
+SHELL_FILES = $(shell grep -rlE '^\#!/(usr/)?bin/(env )?(ba)?sh|^\# shellcheck shell=' .ci deploy test 2>/dev/null)
+TIDY_STAMPS = $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
+
+.PHONY: lint lint-format lint-types lint-tidy lint-shell lint-python format
+
+lint:
+	@$(MAKE) -s -k -j$(JOBS) lint-format lint-types lint-shell lint-python lint-tidy
+
+lint-format:
+	clang-format --dry-run --Werror $(C_FILES)
+
+lint-types:
+	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -Wconversion -Werror -fsyntax-only $(SOURCES)
+
+lint-tidy: $(TIDY_STAMPS)
+
+$(BUILD)/tidy/%.ok: %.c .clang-tidy $(filter %.h,$(C_FILES))
+	@mkdir -p $(@D)
+	clang-tidy --quiet $< -- $(filter-out $(FORTIFY),$(ALL_CPPFLAGS)) -Itest -std=gnu11 2>$@.log || { cat $@.log; false; }
+	@touch $@
+
+lint-shell:
+	shellcheck $(SHELL_FILES)
+
+lint-python:
+	flake8
+
+format:
+	clang-format -i $(C_FILES)
