@@ -1,8 +1,11 @@
 """The stand-in itself: it routes, authenticates and records each call, and applies faults."""
 
+import secrets
 import threading
 import time
 import traceback
+from dataclasses import replace
+from email.utils import formatdate
 
 from .auth import Identity, check_signature, read_scope
 from .faults import Rule
@@ -45,7 +48,8 @@ class Exchange:
         self.call.outcome = outcome
 
     def send(self, reply):
-        self.connection.send(reply.encode())
+        headers = {"Date": formatdate(self.standin.now(), usegmt=True), **reply.headers}
+        self.connection.send(replace(reply, headers=headers).encode())
 
 
 class StandIn:
@@ -55,6 +59,7 @@ class StandIn:
         self.check_signatures = check_signatures
         self.latency = latency  # seconds before each answer
         self.page_size = None  # caps every page, whatever the client asks for
+        self.clock_offset = 0.0  # seconds by which this clock is ahead of the machine's
         self.calls = []
         self.violations = []  # what a correct client never does, and any crash of the stand-in
         self.lock = threading.RLock()  # hold it to make several changes look like one
@@ -74,17 +79,32 @@ class StandIn:
     def __exit__(self, *_):
         self._server.stop()
 
+    def now(self):
+        return time.time() + self.clock_offset
+
     def environment(self):
         """The variables that point an AWS client here, and nowhere else."""
+        return {**self.keyless_environment(), **self.identity.environment()}
+
+    def keyless_environment(self):
         variables = {"AWS_ENDPOINT_URL": self.url, "AWS_REGION": REGION, "AWS_EC2_METADATA_DISABLED": "true"}
         if self._certificate:
             variables["AWS_CA_BUNDLE"] = str(self._certificate.path)
-        return {**variables, **self.identity.environment()}
+        return variables
 
     def add_identity(self, account=ACCOUNT, **fields):
         identity = Identity(account, **fields)
         self._identities[identity.access_key] = identity
         return identity
+
+    def add_session(self, lifetime, account=ACCOUNT, **fields):
+        """Temporary credentials, which last `lifetime` seconds."""
+        return self.add_identity(account, token=f"{secrets.token_urlsafe(240)}+/=", expires=self.now() + lifetime,
+                                 access_key="ASIA" + secrets.token_hex(8).upper(), **fields)
+
+    def add_role(self, name, account=ACCOUNT, **fields):
+        """A role that any identity may assume. The fields are those of services.sts.Role."""
+        return self.services["sts"].add_role(name, account, **fields)
 
     def region(self, account=ACCOUNT, name=REGION):
         with self.lock:
@@ -170,6 +190,6 @@ class StandIn:
         call.identity = identity
         call.account = identity.account
         if self.check_signatures:
-            check_signature(call, scope, service.bad_signature_code)
-        if identity.expires is not None and identity.expires < time.time():
+            check_signature(call, scope, service.bad_signature_code, self.now())
+        if identity.expires is not None and identity.expires < self.now():
             raise AwsError(service.expired_token_code, "The security token included in the request is expired", 403)

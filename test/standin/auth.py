@@ -6,13 +6,14 @@ import secrets
 import time
 from collections import namedtuple
 from dataclasses import dataclass, field
+from datetime import datetime, timezone
 from urllib.parse import parse_qsl
 
 from botocore.auth import SigV4Auth
 from botocore.awsrequest import AWSRequest
 from botocore.credentials import Credentials
 
-from .wire import ProtocolViolation
+from .wire import AwsError, ProtocolViolation
 
 MAX_CLOCK_SKEW = 15 * 60
 AUTHORIZATION = re.compile(r"AWS4-HMAC-SHA256 Credential=([^/]+)/(\d{8})/([^/]+)/([^/]+)/aws4_request, ?"
@@ -26,6 +27,7 @@ class Identity:
     account: str
     token: str = None
     expires: float = None  # seconds since the epoch
+    arn: str = None
     access_key: str = field(default_factory=lambda: "AKIA" + secrets.token_hex(8).upper())
     secret_key: str = field(default_factory=lambda: "secret/" + secrets.token_hex(16) + "+")
 
@@ -36,13 +38,17 @@ class Identity:
         return variables
 
 
+def iso_time(seconds):
+    return datetime.fromtimestamp(seconds, timezone.utc).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
 def read_scope(call):
     """The parts of the Authorization header, or None if the call is not signed."""
     match = AUTHORIZATION.fullmatch(call.headers.get("authorization", ""))
     return Scope(*match.groups()) if match else None
 
 
-def check_signature(call, scope, error_code):
+def check_signature(call, scope, error_code, now):
     def refuse(message):
         raise ProtocolViolation(error_code, message, 403)
 
@@ -51,9 +57,10 @@ def check_signature(call, scope, error_code):
     if not required <= set(signed) <= call.headers.keys():
         refuse(f"SignedHeaders must cover {sorted(required)}, and only headers that were sent.")
     timestamp = call.headers["x-amz-date"]
-    age = time.time() - calendar.timegm(time.strptime(timestamp, "%Y%m%dT%H%M%SZ"))
-    if abs(age) > MAX_CLOCK_SKEW or timestamp[:8] != scope.date:
-        refuse(f"Signature expired: {timestamp}")
+    if timestamp[:8] != scope.date:
+        refuse(f"The date of the scope is not that of {timestamp}")
+    if abs(now - calendar.timegm(time.strptime(timestamp, "%Y%m%dT%H%M%SZ"))) > MAX_CLOCK_SKEW:
+        raise AwsError(error_code, f"Signature expired: {timestamp}", 403)
 
     # The query is decoded first, as AWS does, so that a token whose "+" was sent bare fails here.
     request = AWSRequest(call.method, f"http://{call.headers['host']}{call.path}", data=call.body,
