@@ -1,6 +1,7 @@
 #include "ekstagd/daemon/daemon.h"
 
 #include "ekstagd/config/warnings.h"
+#include "ekstagd/daemon/notifier.h"
 #include "ekstagd/daemon/watch.h"
 #include "ekstagd/io/runtime.h"
 #include "ekstagd/reconcile/fleet.h"
@@ -14,27 +15,44 @@ struct daemon {
     struct runtime runtime;
     ev_signal signals[COUNT_OF(handled_signals)];
     struct watch *watch;
+    struct notifier *notifier;
     struct config *reloaded; /* in force, if not NULL */
     struct fleet *fleet;
     enum daemon_outcome outcome;
     struct error *error;
 };
 
-static void on_config_changed(void *context, const struct buf *content, const struct error *read_error)
+static bool reload(struct daemon *daemon, const struct buf *content, struct error *error)
 {
-    struct daemon *daemon = context;
-    struct error error;
-    struct config *config = content ? config_parse(content, daemon->settings->overrides, &error) : NULL;
-    if (!config || !fleet_reconfigure(daemon->fleet, config, &error)) {
-        log_message(LEVEL_ERROR, "config.rejected", "%s; the last good configuration stays in force",
-                    (content ? &error : read_error)->message);
+    struct config *config = config_parse(content, daemon->settings->overrides, error);
+    if (!config || !fleet_reconfigure(daemon->fleet, config, error)) {
         config_free(config);
-        return;
+        return false;
     }
     config_free(daemon->reloaded);
     daemon->reloaded = config;
     log_message(LEVEL_INFO, "config.reloaded", "%s is in force", daemon->settings->overrides->file.value);
     config_log_warnings(config);
+    return true;
+}
+
+static void on_config_changed(void *context, const struct buf *content, const struct error *read_error)
+{
+    struct daemon *daemon = context;
+    struct error error;
+    notifier_reloading(daemon->notifier);
+    bool rejected = !content || !reload(daemon, content, &error);
+    if (rejected)
+        log_message(LEVEL_ERROR, "config.rejected", "%s; the last good configuration stays in force",
+                    (content ? &error : read_error)->message);
+    notifier_reloaded(daemon->notifier, rejected);
+}
+
+static void reload_nothing(struct daemon *daemon)
+{
+    notifier_reloading(daemon->notifier);
+    log_message(LEVEL_INFO, "config.reloaded", "no file is named, so nothing has changed");
+    notifier_reloaded(daemon->notifier, false);
 }
 
 static void on_signal(UNUSED struct ev_loop *ev, ev_signal *watcher, UNUSED int events)
@@ -45,7 +63,7 @@ static void on_signal(UNUSED struct ev_loop *ev, ev_signal *watcher, UNUSED int 
     else if (daemon->watch)
         watch_force(daemon->watch);
     else
-        log_message(LEVEL_INFO, "config.reloaded", "no file is named, so nothing has changed");
+        reload_nothing(daemon);
 }
 
 static void on_unusable(void *context, const struct error *error)
@@ -87,7 +105,9 @@ static void serve(struct daemon *daemon)
                 settings->dry_run ? ", in a dry run: nothing will be written" : "");
     config_log_warnings(settings->config);
 
+    daemon->notifier = notifier_new(daemon->fleet);
     runtime_run(&daemon->runtime);
+    notifier_free(daemon->notifier);
     if (daemon->outcome == DAEMON_STOPPED)
         log_message(LEVEL_INFO, "daemon.stopped", "the tags stay as they are");
     watch_free(daemon->watch);

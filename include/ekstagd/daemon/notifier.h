@@ -1,0 +1,17 @@
+/* Keeps systemd informed, as sd_notify(3) describes. Without NOTIFY_SOCKET it does nothing, and never wakes the loop.
+ */
+#pragma once
+
+#include "ekstagd/reconcile/fleet.h"
+
+struct notifier;
+
+/* Says READY; then, from the fleet's loop, keeps STATUS up to date and feeds the watchdog. Borrows the fleet. */
+struct notifier *notifier_new(const struct fleet *fleet);
+
+/* Each call of the first is followed by one of the second, whatever came of the reload. */
+void notifier_reloading(struct notifier *notifier);
+void notifier_reloaded(struct notifier *notifier, bool rejected);
+
+/* Says STOPPING. */
+void notifier_free(struct notifier *notifier);
