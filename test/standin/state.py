@@ -4,6 +4,8 @@ import uuid
 from collections import namedtuple
 from dataclasses import dataclass, field
 
+from .compute import Compute, Instance, LaunchTemplate
+
 Tag = namedtuple("Tag", "value propagate_at_launch")
 
 
@@ -18,6 +20,16 @@ def eks_tags(cluster, nodegroup):
     }
 
 
+def auto_mode_tags(cluster, pool):
+    """What EKS itself puts on the resources of an Auto Mode pool."""
+    return {
+        "eks:eks-cluster-name": cluster,
+        "eks:kubernetes-node-pool-name": pool,
+        "eks:kubernetes-node-class-name": "default",
+        f"kubernetes.io/cluster/{cluster}": "owned",
+    }
+
+
 def parse_taint(text):
     """"key=value:EFFECT" or "key:EFFECT", in the shape of the EKS API."""
     pair, _, effect = text.rpartition(":")
@@ -26,14 +38,16 @@ def parse_taint(text):
 
 
 class AutoScalingGroup:
-    def __init__(self, name, size, lock):
+    def __init__(self, name, size, compute):
         self.name = name
         self.size = size
         self.id = str(uuid.uuid4())
         self.entries = {}  # key to Tag
         self.overrides = {}
         self.rendered = {}  # the service's cache of this group's XML
-        self._lock = lock
+        self._compute = compute
+        self._lock = compute.lock
+        self.use_template(LaunchTemplate(compute, f"eks-{self.id}"), version=1, mixed=True)
 
     def tags(self):
         with self._lock:
@@ -61,6 +75,20 @@ class AutoScalingGroup:
             self.overrides.update(elements)
             self.rendered.clear()
 
+    def use_template(self, template, version="$Default", mixed=False):
+        """Launch from this template, named directly or in a mixed instances policy."""
+        with self._lock:
+            self.template, self.template_version, self.mixed = template, version, mixed
+            self.rendered.clear()
+
+    def launch(self, count=1):
+        """A list of new instances. They inherit the launch-flagged tags, and their attachments do not."""
+        with self._lock:
+            tags = {key: self.entries[key].value for key in sorted(self.launch_keys())}
+            tags["aws:autoscaling:groupName"] = self.name
+            metadata_tags = bool(self.template.versions[self.template.resolve(self.template_version)]["metadata_tags"])
+            return [Instance(self._compute, tags, metadata_tags=metadata_tags) for _ in range(count)]
+
 
 @dataclass
 class Nodegroup:
@@ -81,15 +109,30 @@ class Nodegroup:
             members["taints"] = [parse_taint(each) if isinstance(each, str) else each for each in members["taints"]]
         self.members = {**self.members, **members}
 
+    def use_template(self, template, version=1):
+        """The node group names this template. Its Auto Scaling group keeps the one that EKS made."""
+        self.update(launchTemplate={"id": template.id, "name": template.name, "version": str(version)})
+
 
 @dataclass
 class Cluster:
     name: str
+    compute: Compute
     members: dict  # laid over the description
     nodegroups: dict = field(default_factory=dict)
 
     def update(self, **members):
         self.members = {**self.members, **members}
+
+    def launch(self, pool, count=1):
+        """A list of new instances in an Auto Mode pool."""
+        tags = auto_mode_tags(self.name, pool)
+        return [Instance(self.compute, tags, managed=True, attachment_tags=tags) for _ in range(count)]
+
+    def add_pool_template(self, pool=None):
+        """A launch template that Auto Mode made, for one pool or for any."""
+        tags = {key: value for key, value in auto_mode_tags(self.name, pool).items() if value is not None}
+        return LaunchTemplate(self.compute, f"eks.amazonaws.com/{uuid.uuid4()}", tags, managed=True)
 
 
 class Region:
@@ -98,6 +141,7 @@ class Region:
         self.name = name
         self.clusters = {}
         self.asgs = {}
+        self.compute = Compute(lock)
         self._lock = lock
         self._service_state = {}
 
@@ -113,14 +157,25 @@ class Region:
 
     def add_cluster(self, name, **members):
         with self._lock:
-            self.clusters[name] = Cluster(name, members)
+            self.clusters[name] = Cluster(name, self.compute, members)
             return self.clusters[name]
 
     def add_asg(self, name, tags=None, size=0):
         with self._lock:
-            self.asgs[name] = AutoScalingGroup(name, size, self._lock)
+            self.asgs[name] = AutoScalingGroup(name, size, self.compute)
             self.asgs[name].set_tags(tags or {}, propagate_at_launch=True)
             return self.asgs[name]
+
+    def add_self_managed(self, cluster, name, tags=None):
+        """An Auto Scaling group of the cluster's that no node group has, and the cluster if need be."""
+        with self._lock:
+            if cluster not in self.clusters:
+                self.add_cluster(cluster)
+            return self.add_asg(name, {f"kubernetes.io/cluster/{cluster}": "owned", **(tags or {})})
+
+    def add_launch_template(self, name, **data):
+        """A template with one version. `data` is as for LaunchTemplate.add_version."""
+        return LaunchTemplate(self.compute, name, **data)
 
     def add_nodegroup(self, cluster, name, size=0, asg_count=1, **members):
         """Create a node group as EKS does, and its cluster if need be. `members` are as for Nodegroup.update."""

@@ -28,8 +28,8 @@ def _invalid(message):
 
 def _describe(region, asg, include_instances):
     zones = [region.name + letter for letter in "abc"]
-    template = {"LaunchTemplateId": f"lt-0{asg.id.replace('-', '')[:16]}", "LaunchTemplateName": f"eks-{asg.id}",
-                "Version": 1}
+    template = {"LaunchTemplateId": asg.template.id, "LaunchTemplateName": asg.template.name,
+                "Version": asg.template_version}
     instances = [{"InstanceId": f"i-0{asg.id[:8]}{number:08x}", "InstanceType": "m6i.large",
                   "AvailabilityZone": zones[number % 3], "LifecycleState": "InService", "HealthStatus": "Healthy",
                   "LaunchTemplate": template, "ProtectedFromScaleIn": False} for number in range(asg.size)]
@@ -48,7 +48,8 @@ def _describe(region, asg, include_instances):
         "TargetGroupARNs": [],
         "Tags": [{"ResourceId": asg.name, "PropagateAtLaunch": tag.propagate_at_launch, "Value": tag.value, "Key": key,
                   "ResourceType": "auto-scaling-group"} for key, tag in asg.entries.items()],
-        "MixedInstancesPolicy": {
+        "LaunchTemplate": None if asg.mixed else template,
+        "MixedInstancesPolicy": None if not asg.mixed else {
             "LaunchTemplate": {"LaunchTemplateSpecification": template, "Overrides": [{"InstanceType": "m6i.large"}]},
             "InstancesDistribution": {"OnDemandAllocationStrategy": "prioritized", "OnDemandBaseCapacity": 0,
                                       "OnDemandPercentageAboveBaseCapacity": 100,

@@ -1,0 +1,10 @@
+# EKS Auto Mode: the cluster's tags on the nodes of every pool, the built-in system and general-purpose included.
+# No custom NodeClass is needed. A new node is tagged within one refresh.
+clusters: [prod]
+
+groups:
+  - match: {kind: auto-mode}
+    cluster_tags: true
+    running: [instances, volumes, interfaces, launch_templates]
+    extra_tags:
+      node-pool: "${group}"

@@ -1,0 +1,19 @@
+# Self-managed worker groups: a default for all of them, and more for some.
+# Such a group is an Auto Scaling group that is tagged kubernetes.io/cluster/prod and belongs to no node group.
+clusters: [prod]
+
+groups:
+  # Every rule that matches applies, in order. This one matches them all.
+  - match: {kind: self-managed}
+    extra_tags:
+      Name: {value: "${cluster}-${group}", propagate_at_launch: true}
+      team: {value: platform, propagate_at_launch: true}
+      k8s.io/cluster-autoscaler/enabled: "true"
+      k8s.io/cluster-autoscaler/prod: owned
+
+  - match: {kind: self-managed, name: "gpu-*"}
+    extra_tags:
+      team: {value: research, propagate_at_launch: true}
+      # These are for cluster-autoscaler, so instances do not need them.
+      k8s.io/cluster-autoscaler/node-template/label/accelerator: nvidia
+      k8s.io/cluster-autoscaler/node-template/taint/nvidia.com/gpu: "true:NoSchedule"

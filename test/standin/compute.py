@@ -1,0 +1,146 @@
+"""The EC2 resources of one account and region, and the means for a test to arrange them."""
+
+import itertools
+
+
+class Resource:
+    """Anything that EC2 can tag. One that is `managed` is hidden from listings that do not ask for such."""
+
+    prefix = None
+
+    def __init__(self, compute, tags=None, managed=False):
+        self.id = compute.next_id(self.prefix)
+        self.managed = managed
+        self.entries = dict(tags or {})
+        self.rendered = None  # the service's cache of this resource's XML, less its tags
+        self._compute = compute
+        with compute.lock:
+            compute.resources[self.id] = self
+
+    def __repr__(self):
+        return self.id
+
+    def tags(self):
+        with self._compute.lock:
+            return dict(self.entries)
+
+    def set_tags(self, tags):
+        with self._compute.lock:
+            self.entries.update(tags)
+
+    def delete_tags(self, *keys):
+        with self._compute.lock:
+            for key in keys:
+                self.entries.pop(key, None)
+
+    def vanish(self):
+        """From now on, EC2 does not know this id."""
+        with self._compute.lock:
+            self._compute.resources.pop(self.id, None)
+
+
+class Attachment(Resource):
+    instance = None
+    ends_with_instance = False
+
+    def attach(self, instance, ends_with_instance=False):
+        """Move it to this instance, or with None to no instance."""
+        with self._compute.lock:
+            if self.instance:
+                self.instance.attachments.remove(self)
+                self.instance.rendered = None
+            self.instance, self.ends_with_instance, self.rendered = instance, ends_with_instance, None
+            if instance:
+                instance.attachments.append(self)
+                instance.rendered = None
+            return self
+
+
+class Volume(Attachment):
+    prefix = "vol"
+
+
+class Interface(Attachment):
+    prefix = "eni"
+
+
+class Instance(Resource):
+    """It is launched with one volume and one interface, which end with it."""
+
+    prefix = "i"
+
+    def __init__(self, compute, tags=None, managed=False, attachment_tags=None, metadata_tags=False):
+        with compute.lock:
+            super().__init__(compute, tags, managed)
+            self.state = "running"
+            self.metadata_tags = metadata_tags
+            self.attachments = []
+            self.volume = self.add_volume(attachment_tags, ends_with_instance=True)
+            self.interface = self.add_interface(attachment_tags, ends_with_instance=True)
+
+    def add_volume(self, tags=None, ends_with_instance=False):
+        with self._compute.lock:
+            return Volume(self._compute, tags, self.managed).attach(self, ends_with_instance)
+
+    def add_interface(self, tags=None, ends_with_instance=False):
+        with self._compute.lock:
+            return Interface(self._compute, tags, self.managed).attach(self, ends_with_instance)
+
+    def parts(self):
+        return [self, self.volume, self.interface]
+
+    def terminate(self):
+        """It stays in listings, as a terminated instance does for a while."""
+        with self._compute.lock:
+            self.state, self.rendered = "terminated", None
+            for attachment in list(self.attachments):
+                if attachment.ends_with_instance:
+                    attachment.vanish()
+                attachment.attach(None)
+
+    def vanish(self):
+        with self._compute.lock:
+            self.terminate()
+            super().vanish()
+
+
+class LaunchTemplate(Resource):
+    prefix = "lt"
+
+    def __init__(self, compute, name, tags=None, managed=False, **data):
+        with compute.lock:
+            super().__init__(compute, tags, managed)
+            self.name = name
+            self.versions = {}
+            self.default_version = self.add_version(**data)
+
+    def add_version(self, user_data=None, disks=None, metadata_tags=None, **elements):
+        """Return the new version's number. It takes nothing from earlier ones.
+
+        `user_data` is text or bytes, not yet base64. `disks` maps a device name to its size in GiB, or to None for a
+        mapping with no size. `elements` are laid over launchTemplateData, by their XML names.
+        """
+        with self._compute.lock:
+            number = max(self.versions, default=0) + 1
+            self.versions[number] = {"user_data": user_data.encode() if isinstance(user_data, str) else user_data,
+                                     "disks": disks, "metadata_tags": metadata_tags, "elements": elements}
+            return number
+
+    def resolve(self, version):
+        """The number that `version` stands for, or None."""
+        names = {"$Latest": max(self.versions), "$Default": self.default_version}
+        return {**{str(number): number for number in self.versions}, **names}.get(str(version))
+
+
+class Compute:
+    def __init__(self, lock):
+        self.lock = lock
+        self.resources = {}  # by id
+        self._serial = itertools.count(1)
+
+    def next_id(self, prefix):
+        return f"{prefix}-0{next(self._serial):016x}"
+
+    def all(self, kind):
+        with self.lock:
+            return [resource for resource in self.resources.values() if isinstance(resource, kind)]

@@ -1,0 +1,192 @@
+"""EC2: listing instances, what is attached to them and launch templates, and writing their tags."""
+
+import re
+
+from ..compute import Instance, Interface, LaunchTemplate, Volume
+from ..ec2_documents import describe, describe_version
+from ..paging import page
+from ..query import QueryService, structures, to_xml, values
+from ..service import register
+from ..wire import AwsError, ProtocolViolation, Reply
+
+MAX_FILTER_VALUES = 200
+MAX_FILTER_VALUE_LENGTH = 255
+MAX_IDS_IN_CALL = 1000
+MAX_TAGS_ON_RESOURCE = 50
+MAX_KEY_LENGTH = 128
+MAX_VALUE_LENGTH = 256
+PAGE_SIZES = {Instance: range(5, 1001), Volume: range(5, 501), Interface: range(5, 1001), LaunchTemplate: range(1, 201)}
+NOT_FOUND = {"i": "InvalidInstanceID.NotFound", "vol": "InvalidVolume.NotFound",
+             "eni": "InvalidNetworkInterfaceID.NotFound", "lt": "InvalidLaunchTemplateId.NotFound"}
+METADATA_KEY = re.compile(r"(?!(\.|\.\.|_index)$)[A-Za-z0-9+=.,_:@-]+")
+
+
+def resources_of(call):
+    """The ids that a write names."""
+    return values(call.params, "ResourceId")
+
+
+def tags_of(call):
+    """The tags that a write names, each as a dict with Key and perhaps Value."""
+    return structures(call.params, "Tag")
+
+
+def _invalid(message):
+    return ProtocolViolation("InvalidParameterValue", message)
+
+
+def _xml(content):
+    return to_xml(content, "item")
+
+
+def _render(region, resource):
+    if resource.rendered is None or isinstance(resource, LaunchTemplate):
+        resource.rendered = _xml(describe(region, resource))
+    tags = [{"key": key, "value": value} for key, value in resource.entries.items()]
+    return resource.rendered + _xml({"tagSet": tags or None})
+
+
+def _wildcards(value):
+    parts = re.findall(r"\\.|.", value, re.DOTALL)
+    return "".join({"*": ".*", "?": "."}.get(part) or re.escape(part[-1]) for part in parts)
+
+
+def _filter_test(kind, members):
+    name, wanted = members.get("Name", ""), values(members, "Value")
+    if not wanted or any(len(value) > MAX_FILTER_VALUE_LENGTH for value in wanted):
+        raise _invalid(f"A filter takes values of at most {MAX_FILTER_VALUE_LENGTH} characters")
+    matches = re.compile("|".join(map(_wildcards, wanted)), re.DOTALL).fullmatch
+    if name == "tag-key":
+        return lambda resource: any(map(matches, resource.entries))
+    if name.startswith("tag:"):
+        key = name.removeprefix("tag:")
+        return lambda resource: key in resource.entries and matches(resource.entries[key])
+    if name == "attachment.instance-id" and kind in (Volume, Interface):
+        return lambda resource: resource.instance and matches(resource.instance.id)
+    raise _invalid(f"The filter '{name}' is invalid")
+
+
+def _check_tag(tag):
+    key, value = tag.get("Key", ""), tag.get("Value", "")
+    if not 1 <= len(key) <= MAX_KEY_LENGTH or len(value) > MAX_VALUE_LENGTH:
+        raise _invalid(f"A key has 1 to {MAX_KEY_LENGTH} characters, and a value at most {MAX_VALUE_LENGTH}")
+    if key.lower().startswith("aws:"):
+        raise _invalid("Tag keys starting with 'aws:' are reserved for internal use")
+
+
+def _check_fit(resource, keys):
+    if sum(not key.startswith("aws:") for key in resource.entries.keys() | keys) > MAX_TAGS_ON_RESOURCE:
+        raise AwsError("TagLimitExceeded", f"The maximum number of Tags for '{resource.id}' has been reached.")
+    if isinstance(resource, Instance) and resource.metadata_tags:
+        for key in keys:
+            if not METADATA_KEY.fullmatch(key):
+                raise AwsError("InvalidParameterValue", f"'{key}' is not a valid tag key for instance metadata")
+
+
+@register
+class Ec2(QueryService):
+    name = "ec2"
+    version = "2016-11-15"
+    namespace = "http://ec2.amazonaws.com/doc/2016-11-15/"
+    writes = ("CreateTags", "DeleteTags")
+    bad_key_code = "AuthFailure"
+    bad_signature_code = "AuthFailure"
+    expired_token_code = "RequestExpired"
+
+    def reply(self, call, result=None):
+        root = f"{call.action}Response"
+        return self._xml_reply(call, f'{root} xmlns="{self.namespace}"', root, {"requestId": call.request_id, **result})
+
+    def error_reply(self, call, error):
+        content = {"Errors": {"Error": {"Code": error.code, "Message": error.message}}, "RequestID": call.request_id}
+        return self._xml_reply(call, "Response", "Response", content, error.status)
+
+    def on_describe_instances(self, call):
+        instances, token = self._list(call, Instance)
+        reservations = [{"reservationId": f"r-0{start:016x}", "ownerId": call.account, "groupSet": [],
+                         "instancesSet": instances[start:start + 2]} for start in range(0, len(instances), 2)]
+        return self.reply(call, {"reservationSet": reservations, "nextToken": token})
+
+    def on_describe_volumes(self, call):
+        return self._listing(call, "volumeSet", Volume)
+
+    def on_describe_network_interfaces(self, call):
+        return self._listing(call, "networkInterfaceSet", Interface)
+
+    def on_describe_launch_templates(self, call):
+        return self._listing(call, "launchTemplates", LaunchTemplate)
+
+    def on_describe_launch_template_versions(self, call):
+        template, versions = self._template(call), []
+        for version in values(call.params, "LaunchTemplateVersion") or sorted(template.versions, reverse=True):
+            number = template.resolve(version)
+            if not number:
+                raise AwsError("InvalidLaunchTemplateId.VersionNotFound",
+                               f"Could not find launch template version {version} for template {template.id}.")
+            versions.append(describe_version(self.region(call), template, number))
+        return self.reply(call, {"launchTemplateVersionSet": versions})
+
+    def on_create_tags(self, call):
+        resources, tags = self._write(call)
+        if any("Value" not in tag for tag in tags):
+            raise ProtocolViolation("MissingParameter", "The request must contain the parameter Value")
+        for resource in resources:
+            _check_fit(resource, {tag["Key"] for tag in tags})
+        for resource in resources:
+            resource.set_tags({tag["Key"]: tag["Value"] for tag in tags})
+        return self.reply(call, {"return": True})
+
+    def on_delete_tags(self, call):
+        resources, tags = self._write(call)
+        for resource in resources:
+            resource.delete_tags(*(tag["Key"] for tag in tags
+                                   if "Value" not in tag or tag["Value"] == resource.entries.get(tag["Key"])))
+        return self.reply(call, {"return": True})
+
+    def _listing(self, call, element, kind):
+        items, token = self._list(call, kind)
+        return self.reply(call, {element: items, "nextToken": token})
+
+    def _list(self, call, kind):
+        region, params = self.region(call), call.params
+        size = int(params.get("MaxResults", PAGE_SIZES[kind][-1]))
+        if size not in PAGE_SIZES[kind]:
+            raise _invalid(f"Value ( {size} ) for parameter maxResults is invalid")
+        filters = structures(params, "Filter")
+        if sum(len(values(members, "Value")) for members in filters) > MAX_FILTER_VALUES:
+            raise ProtocolViolation("FilterLimitExceeded", f"A call takes at most {MAX_FILTER_VALUES} filter values")
+        found = [resource for resource in region.compute.all(kind)
+                 if not resource.managed or params.get("IncludeManagedResources") == "true"]
+        for members in filters:
+            found = filter(_filter_test(kind, members), found)
+        ids, token = page([resource.id for resource in found], params.get("NextToken"), self.standin.limit_page(size),
+                          ProtocolViolation("InvalidPaginationToken", "The token is not valid"))
+        return [_render(region, region.compute.resources[each]) for each in ids], token
+
+    def _template(self, call):
+        wanted_id, wanted_name = call.params.get("LaunchTemplateId"), call.params.get("LaunchTemplateName")
+        if (wanted_id is None) == (wanted_name is None):
+            raise ProtocolViolation("InvalidParameterCombination", "Name a launch template by its id or by its name")
+        for template in self.region(call).compute.all(LaunchTemplate):
+            if template.id == wanted_id or template.name == wanted_name:
+                return template
+        raise AwsError(NOT_FOUND["lt"] if wanted_id else "InvalidLaunchTemplateName.NotFoundException",
+                       f"The specified launch template, {wanted_id or wanted_name}, does not exist.")
+
+    def _write(self, call):
+        ids, tags, known = resources_of(call), tags_of(call), self.region(call).compute.resources
+        if not 1 <= len(ids) <= MAX_IDS_IN_CALL:
+            raise _invalid(f"A call takes 1 to {MAX_IDS_IN_CALL} resources")
+        if not tags:
+            raise ProtocolViolation("MissingParameter", "No tag was named. A real DeleteTags would remove every tag")
+        for tag in tags:
+            _check_tag(tag)
+        for each in ids:
+            if each not in known:
+                raise AwsError(NOT_FOUND[each.partition("-")[0]], f"The ID '{each}' does not exist")
+        return [known[each] for each in ids], tags
+
+    @staticmethod
+    def _xml_reply(call, opening, root, content, status=200):
+        body = f'<?xml version="1.0" encoding="UTF-8"?>\n<{opening}>\n'.encode() + _xml(content) + f"</{root}>".encode()
+        return Reply(body, status, "text/xml;charset=UTF-8", {"x-amzn-RequestId": call.request_id})
