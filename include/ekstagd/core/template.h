@@ -1,10 +1,18 @@
 /* What matters in one version of a launch template. The user data itself is never kept. */
 #pragma once
 
-#include "ekstagd/core/nodegroup.h"
+#include "ekstagd/core/userdata.h"
+
+/* An EBS volume. */
+struct disk {
+    char *device;
+    unsigned gib; /* 0 when left to the snapshot or the image */
+};
 
 struct template_facts {
     bool metadata_tags; /* instances show their tags in their metadata */
+    VEC(struct disk) disks;
+    struct userdata userdata;
 };
 
 void template_facts_done(struct template_facts *facts);
