@@ -16,7 +16,8 @@ static struct {
     log_sink_fn *sink;
     bool may_drop;
     bool mid_line; /* the last line was cut short */
-    size_t dropped;
+    size_t dropped; /* and not yet reported */
+    size_t dropped_ever;
     size_t progress_width;
 } logger = {.threshold = LEVEL_INFO};
 
@@ -47,6 +48,11 @@ void log_set_sink(log_sink_fn *sink)
 void log_never_block(void)
 {
     logger.may_drop = true;
+}
+
+size_t log_dropped_events(void)
+{
+    return logger.dropped_ever;
 }
 
 bool log_is_for_people(void)
@@ -175,8 +181,10 @@ void log_event(const struct event *event)
     }
     if (logger.dropped)
         report_dropped();
-    if (logger.dropped || !write_event(event))
+    if (logger.dropped || !write_event(event)) {
         logger.dropped++;
+        logger.dropped_ever++;
+    }
 }
 
 void log_message(enum log_level level, const char *name, const char *format, ...)

@@ -1,7 +1,10 @@
 #include "ekstagd/daemon/daemon.h"
 
+#include "ekstagd/base/text.h"
 #include "ekstagd/config/warnings.h"
+#include "ekstagd/daemon/metrics.h"
 #include "ekstagd/daemon/notifier.h"
+#include "ekstagd/daemon/server.h"
 #include "ekstagd/daemon/watch.h"
 #include "ekstagd/io/runtime.h"
 #include "ekstagd/reconcile/fleet.h"
@@ -16,16 +19,61 @@ struct daemon {
     ev_signal signals[COUNT_OF(handled_signals)];
     struct watch *watch;
     struct notifier *notifier;
+    struct server *server; /* NULL without `listen` */
+    struct metrics metrics;
     struct config *reloaded; /* in force, if not NULL */
     struct fleet *fleet;
     enum daemon_outcome outcome;
     struct error *error;
 };
 
+static void print_metrics(void *context, struct buf *out)
+{
+    struct daemon *daemon = context;
+    metrics_print(&daemon->metrics, daemon->fleet, out);
+}
+
+/* Leaves *server alone if the configuration asks for none. */
+static bool open_server(struct daemon *daemon, const struct config *config, struct server **server, struct error *error)
+{
+    return !config->listen || (*server = server_new(&daemon->runtime, config->listen, print_metrics, daemon, error));
+}
+
+static void announce_server(const struct server *server)
+{
+    if (server)
+        log_message(LEVEL_INFO, "daemon.listening", "serving /metrics and /healthz on %s", server_address(server));
+}
+
+static bool reconfigure_fleet(struct daemon *daemon, const struct config *config, struct error *error)
+{
+    metrics_collect(&daemon->metrics, daemon->fleet);
+    bool taken = fleet_reconfigure(daemon->fleet, config, error);
+    metrics_collect(&daemon->metrics, daemon->fleet);
+    return taken;
+}
+
+/* All or nothing: a new address is bound before anything changes, and the old one is closed last. */
+static bool put_in_force(struct daemon *daemon, const struct config *config, struct error *error)
+{
+    if (str_eq(config->listen, daemon->fleet->config->listen))
+        return reconfigure_fleet(daemon, config, error);
+
+    struct server *server = NULL;
+    if (!open_server(daemon, config, &server, error) || !reconfigure_fleet(daemon, config, error)) {
+        server_free(server);
+        return false;
+    }
+    server_free(daemon->server);
+    daemon->server = server;
+    announce_server(server);
+    return true;
+}
+
 static bool reload(struct daemon *daemon, const struct buf *content, struct error *error)
 {
     struct config *config = config_parse(content, daemon->settings->overrides, error);
-    if (!config || !fleet_reconfigure(daemon->fleet, config, error)) {
+    if (!config || !put_in_force(daemon, config, error)) {
         config_free(config);
         return false;
     }
@@ -45,6 +93,7 @@ static void on_config_changed(void *context, const struct buf *content, const st
     if (rejected)
         log_message(LEVEL_ERROR, "config.rejected", "%s; the last good configuration stays in force",
                     (content ? &error : read_error)->message);
+    daemon->metrics.config_rejected = rejected;
     notifier_reloaded(daemon->notifier, rejected);
 }
 
@@ -74,6 +123,12 @@ static void on_unusable(void *context, const struct error *error)
     runtime_stop(&daemon->runtime);
 }
 
+static void on_written(void *context, const struct finding *change)
+{
+    struct daemon *daemon = context;
+    metrics_count_change(&daemon->metrics, change);
+}
+
 static void catch_signals(struct daemon *daemon)
 {
     for (size_t i = 0; i < COUNT_OF(handled_signals); i++) {
@@ -83,14 +138,15 @@ static void catch_signals(struct daemon *daemon)
     }
 }
 
-/* They stay blocked, so that a second one cannot turn a clean stop into a kill. */
+/* A second one must not turn a clean stop into a kill; but after a failure, printing it may block and need one. */
 static void release_signals(struct daemon *daemon)
 {
     sigset_t blocked;
     sigemptyset(&blocked);
     for (size_t i = 0; i < COUNT_OF(handled_signals); i++)
         sigaddset(&blocked, handled_signals[i]);
-    sigprocmask(SIG_BLOCK, &blocked, NULL);
+    if (daemon->outcome == DAEMON_STOPPED)
+        sigprocmask(SIG_BLOCK, &blocked, NULL);
     for (size_t i = 0; i < COUNT_OF(handled_signals); i++)
         ev_signal_stop(daemon->runtime.ev, &daemon->signals[i]);
 }
@@ -103,6 +159,7 @@ static void serve(struct daemon *daemon)
                                   on_config_changed, daemon);
     log_message(LEVEL_INFO, "daemon.started", "ekstagd " EKSTAGD_VERSION "%s",
                 settings->dry_run ? ", in a dry run: nothing will be written" : "");
+    announce_server(daemon->server);
     config_log_warnings(settings->config);
 
     daemon->notifier = notifier_new(daemon->fleet);
@@ -116,23 +173,23 @@ static void serve(struct daemon *daemon)
 enum daemon_outcome daemon_run(const struct daemon_settings *settings, struct error *error)
 {
     struct daemon daemon = {.settings = settings, .error = error};
-    if (settings->config->listen) {
-        error_set(error, "listen is not available in this release");
-        return DAEMON_MISCONFIGURED;
-    }
     if (!runtime_open(&daemon.runtime, error))
         return DAEMON_FAILED;
     log_never_block();
     catch_signals(&daemon);
 
     const struct fleet_options options = {
-        .mode.dry_run = settings->dry_run, .context = &daemon, .unusable = on_unusable};
+        .mode.dry_run = settings->dry_run, .context = &daemon, .written = on_written, .unusable = on_unusable};
     daemon.fleet = fleet_new(daemon.runtime.loop, daemon.runtime.transport, settings->config, &options, error);
-    if (daemon.fleet)
-        serve(&daemon);
-    else
+    if (!daemon.fleet)
         daemon.outcome = DAEMON_MISCONFIGURED;
+    else if (!open_server(&daemon, settings->config, &daemon.server, error))
+        daemon.outcome = DAEMON_FAILED;
+    else
+        serve(&daemon);
 
+    server_free(daemon.server);
+    metrics_done(&daemon.metrics);
     fleet_free(daemon.fleet);
     config_free(daemon.reloaded);
     release_signals(&daemon);

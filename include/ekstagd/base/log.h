@@ -56,6 +56,7 @@ void log_set_sink(log_sink_fn *sink);
 
 /* From now on, lines are dropped and counted when standard error takes none for a second. */
 void log_never_block(void);
+size_t log_dropped_events(void);
 
 /* Whether events are text on standard error. */
 bool log_is_for_people(void);

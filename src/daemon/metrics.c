@@ -1,0 +1,177 @@
+#include "ekstagd/daemon/metrics.h"
+
+#include "ekstagd/reconcile/route.h"
+#include "ekstagd/reconcile/target.h"
+
+#define PLACE "account", "region"
+#define CLUSTER PLACE, "cluster"
+
+/* clang-format off */
+static const struct metric
+    build_info = {"ekstagd_build_info", "gauge", "Always 1.", {"version"}},
+    reload_successful = {"ekstagd_config_last_reload_successful", "gauge",
+        "0 from a rejected reload until the next good one.", {0}},
+    log_dropped = {"ekstagd_log_dropped_events_total", "counter",
+        "Events lost because standard error took no more.", {0}},
+    last_success = {"ekstagd_last_success_timestamp_seconds", "gauge",
+        "When every group was last compared without a failure; 0 if never.", {PLACE}},
+    groups = {"ekstagd_groups", "gauge", "Groups in scope.", {CLUSTER, "state"}},
+    tags_drifted = {"ekstagd_tags_drifted", "gauge", "Tags whose drift is not yet resolved.", {CLUSTER, "reason"}},
+    tags_contested = {"ekstagd_tags_contested", "gauge", "Tags that something else keeps changing back.", {CLUSTER}},
+    tags_skipped = {"ekstagd_tags_skipped", "gauge", "Desired tags that cannot be written.", {CLUSTER, "reason"}},
+    free_slots = {"ekstagd_min_free_tag_slots", "gauge",
+        "Room for more tags on the cluster's fullest Auto Scaling group.", {CLUSTER}},
+    tag_changes = {"ekstagd_tag_changes_total", "counter", "Tags written or removed.", {PLACE, "action"}},
+    drift_detected = {"ekstagd_drift_detected_total", "counter", "Tags found to have drifted.", {PLACE, "reason"}},
+    requests = {"ekstagd_aws_requests_total", "counter",
+        "Requests to AWS, retries included.", {PLACE, "service", "action", "code"}},
+    throttles = {"ekstagd_aws_throttles_total", "counter", "Requests that AWS throttled.", {PLACE}};
+/* clang-format on */
+
+/* How much of a route's statistics is already in the counters. A row keeps its index. */
+struct route_counts {
+    const struct route *route;
+    VEC(uint64_t) requests;
+    uint64_t throttles;
+};
+
+static const char *account_of(const struct route *route)
+{
+    return route->target && route->target->account ? route->target->account : route->account;
+}
+
+/* Only the increase moves, so no series falls when a route learns its account, or leaves one that it shared. */
+static void collect_route(struct series_table *counters, struct route_counts *counted)
+{
+    const struct aws_stats *stats = aws_client_stats(counted->route->client);
+    const char *account = account_of(counted->route), *region = counted->route->region;
+    for (size_t i = 0; i < stats->requests.len; i++) {
+        const struct aws_request_count *row = &stats->requests.items[i];
+        uint64_t *seen = i < counted->requests.len ? &counted->requests.items[i] : VEC_PUSH(&counted->requests);
+        if (row->count > *seen)
+            series_add(counters, &requests, LABELS(account, region, row->service, row->action, row->code),
+                       (double)(row->count - *seen));
+        *seen = row->count;
+    }
+    if (stats->throttles > counted->throttles)
+        series_add(counters, &throttles, LABELS(account, region), (double)(stats->throttles - counted->throttles));
+    counted->throttles = stats->throttles;
+}
+
+static struct route_counts take_counts(struct metrics *metrics, const struct route *route)
+{
+    VEC_EACH (counts, &metrics->counted)
+        if (counts->route == route)
+            return TAKE(*counts);
+    return (struct route_counts){.route = route};
+}
+
+static void forget_counts(struct metrics *metrics)
+{
+    VEC_EACH (counts, &metrics->counted)
+        VEC_FREE(&counts->requests);
+    VEC_FREE(&metrics->counted);
+}
+
+void metrics_collect(struct metrics *metrics, const struct fleet *fleet)
+{
+    __typeof__(metrics->counted) living = {0};
+    VEC_EACH (route, &fleet->routes)
+        if ((*route)->client)
+            *VEC_PUSH(&living) = take_counts(metrics, *route);
+    forget_counts(metrics);
+    metrics->counted = living;
+    VEC_EACH (counts, &metrics->counted)
+        collect_route(&metrics->counters, counts);
+}
+
+void metrics_count_change(struct metrics *metrics, const struct finding *change)
+{
+    series_add(&metrics->counters, &tag_changes,
+               LABELS(change->fields[FIELD_ACCOUNT], change->fields[FIELD_REGION], action_name(change->action)), 1);
+}
+
+/* Sums over a cluster's groups. A series for each group would be too many. */
+struct totals {
+    size_t states[GROUP_STATE_COUNT], skipped[SKIP_REASON_COUNT];
+    size_t tampered, unsynced, contested, free_slots;
+};
+
+static void add_group(struct totals *totals, const struct group *group)
+{
+    totals->states[group->state]++;
+    for (enum skip_reason reason = 0; reason < SKIP_REASON_COUNT; reason++)
+        totals->skipped[reason] += group->skipped[reason];
+    if (group->state != GROUP_PENDING && group->free_slots < totals->free_slots)
+        totals->free_slots = group->free_slots;
+    VEC_EACH (condition, &group->conditions) {
+        if (condition->finding->type == FINDING_CONTESTED)
+            totals->contested += condition->resources;
+        else if (condition->finding->type == FINDING_PENDING)
+            *(condition->finding->tampered ? &totals->tampered : &totals->unsynced) += condition->resources;
+    }
+}
+
+static void measure_cluster(struct series_table *table, const char *account, const struct cluster *cluster)
+{
+    struct totals totals = {.free_slots = TAG_LIMIT};
+    VEC_EACH (group, &cluster->groups)
+        add_group(&totals, *group);
+
+    const char *region = cluster->target->region, *name = cluster->name;
+    for (enum group_state state = 0; state < GROUP_STATE_COUNT; state++)
+        series_add(table, &groups, LABELS(account, region, name, group_state_name(state)),
+                   (double)totals.states[state]);
+    for (enum skip_reason reason = 0; reason < SKIP_REASON_COUNT; reason++)
+        if (totals.skipped[reason])
+            series_add(table, &tags_skipped, LABELS(account, region, name, skip_reason_name(reason)),
+                       (double)totals.skipped[reason]);
+    series_add(table, &tags_drifted, LABELS(account, region, name, "tampered"), (double)totals.tampered);
+    series_add(table, &tags_drifted, LABELS(account, region, name, "unsynced"), (double)totals.unsynced);
+    series_add(table, &tags_contested, LABELS(account, region, name), (double)totals.contested);
+    if (totals.free_slots < TAG_LIMIT)
+        series_lower(table, &free_slots, LABELS(account, region, name), (double)totals.free_slots);
+}
+
+/* Prometheus sees a counter's first increase only if it has seen the zero. */
+static void show_zeros(struct series_table *table, const char *account, const char *region)
+{
+    for (enum action action = 0; action < ACTION_COUNT; action++)
+        series_add(table, &tag_changes, LABELS(account, region, action_name(action)), 0);
+    series_add(table, &throttles, LABELS(account, region), 0);
+}
+
+static void measure_route(struct series_table *table, const struct route *route)
+{
+    const char *account = account_of(route);
+    if (route->target) {
+        series_lower(table, &last_success, LABELS(account, route->region), route->target->last_success);
+        show_zeros(table, account, route->region);
+        VEC_EACH (cluster, &route->target->clusters)
+            measure_cluster(table, account, *cluster);
+    } else if (!route_is_located(route)) {
+        /* Nobody does its work, and a missing series would raise no alert. */
+        series_lower(table, &last_success, LABELS(account, route->region), 0);
+    }
+}
+
+void metrics_print(struct metrics *metrics, const struct fleet *fleet, struct buf *out)
+{
+    metrics_collect(metrics, fleet);
+    CLEANUP(series_done) struct series_table table;
+    series_copy(&table, &metrics->counters);
+    series_add(&table, &build_info, LABELS(EKSTAGD_VERSION), 1);
+    series_add(&table, &reload_successful, NULL, !metrics->config_rejected);
+    series_add(&table, &log_dropped, NULL, (double)log_dropped_events());
+    series_add(&table, &drift_detected, LABELS(NULL, NULL, "tampered"), (double)fleet->counters.tampered);
+    series_add(&table, &drift_detected, LABELS(NULL, NULL, "unsynced"), (double)fleet->counters.unsynced);
+    VEC_EACH (route, &fleet->routes)
+        measure_route(&table, *route);
+    series_print(out, &table);
+}
+
+void metrics_done(struct metrics *metrics)
+{
+    series_done(&metrics->counters);
+    forget_counts(metrics);
+}
