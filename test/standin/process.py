@@ -5,19 +5,20 @@ import multiprocessing
 from .app import StandIn
 
 
-def _serve(pipe, options):
-    with StandIn(**options) as standin:
+def _serve(pipe, kind, options):
+    with kind(**options) as standin:
         while job := pipe.recv():
             function, args = job
             pipe.send(function(standin, *args))
 
 
 class StandInProcess:
-    """A context manager that takes StandIn's options."""
+    """A context manager that takes the options of `kind`, which is StandIn or another server like it."""
 
-    def __init__(self, **options):
+    def __init__(self, kind=StandIn, **options):
+        self._kind = kind
         self._pipe, self._child_pipe = multiprocessing.Pipe()
-        self._process = multiprocessing.Process(target=_serve, args=(self._child_pipe, options), daemon=True)
+        self._process = multiprocessing.Process(target=_serve, args=(self._child_pipe, kind, options), daemon=True)
 
     def __enter__(self):
         self._process.start()
@@ -35,4 +36,4 @@ class StandInProcess:
         return self._pipe.recv()
 
     def environment(self):
-        return self.run(StandIn.environment)
+        return self.run(self._kind.environment)
