@@ -129,6 +129,12 @@ static void on_written(void *context, const struct finding *change)
     metrics_count_change(&daemon->metrics, change);
 }
 
+static void on_drifted(void *context, const struct finding *drift, size_t resources)
+{
+    struct daemon *daemon = context;
+    metrics_count_drift(&daemon->metrics, drift, resources);
+}
+
 static void catch_signals(struct daemon *daemon)
 {
     for (size_t i = 0; i < COUNT_OF(handled_signals); i++) {
@@ -178,8 +184,11 @@ enum daemon_outcome daemon_run(const struct daemon_settings *settings, struct er
     log_never_block();
     catch_signals(&daemon);
 
-    const struct fleet_options options = {
-        .mode.dry_run = settings->dry_run, .context = &daemon, .written = on_written, .unusable = on_unusable};
+    const struct fleet_options options = {.mode.dry_run = settings->dry_run,
+                                          .context = &daemon,
+                                          .written = on_written,
+                                          .drifted = on_drifted,
+                                          .unusable = on_unusable};
     daemon.fleet = fleet_new(daemon.runtime.loop, daemon.runtime.transport, settings->config, &options, error);
     if (!daemon.fleet)
         daemon.outcome = DAEMON_MISCONFIGURED;

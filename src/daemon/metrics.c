@@ -91,6 +91,13 @@ void metrics_count_change(struct metrics *metrics, const struct finding *change)
                LABELS(change->fields[FIELD_ACCOUNT], change->fields[FIELD_REGION], action_name(change->action)), 1);
 }
 
+void metrics_count_drift(struct metrics *metrics, const struct finding *drift, size_t resources)
+{
+    series_add(&metrics->counters, &drift_detected,
+               LABELS(drift->fields[FIELD_ACCOUNT], drift->fields[FIELD_REGION], drift->fields[FIELD_REASON]),
+               (double)resources);
+}
+
 /* Sums over a cluster's groups. A series for each group would be too many. */
 struct totals {
     size_t states[GROUP_STATE_COUNT], skipped[SKIP_REASON_COUNT];
@@ -138,6 +145,8 @@ static void show_zeros(struct series_table *table, const char *account, const ch
 {
     for (enum action action = 0; action < ACTION_COUNT; action++)
         series_add(table, &tag_changes, LABELS(account, region, action_name(action)), 0);
+    series_add(table, &drift_detected, LABELS(account, region, "tampered"), 0);
+    series_add(table, &drift_detected, LABELS(account, region, "unsynced"), 0);
     series_add(table, &throttles, LABELS(account, region), 0);
 }
 
@@ -163,8 +172,6 @@ void metrics_print(struct metrics *metrics, const struct fleet *fleet, struct bu
     series_add(&table, &build_info, LABELS(EKSTAGD_VERSION), 1);
     series_add(&table, &reload_successful, NULL, !metrics->config_rejected);
     series_add(&table, &log_dropped, NULL, (double)log_dropped_events());
-    series_add(&table, &drift_detected, LABELS(NULL, NULL, "tampered"), (double)fleet->counters.tampered);
-    series_add(&table, &drift_detected, LABELS(NULL, NULL, "unsynced"), (double)fleet->counters.unsynced);
     VEC_EACH (route, &fleet->routes)
         measure_route(&table, *route);
     series_print(out, &table);

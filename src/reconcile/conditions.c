@@ -66,19 +66,19 @@ void conditions_keep_all_but_failures(struct conditions *conditions)
         condition->kept |= condition->finding->type != FINDING_FAILURE;
 }
 
-static void log_start(const struct condition *condition, struct fleet_counters *counters)
+static void log_start(const struct condition *condition, const struct fleet_options *options)
 {
     const struct finding *finding = condition->finding;
     size_t count = condition->resources;
-    size_t news = condition->logged_at > 0 ? 0 : count;
+    bool is_news = condition->logged_at == 0;
     switch (finding->type) {
     case FINDING_PENDING:
-        *(finding->tampered ? &counters->tampered : &counters->unsynced) += news;
+        if (is_news && options->drifted)
+            options->drifted(options->context, finding, count);
         finding_log(finding, LEVEL_WARNING, "drift.detected", "", count);
         break;
     case FINDING_CONTESTED:
-        counters->contested += news;
-        if (news)
+        if (is_news)
             finding_log(finding, LEVEL_WARNING, "tag.contested", "", count);
         break;
     case FINDING_UNREADABLE_HINTS:
@@ -117,7 +117,7 @@ void conditions_close_round(struct conditions *conditions, struct fleet *fleet)
         if (condition->noted) {
             condition->resources = condition->finding->resource_type == RESOURCE_ASG ? 1 : condition->noted;
             if (condition->logged_at == 0 || now - condition->logged_at >= REMINDER_INTERVAL) {
-                log_start(condition, &fleet->counters);
+                log_start(condition, &fleet->options);
                 condition->logged_at = now;
             }
         }

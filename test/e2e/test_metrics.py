@@ -61,7 +61,7 @@ def test_tampering_is_counted_and_becomes_a_contest(ekstagd, group):
     for count in 1, 2, 3:
         endpoint.wait_for("tag_changes_total", count, action="add")
         assert endpoint.last.values("tags_contested", **PROD) == [0]
-        assert endpoint.last.values("drift_detected_total", reason="tampered") == [count - 1]
+        assert endpoint.last.values("drift_detected_total", reason="tampered", **PLACE) == [count - 1]
         group.asg.delete_tags("team")
     endpoint.wait_for("tags_contested", 1, **PROD)
 
@@ -71,7 +71,7 @@ def test_drift_that_lasts_is_counted_once_and_shown_until_it_ends(aws, ekstagd, 
     endpoint.wait_for("tags_drifted", 1, reason="unsynced", **PROD)
     wait_for_passes(aws)
     assert endpoint.scrape().values("groups", state="drifted") == [1]
-    assert endpoint.last.values("drift_detected_total", reason="unsynced") == [1]
+    assert endpoint.last.values("drift_detected_total", reason="unsynced", **PLACE) == [1]
     group.asg.set_tags(SYNCED)
     endpoint.wait_for("tags_drifted", 0, reason="unsynced")
 

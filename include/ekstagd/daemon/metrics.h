@@ -14,6 +14,7 @@ struct metrics {
 };
 
 void metrics_count_change(struct metrics *metrics, const struct finding *change);
+void metrics_count_drift(struct metrics *metrics, const struct finding *drift, size_t resources);
 
 /* Takes over what the routes have counted. Call it just before and just after any of them may be freed. */
 void metrics_collect(struct metrics *metrics, const struct fleet *fleet);

@@ -28,7 +28,8 @@ struct fleet_options {
     struct fleet_mode mode;
 
     void *context;
-    finding_fn *written; /* each change on each resource */
+    finding_fn *written;                                                           /* each change on each resource */
+    void (*drifted)(void *context, const struct finding *drift, size_t resources); /* it has begun, or changed */
     void (*finished)(void *context);
     void (*unusable)(void *context, const struct error *error); /* the first configuration can never work */
 };
@@ -36,7 +37,6 @@ struct fleet_options {
 struct fleet_counters {
     uint64_t changes[ACTION_COUNT];
     uint64_t marker_writes;
-    uint64_t tampered, unsynced, contested;
 };
 
 struct routes {
