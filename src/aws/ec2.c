@@ -6,6 +6,7 @@
 #include "ekstagd/base/text.h"
 
 #include <assert.h>
+#include <string.h>
 
 struct listing {
     struct ec2_list *resources;
@@ -143,6 +144,15 @@ static const struct xml_node in_template[] = {
     {0},
 };
 
+/* A backslash would escape what follows it. The wildcard in its place matches it, and keeps the value's length. */
+static void add_filter_value(struct buf *form, size_t index, const char *value)
+{
+    AUTO_FREE char *pattern = xstrdup(value);
+    for (char *at = pattern; (at = strchr(at, '\\'));)
+        *at = '?';
+    form_add_item(form, "Filter.1.Value", index, NULL, pattern);
+}
+
 static void build_listing(struct buf *form, const struct aws_operation *operation, const struct ec2_filter *filter,
                           const char *page_size, const char *token)
 {
@@ -152,7 +162,7 @@ static void build_listing(struct buf *form, const struct aws_operation *operatio
     form_add(form, "MaxResults", page_size);
     form_add(form, "Filter.1.Name", filter->name);
     for (size_t i = 0; i < filter->values.len; i++)
-        form_add_item(form, "Filter.1.Value", i, NULL, filter->values.items[i]);
+        add_filter_value(form, i, filter->values.items[i]);
     form_add(form, "NextToken", token);
 }
 

@@ -69,6 +69,30 @@ void heritage_select(const struct heritage *heritage, const struct tagset *insta
             tagset_put(inherited, heirloom->key, heirloom->value, false);
 }
 
+static bool has_unclaimed_heirloom(const struct heritage *heritage, const struct resource *instance)
+{
+    VEC_EACH (heirloom, heritage) {
+        const struct tag *tag = heirloom->owned ? tagset_find(&instance->tags, heirloom->key) : NULL;
+        if (tag && !tag->remembered && str_eq(tag->value, heirloom->value))
+            return true;
+    }
+    return false;
+}
+
+bool heritage_awaits_claim(const struct group *group)
+{
+    double now = target_now(group->target);
+    VEC_EACH (item, &group->running) {
+        const struct resource *resource = *item;
+        if (resource->type != RESOURCE_INSTANCE || !setback_waits(&resource->setback, now))
+            continue;
+        enum error_kind kind = resource->setback.error->kind;
+        if (kind != ERROR_DENIED && kind != ERROR_REFUSED && has_unclaimed_heirloom(&group->heritage, resource))
+            return true;
+    }
+    return false;
+}
+
 void heritage_done(struct heritage *heritage)
 {
     while (heritage->len)

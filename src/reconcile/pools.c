@@ -3,6 +3,9 @@
 #include "ekstagd/base/text.h"
 #include "ekstagd/reconcile/target.h"
 
+/* Long enough for a pool to read its sources and get its turn in a pass. */
+#define LISTING_SHELF_LIFE 5.0
+
 unsigned pools_running(const struct policy_rules *rules, const char *cluster)
 {
     unsigned running = 0;
@@ -24,7 +27,7 @@ static void discover(struct cluster *cluster, const struct ec2_list *list)
     CLEANUP(strvec_done) struct strvec names = {0};
     VEC_EACH (resource, list) {
         const char *pool = tagset_value(&resource->tags, EC2_AUTO_MODE_POOL_KEY);
-        if (pool && str_eq(tagset_value(&resource->tags, EC2_AUTO_MODE_CLUSTER_KEY), cluster->name) &&
+        if (pool && *pool && str_eq(tagset_value(&resource->tags, EC2_AUTO_MODE_CLUSTER_KEY), cluster->name) &&
             !strvec_contains(&names, pool))
             strvec_add(&names, pool);
     }
@@ -49,33 +52,38 @@ static void refresh_pools(struct cluster *cluster)
     }
 }
 
-static void take_listing(struct cluster *cluster, struct reading *reading, const struct ec2_list *list,
-                         const struct error *error)
+static void drop_listing(struct ec2_list **kept)
 {
-    reading_finish(reading, error, cluster->target->fleet->config->refresh);
-    if (list && reading == &cluster->pools.by_instances)
-        refresh_pools(cluster);
-    if (list)
+    if (*kept)
+        ec2_list_done(*kept);
+    free(TAKE(*kept));
+}
+
+static void keep_listing(struct cluster *cluster, struct ec2_list **kept, struct ec2_list *list)
+{
+    drop_listing(kept);
+    if (list) {
         discover(cluster, list);
+        *kept = NEW(struct ec2_list);
+        **kept = TAKE(*list);
+    }
     cluster_log_conditions(cluster);
 }
 
 static void on_instances(void *context, void *result, const struct error *error)
 {
     struct cluster *cluster = context;
-    take_listing(cluster, &cluster->pools.by_instances, result, error);
+    reading_finish(&cluster->pools.by_instances, error, cluster->target->fleet->config->refresh);
+    if (result)
+        refresh_pools(cluster);
+    keep_listing(cluster, &cluster->pools.instances, result);
 }
 
 static void on_templates(void *context, void *result, const struct error *error)
 {
     struct cluster *cluster = context;
-    take_listing(cluster, &cluster->pools.by_templates, result, error);
-}
-
-static void list_instances(void *context)
-{
-    struct pools *pools = &((struct cluster *)context)->pools;
-    reading_start(&pools->by_instances, &ec2_describe_instances, &pools->filter, AWS_ROUTINE, on_instances, context);
+    reading_finish(&cluster->pools.by_templates, error, 0);
+    keep_listing(cluster, &cluster->pools.templates, result);
 }
 
 static void list_templates(void *context)
@@ -84,12 +92,28 @@ static void list_templates(void *context)
     reading_start(&pools->by_templates, &ec2_describe_templates, &pools->filter, AWS_ROUTINE, on_templates, context);
 }
 
+static unsigned types_wanted(const struct cluster *cluster)
+{
+    bool exists = cluster->listing.read_at > 0;
+    return exists ? pools_running(&cluster->target->fleet->config->rules, cluster->name) : 0;
+}
+
+/* The templates have no period of their own, so that one pass can take both listings. */
+static void list_all(void *context)
+{
+    struct cluster *cluster = context;
+    struct pools *pools = &cluster->pools;
+    reading_start(&pools->by_instances, &ec2_describe_instances, &pools->filter, AWS_ROUTINE, on_instances, cluster);
+    if (types_wanted(cluster) & RUNNING_BIT(RESOURCE_LAUNCH_TEMPLATE))
+        list_templates(cluster);
+}
+
 void pools_init(struct cluster *cluster)
 {
     struct pools *pools = &cluster->pools;
     pools->filter.name = "tag:" EC2_AUTO_MODE_CLUSTER_KEY;
     strvec_add(&pools->filter.values, cluster->name);
-    reading_init(&pools->by_instances, cluster->target, list_instances, cluster);
+    reading_init(&pools->by_instances, cluster->target, list_all, cluster);
     reading_init(&pools->by_templates, cluster->target, list_templates, cluster);
 }
 
@@ -99,21 +123,41 @@ void pools_configure(struct cluster *cluster)
         if (cluster->groups.items[i]->kind == KIND_AUTO_MODE && !cluster->groups.items[i]->policy.running)
             group_free(cluster->groups.items[i]);
 
-    bool exists = cluster->listing.read_at > 0;
-    unsigned running = exists ? pools_running(&cluster->target->fleet->config->rules, cluster->name) : 0;
+    struct pools *pools = &cluster->pools;
+    unsigned running = types_wanted(cluster);
+    drop_listing(&pools->instances);
+    drop_listing(&pools->templates);
     if (running)
-        list_instances(cluster);
+        list_all(cluster);
     else
-        reading_forget(&cluster->pools.by_instances);
-    if (running & RUNNING_BIT(RESOURCE_LAUNCH_TEMPLATE))
-        list_templates(cluster);
-    else
-        reading_forget(&cluster->pools.by_templates);
+        reading_forget(&pools->by_instances);
+    if (!(running & RUNNING_BIT(RESOURCE_LAUNCH_TEMPLATE)))
+        reading_forget(&pools->by_templates);
+}
+
+bool pools_have_listing(const struct pools *pools, enum resource_type type)
+{
+    bool instances = type == RESOURCE_INSTANCE;
+    const struct reading *reading = instances ? &pools->by_instances : &pools->by_templates;
+    return (instances ? pools->instances : pools->templates) &&
+           target_now(reading->target) - reading->answered_at < LISTING_SHELF_LIFE;
+}
+
+double pools_take_listing(struct pools *pools, enum resource_type type, struct ec2_list *into)
+{
+    bool instances = type == RESOURCE_INSTANCE;
+    struct ec2_list **kept = instances ? &pools->instances : &pools->templates;
+    VEC_EACH (resource, *kept)
+        *VEC_PUSH(into) = TAKE(*resource);
+    drop_listing(kept);
+    return instances ? pools->by_instances.read_at : pools->by_templates.read_at;
 }
 
 void pools_done(struct pools *pools)
 {
     reading_done(&pools->by_instances);
     reading_done(&pools->by_templates);
+    drop_listing(&pools->instances);
+    drop_listing(&pools->templates);
     strvec_done(&pools->filter.values);
 }

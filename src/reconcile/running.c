@@ -3,6 +3,7 @@
 #include "ekstagd/base/text.h"
 #include "ekstagd/reconcile/scope.h"
 
+#include <math.h>
 #include <string.h>
 
 struct running_query {
@@ -67,22 +68,33 @@ static bool asks_for_nodes(const struct group *group)
     return (group->running_asked & ~RUNNING_BIT(RESOURCE_LAUNCH_TEMPLATE)) != 0;
 }
 
+static bool asks_pools_for(const struct group *group, enum resource_type type)
+{
+    return group->kind == KIND_AUTO_MODE && (type == RESOURCE_INSTANCE ? asks_for_nodes(group) : asks_for(group, type));
+}
+
+/* The search for a cluster's pools has often just listed the same. The read is then as old as that listing. */
+static void list_for_pools(struct running_read *read, const struct group_list *groups, enum resource_type type)
+{
+    VEC_EACH (group, groups)
+        if (asks_pools_for(*group, type) && !pools_have_listing(&(*group)->cluster->pools, type))
+            ask(read, type, "tag:" EC2_AUTO_MODE_CLUSTER_KEY, (*group)->cluster->name);
+    VEC_EACH (group, groups)
+        if (asks_pools_for(*group, type) && pools_have_listing(&(*group)->cluster->pools, type))
+            read->began = fmin(read->began, pools_take_listing(&(*group)->cluster->pools, type, &read->found[type]));
+}
+
 void running_list_owners(struct running_read *read, struct target *target, const struct group_list *groups,
                          struct join *join)
 {
     read->target = target;
     read->began = target_now(target);
-    VEC_EACH (item, groups) {
-        const struct group *group = *item;
-        if (asks_for(group, RESOURCE_LAUNCH_TEMPLATE))
-            ask(read, RESOURCE_LAUNCH_TEMPLATE, "tag:" EC2_AUTO_MODE_CLUSTER_KEY, group->cluster->name);
-        if (!asks_for_nodes(group))
-            continue;
-        if (group->kind == KIND_AUTO_MODE)
-            ask(read, RESOURCE_INSTANCE, "tag:" EC2_AUTO_MODE_CLUSTER_KEY, group->cluster->name);
-        VEC_EACH (asg, &group->asgs)
-            ask(read, RESOURCE_INSTANCE, "tag:" EC2_ASG_KEY, (*asg)->id);
-    }
+    list_for_pools(read, groups, RESOURCE_INSTANCE);
+    list_for_pools(read, groups, RESOURCE_LAUNCH_TEMPLATE);
+    VEC_EACH (group, groups)
+        if (asks_for_nodes(*group))
+            VEC_EACH (asg, &(*group)->asgs)
+                ask(read, RESOURCE_INSTANCE, "tag:" EC2_ASG_KEY, (*asg)->id);
     send_queries(read, join);
 }
 

@@ -14,6 +14,7 @@
 
 struct aws_operation;
 
+/* Values are patterns to EC2, so a listing may hold more than was meant. */
 struct ec2_filter {
     const char *name;
     struct strvec values; /* 1 to EC2_FILTER_VALUES_PER_CALL */

@@ -21,4 +21,10 @@ void heritage_update(struct group *group);
 /* Fills an empty set with those of an instance's tags that it inherited from a tag of ours. */
 void heritage_select(const struct heritage *heritage, const struct tagset *instance_tags, struct tagset *inherited);
 
+/*
+ * Whether an instance has a tag that only its Auto Scaling group shows to be ours, and waits to be written after a
+ * passing failure. That group must wait too. A denial may last for ever, so it holds nothing up.
+ */
+bool heritage_awaits_claim(const struct group *group);
+
 void heritage_done(struct heritage *heritage);

@@ -10,6 +10,7 @@ struct cluster;
 struct pools {
     struct ec2_filter filter;
     struct reading by_instances, by_templates;
+    struct ec2_list *instances, *templates; /* what those found, until a pass takes it and so saves a read */
 };
 
 /* The `running` types that some Auto Mode pool of the cluster may have. With none, EC2 is not asked. */
@@ -19,4 +20,11 @@ void pools_init(struct cluster *cluster);
 
 /* Starts or stops the search, as the configuration in force asks. */
 void pools_configure(struct cluster *cluster);
+
+/* Whether a listing of this type, instances or launch templates, has just come in and has not been taken. */
+bool pools_have_listing(const struct pools *pools, enum resource_type type);
+
+/* Moves that listing to the end of `into`, and gives the time at which it began. */
+double pools_take_listing(struct pools *pools, enum resource_type type, struct ec2_list *into);
+
 void pools_done(struct pools *pools);
