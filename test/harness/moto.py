@@ -20,9 +20,34 @@ ROLE = "arn:aws:iam::123456789012:role/eks"
 KEY = "testing"
 
 
-class MotoAsg:
-    def __init__(self, client, name):
+class MotoResource:
+    def __init__(self, client, resource_id):
         self._client = client
+        self.id = resource_id
+
+    def tags(self):
+        reply = self._client.describe_tags(Filters=[{"Name": "resource-id", "Values": [self.id]}])
+        return {tag["Key"]: tag["Value"] for tag in reply["Tags"]}
+
+    def set_tags(self, tags):
+        self._client.create_tags(Resources=[self.id], Tags=[{"Key": key, "Value": tags[key]} for key in tags])
+
+
+class MotoInstance(MotoResource):
+    def __init__(self, client, instance_id):
+        super().__init__(client, instance_id)
+        [instance] = client.describe_instances(InstanceIds=[instance_id])["Reservations"][0]["Instances"]
+        self.volume = MotoResource(client, instance["BlockDeviceMappings"][0]["Ebs"]["VolumeId"])
+        self.interface = MotoResource(client, instance["NetworkInterfaces"][0]["NetworkInterfaceId"])
+
+    def parts(self):
+        return [self, self.volume, self.interface]
+
+
+class MotoAsg:
+    def __init__(self, client, name, ec2=None):
+        self._client = client
+        self._ec2 = ec2
         self.name = name
 
     def tags(self):
@@ -39,12 +64,22 @@ class MotoAsg:
     def delete_tags(self, *keys):
         self._client.delete_tags(Tags=[self._address(key) for key in keys])
 
+    def launch(self, count=1):
+        before = self._instance_ids()
+        self._client.set_desired_capacity(AutoScalingGroupName=self.name, DesiredCapacity=len(before) + count)
+        return [MotoInstance(self._ec2, each) for each in self._instance_ids() - before]
+
+    def _instance_ids(self):
+        return {instance["InstanceId"] for instance in self._describe()["Instances"]}
+
     def _address(self, key):
         return {"ResourceId": self.name, "ResourceType": "auto-scaling-group", "Key": key}
 
     def _entries(self):
-        reply = self._client.describe_auto_scaling_groups(AutoScalingGroupNames=[self.name])
-        return reply["AutoScalingGroups"][0]["Tags"]
+        return self._describe()["Tags"]
+
+    def _describe(self):
+        return self._client.describe_auto_scaling_groups(AutoScalingGroupNames=[self.name])["AutoScalingGroups"][0]
 
 
 @dataclass
@@ -113,22 +148,35 @@ class Moto:
 
     def add_nodegroup(self, cluster, name, taints=(), **members):
         """A node group of size 0. moto names its Auto Scaling group but does not create it, so that is done here."""
-        eks, autoscaling = self.client("eks"), self.client("autoscaling")
-        if cluster not in eks.list_clusters()["clusters"]:
-            self.add_cluster(cluster)
-        created = eks.create_nodegroup(
+        self._ensure_cluster(cluster)
+        created = self.client("eks").create_nodegroup(
             clusterName=cluster, nodegroupName=name, nodeRole=ROLE, subnets=["subnet-1"],
             scalingConfig={"minSize": 0, "maxSize": 1, "desiredSize": 0},
             taints=[parse_taint(taint) for taint in taints], **members)
         asg_name = created["nodegroup"]["resources"]["autoScalingGroups"][0]["name"]
-        autoscaling.create_launch_configuration(LaunchConfigurationName=asg_name, ImageId="ami-12c6146b",
-                                                InstanceType="m5.large")
+        return MotoNodegroup(cluster, name, self._add_asg(asg_name, eks_tags(cluster, name)))
+
+    def region(self):
+        """The stand-in has many regions, and this has the one."""
+        return self
+
+    def add_self_managed(self, cluster, name):
+        self._ensure_cluster(cluster)
+        return self._add_asg(name, {f"kubernetes.io/cluster/{cluster}": "owned"})
+
+    def _ensure_cluster(self, name):
+        if name not in self.client("eks").list_clusters()["clusters"]:
+            self.add_cluster(name)
+
+    def _add_asg(self, name, tags):
+        autoscaling, ec2 = self.client("autoscaling"), self.client("ec2")
+        ec2.create_launch_template(LaunchTemplateName=name,
+                                   LaunchTemplateData={"ImageId": "ami-12c6146b", "InstanceType": "m5.large"})
         autoscaling.create_auto_scaling_group(
-            AutoScalingGroupName=asg_name, LaunchConfigurationName=asg_name, MinSize=0, MaxSize=1, DesiredCapacity=0,
-            AvailabilityZones=[REGION + "a"],
-            Tags=[{"Key": key, "Value": value, "PropagateAtLaunch": True}
-                  for key, value in eks_tags(cluster, name).items()])
-        return MotoNodegroup(cluster, name, MotoAsg(autoscaling, asg_name))
+            AutoScalingGroupName=name, LaunchTemplate={"LaunchTemplateName": name, "Version": "1"},
+            MinSize=0, MaxSize=10, DesiredCapacity=0, AvailabilityZones=[REGION + "a"],
+            Tags=[{"Key": key, "Value": value, "PropagateAtLaunch": True} for key, value in tags.items()])
+        return MotoAsg(autoscaling, name, ec2)
 
     def writes(self):
         """The bodies of the tag writes since reset(), the test's own among them."""
