@@ -194,7 +194,8 @@ static void offer(struct pass *pass, struct resource *resource)
     CLEANUP(plan_done) struct plan plan = {0};
     struct step step;
     resource_plan(resource, &plan);
-    if (!step_next(&plan, resource->limits, &step)) {
+    if (!step_next(&plan, resource->limits, &step) ||
+        (step.has_marker && resource_defer_marker(resource, pass->target->fleet, plan.marker))) {
         resource->has_work = false;
         return;
     }

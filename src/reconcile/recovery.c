@@ -56,7 +56,8 @@ static void distrust(struct resource *resource, const struct step *step, const s
     resource->limits.marker_alone |= step->has_marker || !resource->marker_proven;
     if (error->kind == ERROR_THROTTLED || error->kind == ERROR_CREDENTIALS || error->kind == ERROR_LOCAL)
         return;
-    resource_note_doubtful_write(resource, step, now);
+    if (error->kind != ERROR_DENIED)
+        resource_note_doubtful_write(resource, step, now);
     if (error->kind == ERROR_TRANSIENT || resource->type == RESOURCE_ASG)
         resource->doubted_at = now;
 }

@@ -10,7 +10,10 @@
 
 #define LONGEST_READ_LAG 5.0
 
-/* For this long, a tag that turns up with the very value that a failed call carried is taken to come from it. */
+/*
+ * A tag that turns up with the very value that a failed call carried is taken to come from it. That holds until the
+ * first read that is late enough to be believed, and for this long at most.
+ */
 #define DOUBT_SPAN 60.0
 
 static int compare_id(const void *id, const void *resource)
@@ -78,24 +81,30 @@ void resources_done(struct resources *resources)
     VEC_FREE(resources);
 }
 
+static double read_lag(const struct fleet *fleet)
+{
+    return fmin(fleet->config->interval, LONGEST_READ_LAG);
+}
+
 /* Reads may lag, so one that began soon after a write is not believed against that write. */
 static void correct_for_lag(struct resource *resource, struct tagset *tags, double began, double lag)
 {
-    for (size_t i = resource->recent_writes.len; i-- > 0;) {
+    for (size_t i = 0; i < resource->recent_writes.len;) {
         const struct recent_write *write = &resource->recent_writes.items[i];
-        if (began >= write->at + (write->doubtful ? DOUBT_SPAN : lag))
-            forget_write(resource, i);
-    }
-    VEC_EACH (write, &resource->recent_writes) {
         struct tag *tag = tagset_find(tags, write->key);
+        bool believed = began >= write->at + lag;
         if (write->doubtful) {
-            if (tag && str_eq(tag->value, write->value))
+            if (tag && str_eq(tag->value, write->value) && began < write->at + DOUBT_SPAN)
                 tag->remembered = true;
-        } else if (write->value) {
+        } else if (!believed && write->value) {
             tagset_put(tags, write->key, write->value, write->launch);
-        } else {
+        } else if (!believed) {
             tagset_remove(tags, write->key);
         }
+        if (believed)
+            forget_write(resource, i);
+        else
+            i++;
     }
 }
 
@@ -108,7 +117,7 @@ bool resource_observe(struct resource *resource, const struct fleet *fleet, stru
     if (began >= resource->doubted_at)
         resource->doubted_at = 0;
 
-    correct_for_lag(resource, tags, began, fmin(fleet->config->interval, LONGEST_READ_LAG));
+    correct_for_lag(resource, tags, began, read_lag(fleet));
     if (!is_first && tagset_equal(tags, &resource->tags))
         return false;
 
@@ -160,6 +169,18 @@ void resource_note_doubtful_write(struct resource *resource, const struct step *
 {
     for (size_t i = step->has_marker; !step->deletes && i < step->tag_count; i++)
         note_recent_write(resource, &step->tags[i], false, true, now);
+}
+
+bool resource_defer_marker(struct resource *resource, const struct fleet *fleet, const char *marker)
+{
+    double certain_at = 0;
+    VEC_EACH (write, &resource->recent_writes)
+        if (write->doubtful && !marker_lists(marker, marker_hash(write->key)))
+            certain_at = fmax(certain_at, write->at + read_lag(fleet));
+    if (resource->read_at >= certain_at)
+        return false;
+    resource->doubted_at = resource->setback.retry_at = certain_at;
+    return true;
 }
 
 static void collect_holds(const struct resource *resource, const struct desired *desired, struct holds *holds)

@@ -77,5 +77,11 @@ bool resource_observe(struct resource *resource, const struct fleet *fleet, stru
 void resource_note_write(struct resource *resource, const struct fleet *fleet, const struct step *step);
 void resource_note_doubtful_write(struct resource *resource, const struct step *step, double now);
 
+/*
+ * A marker must not drop a key that a failed call may have set unseen. True if this one would: the resource then waits
+ * for a read that is late enough to be believed.
+ */
+bool resource_defer_marker(struct resource *resource, const struct fleet *fleet, const char *marker);
+
 /* The plan borrows from the resource and its group, whose desired set must be built. */
 void resource_plan(const struct resource *resource, struct plan *plan);

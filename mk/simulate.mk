@@ -1,0 +1,24 @@
+# make simulate   run the full seeded simulation; "make test" runs its first few seeds
+# make mutants    break the product on purpose, and show that the simulation catches each fault
+
+SIMULATOR := $(BUILD)/test/simulator
+SIMULATOR_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard test/sim/*.c))
+
+.PHONY: simulate simulate-hours simulate-weeks mutants
+
+test-programs: $(SIMULATOR)
+
+$(SIMULATOR): $(SIMULATOR_OBJECTS) $(ARCHIVE)
+	$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $^ $(LIBS)
+
+simulate:
+	@$(MAKE) -s -j$(JOBS) --output-sync simulate-hours simulate-weeks
+
+simulate-hours: $(SIMULATOR)
+	$(SIMULATOR) --seeds 2000 --hours 2
+
+simulate-weeks: $(SIMULATOR)
+	$(SIMULATOR) --first 100001 --seeds 10 --hours 168
+
+mutants:
+	@$(PYTHON) test/sim/mutants.py $(BUILD)/mutants

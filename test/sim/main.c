@@ -1,0 +1,53 @@
+/* Runs the reconciler, the AWS client and the credential cache against a simulated account, in virtual time. */
+#include "sim/promises.h"
+#include "sim/scenario.h"
+
+#include <getopt.h>
+#include <stdio.h>
+
+/* No socket is ever opened: the transport is the simulation's own. */
+static void set_environment(void)
+{
+    clearenv();
+    setenv("HOME", "/nonexistent", 1);
+    setenv("AWS_EC2_METADATA_DISABLED", "true", 1);
+    setenv("AWS_ENDPOINT_URL", "http://127.0.0.1:1", 1);
+    setenv("AWS_CONTAINER_CREDENTIALS_FULL_URI", "http://127.0.0.1:1/credentials", 1);
+    setenv("TZ", "UTC0", 1);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct option options[] = {{"first", required_argument, NULL, 'f'},
+                                            {"seeds", required_argument, NULL, 's'},
+                                            {"hours", required_argument, NULL, 'h'},
+                                            {"trace", no_argument, NULL, 't'},
+                                            {0}};
+    unsigned long first = 1, seeds = 20;
+    double hours = 2;
+    bool tracing = false;
+    for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
+        if (option == 'f')
+            first = strtoul(optarg, NULL, 10);
+        else if (option == 's')
+            seeds = strtoul(optarg, NULL, 10);
+        else if (option == 'h')
+            hours = strtod(optarg, NULL);
+        else if (option == 't')
+            tracing = true;
+        else
+            return EXIT_FAILURE;
+    }
+
+    set_environment();
+    for (unsigned long seed = first; seed < first + seeds; seed++)
+        scenario_run(seed, hours * 3600, tracing);
+    printf("%lu seeds of %g hours kept the promises: %lu requests, %lu of them writes.\n", seeds, hours,
+           measures.requests, measures.writes);
+    printf("Widest window for someone else's new tag: %.1f s, and %.1f s under faults.\n",
+           measures.calm_overwrite_window, measures.overwrite_window);
+    printf("Widest window for a changed source: %.1f s, and %.1f s under faults.\n", measures.calm_source_window,
+           measures.source_window);
+    printf("Tags left unowned at the end: %lu.\n", measures.orphans);
+    return EXIT_SUCCESS;
+}

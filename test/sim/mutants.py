@@ -1,0 +1,90 @@
+"""Breaks the product on purpose, one way at a time, and shows that the simulation catches each: `make mutants`."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+CHECKOUT = Path(__file__).resolve().parents[2]
+SEEDS = 400
+
+
+class Mutant(NamedTuple):
+    name: str
+    file: str
+    sound: str
+    broken: str
+
+
+MUTANTS = [
+    Mutant("removes tags after a failed read of the node group", "src/reconcile/sources.c",
+           "    if (error && error->kind == ERROR_NOT_FOUND) {",
+           "    if (error) {\n        tagset_done(&group->nodegroup.labels);\n"
+           "        group->description.read_at = group->description.answered_at = target_now(group->target);\n"
+           "        error_store(&group->description.error, NULL);\n        group->desired_built = false;\n    }\n"
+           "    if (error && error->kind == ERROR_NOT_FOUND) {"),
+    Mutant("writes tags before the marker", "src/core/step.c",
+           "    if (plan->marker_differs || limits.marker_alone)\n",
+           "    if (!step->deletes && (add_tags(plan, 0, step), step->tag_count > 0))\n        return true;\n"
+           "    if (plan->marker_differs || limits.marker_alone)\n"),
+    Mutant("forgets a key before removing it", "src/core/step.c",
+           "    if (step->tag_count > 0)\n        return true;",
+           "    if (step->tag_count > 0 && !plan->marker_differs)\n        return true;\n"
+           "    *step = (struct step){0};"),
+    Mutant("writes from cached sources", "src/reconcile/group.c",
+           "group->wants_fresh_sources ? group->awake_since : 0", "0"),
+    Mutant("writes against old tags", "src/reconcile/pass.c",
+           "#define TAG_SHELF_LIFE 5.0", "#define TAG_SHELF_LIFE 5e9"),
+    Mutant("overwrites someone else's tag", "src/core/plan.c",
+           "input->on_conflict == CONFLICT_OVERWRITE", "input->on_conflict != CONFLICT_ADOPT"),
+    Mutant("ignores a pause", "src/reconcile/group.c", "if (tags_ask_for_pause(&(*asg)->tags))", "if (false)"),
+    Mutant("believes a read that lags its own write", "src/reconcile/resource.c",
+           "#define LONGEST_READ_LAG 5.0", "#define LONGEST_READ_LAG 0.0"),
+    Mutant("sends more tags than a call takes", "include/ekstagd/core/step.h",
+           "#define TAGS_PER_CALL 25", "#define TAGS_PER_CALL 26"),
+    Mutant("never repairs a launch flag", "src/core/plan.c", "entry->old->launch != entry->new->launch", "false"),
+    Mutant("never corrects its clock", "src/aws/call.c", "#define NEGLIGIBLE_SKEW 30.0", "#define NEGLIGIBLE_SKEW 1e9"),
+]
+
+
+def copy_tree(directory):
+    shutil.rmtree(directory, ignore_errors=True)
+    for name in ("src", "include", "mk", "test/sim"):
+        shutil.copytree(CHECKOUT / name, directory / name)
+    shutil.copy(CHECKOUT / "Makefile", directory)
+
+
+def verdict(directory, mutant):
+    """The simulation's complaint, or None if the mutant survives."""
+    path = directory / mutant.file
+    source = path.read_text()
+    path.write_text(source.replace(mutant.sound, mutant.broken))
+    try:
+        subprocess.run(["make", "-s", f"-j{os.cpu_count()}", "BUILD=build", "CFLAGS=-O1 -w", "build/test/simulator"],
+                       cwd=directory, env={"PATH": os.environ["PATH"]}, check=True)
+        done = subprocess.run([directory / "build/test/simulator", "--seeds", str(SEEDS)], env={},
+                              capture_output=True, text=True)
+    finally:
+        path.write_text(source)
+    found = re.search(r"^ *[\d.]+  (.*)\nSeed (\d+) failed", done.stdout, re.MULTILINE)
+    return found and f"seed {found[2]}: {found[1]}"
+
+
+def main():
+    directory = Path(sys.argv[1]).resolve()
+    copy_tree(directory)
+    survivors = 0
+    for mutant in MUTANTS:
+        complaint = verdict(directory, mutant)
+        survivors += not complaint
+        print(f"{'caught' if complaint else 'MISSED'}: {mutant.name}\n    {complaint or f'{SEEDS} seeds passed'}",
+              flush=True)
+    print(f"{len(MUTANTS) - survivors} of {len(MUTANTS)} faults were caught.")
+    return 1 if survivors else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,85 @@
+#include "sim/request.h"
+
+#include "ekstagd/base/text.h"
+
+#include <curl/curl.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+
+static void add_parameters(struct request *request, const char *form)
+{
+    while (*form) {
+        size_t name_length = strcspn(form, "="), length = strcspn(form, "&");
+        AUTO_FREE char *encoded = xstrndup(form + name_length + 1, length - name_length - 1);
+        char *value = curl_easy_unescape(NULL, encoded, 0, NULL);
+        *VEC_PUSH(&request->names) = xstrndup(form, name_length);
+        strvec_add(&request->values, value);
+        curl_free(value);
+        form += length + (form[length] == '&');
+    }
+}
+
+void request_parse(struct request *request, const struct http_request *http)
+{
+    const char *path = strchr(strstr(http->url, "://") + 3, '/'), *query = strchr(path, '?');
+    request->path = xstrndup(path, strcspn(path, "?"));
+    add_parameters(request, query ? query + 1 : http->body ? http->body : "");
+
+    const char *signature = http_header(http->headers, "Authorization");
+    if (!signature)
+        return;
+    request->dialect = strstr(signature, "/eks/")   ? DIALECT_EKS
+                       : strstr(signature, "/ec2/") ? DIALECT_EC2
+                                                    : DIALECT_AUTOSCALING;
+    const char *action = request_get(request, "Action");
+    request->is_write = action && !str_after(action, "Describe");
+
+    struct tm date = {0};
+    strptime(http_header(http->headers, "X-Amz-Date"), "%Y%m%dT%H%M%SZ", &date);
+    request->signed_at = (double)timegm(&date);
+    request->token_expiry = strtod(http_header(http->headers, "X-Amz-Security-Token"), NULL);
+}
+
+void request_done(struct request *request)
+{
+    free(request->path);
+    strvec_done(&request->names);
+    strvec_done(&request->values);
+}
+
+const char *request_get(const struct request *request, const char *name_format, ...)
+{
+    char name[64];
+    va_list arguments;
+    va_start(arguments, name_format);
+    vsnprintf(name, sizeof name, name_format, arguments);
+    va_end(arguments);
+    for (size_t i = 0; i < request->names.len; i++)
+        if (strcmp(request->names.items[i], name) == 0)
+            return request->values.items[i];
+    return NULL;
+}
+
+bool request_lists(const struct request *request, const char *name_prefix, const char *value)
+{
+    for (size_t i = 0; i < request->names.len; i++)
+        if (str_after(request->names.items[i], name_prefix) && str_eq(request->values.items[i], value))
+            return true;
+    return false;
+}
+
+void request_refuse(const struct request *request, struct http_reply *reply, int status, const char *code,
+                    const char *message)
+{
+    reply->status = status;
+    buf_clear(&reply->body);
+    if (request->dialect == DIALECT_EKS)
+        buf_printf(&reply->body, "{\"__type\":\"%s\",\"message\":\"%s\"}", code, message);
+    else
+        buf_printf(&reply->body,
+                   request->dialect == DIALECT_EC2
+                       ? "<Response><Errors><Error><Code>%s</Code><Message>%s</Message></Error></Errors></Response>"
+                       : "<ErrorResponse><Error><Code>%s</Code><Message>%s</Message></Error></ErrorResponse>",
+                   code, message);
+}

@@ -1,0 +1,33 @@
+"""The first seeds of the simulation. `make simulate` runs the rest."""
+
+import subprocess
+
+import pytest
+
+from harness import sanitizers
+from harness.cmocka import BUILD, TIMEOUT
+from harness.program import CHECKOUT
+from sim.mutants import MUTANTS
+
+
+def simulate(*args):
+    done = subprocess.run([BUILD / "test/simulator", *map(str, args)], env=sanitizers.ENVIRONMENT, timeout=TIMEOUT,
+                          capture_output=True, text=True)
+    sanitizers.check(done.stderr)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.mark.parametrize("first", range(1, 21, 5))
+def test_the_promises_are_kept(first):
+    assert "5 seeds of 2 hours kept the promises" in simulate("--first", first, "--seeds", 5)
+
+
+def test_a_seed_replays_exactly():
+    first, second = (simulate("--first", 4, "--seeds", 1, "--hours", 0.25, "--trace") for _ in range(2))
+    assert "writes to" in first
+    assert first == second
+
+
+def test_each_mutant_still_applies():
+    assert [mutant.name for mutant in MUTANTS if (CHECKOUT / mutant.file).read_text().count(mutant.sound) != 1] == []
