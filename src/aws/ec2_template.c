@@ -4,12 +4,52 @@
 #include "ekstagd/aws/xml.h"
 #include "ekstagd/base/text.h"
 
+#include <string.h>
+
 struct version {
-    char *metadata_tags;
+    struct template_facts *facts;
+    char *metadata_tags, *user_data;
+    char *device, *size, *no_device, *virtual_name; /* of the mapping that is being read */
 };
 
+static void mapping_done(struct version *version)
+{
+    free(TAKE(version->device));
+    free(TAKE(version->size));
+    free(TAKE(version->no_device));
+    free(TAKE(version->virtual_name));
+}
+
+static bool add_disk(void *context)
+{
+    struct version *version = context;
+    const char *size = version->size ? version->size : "0";
+    size_t digits = strspn(size, "0123456789");
+    if (digits == 0 || digits > 9 || size[digits])
+        return false;
+    /* The other mappings suppress a device of the image, or map an instance store. */
+    if (version->size || (!version->no_device && !version->virtual_name))
+        *VEC_PUSH(&version->facts->disks) = (struct disk){TAKE(version->device), (unsigned)strtoul(size, NULL, 10)};
+    mapping_done(version);
+    return true;
+}
+
+static const struct xml_node in_ebs[] = {{"volumeSize", XML_TEXT(struct version, size)}, {0}};
+static const struct xml_node in_mapping[] = {
+    {"deviceName", XML_TEXT(struct version, device)},
+    {"noDevice", XML_TEXT(struct version, no_device)},
+    {"virtualName", XML_TEXT(struct version, virtual_name)},
+    {"ebs", .children = in_ebs},
+    {0},
+};
+static const struct xml_node in_mappings[] = {{"item", .children = in_mapping, .repeats = true, .end = add_disk}, {0}};
 static const struct xml_node in_metadata[] = {{"instanceMetadataTags", XML_TEXT(struct version, metadata_tags)}, {0}};
-static const struct xml_node in_data[] = {{"metadataOptions", .children = in_metadata}, {0}};
+static const struct xml_node in_data[] = {
+    {"metadataOptions", .children = in_metadata},
+    {"blockDeviceMappingSet", .children = in_mappings},
+    {"userData", XML_TEXT(struct version, user_data)},
+    {0},
+};
 static const struct xml_node in_version[] = {{"launchTemplateData", .children = in_data, .required = true}, {0}};
 static const struct xml_node in_versions[] = {{"item", .children = in_version, .required = true}, {0}};
 static const struct xml_node in_response[] = {
@@ -30,10 +70,14 @@ static bool parse(struct aws_page *page, struct error *error)
 {
     static const struct xml_node root[] = {{"DescribeLaunchTemplateVersionsResponse", .children = in_response}, {0}};
     struct template_facts *facts = page->result;
-    struct version version = {0};
+    struct version version = {.facts = facts};
     bool parsed = xml_read(page->body, page->length, root, &version, error);
     facts->metadata_tags = str_eq(version.metadata_tags, "enabled");
+    if (parsed && version.user_data)
+        userdata_parse_base64(version.user_data, &facts->userdata);
+    secret_free(version.user_data);
     free(version.metadata_tags);
+    mapping_done(&version);
     return parsed;
 }
 

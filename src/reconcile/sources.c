@@ -77,6 +77,7 @@ void sources_done(struct group *group)
     reading_done(&group->description);
     template_attach(group, NULL);
     nodegroup_done(&group->nodegroup);
+    hints_done(&group->hints);
     desired_done(&group->desired);
     desired_done(&group->running_desired);
 }
@@ -89,9 +90,13 @@ bool sources_use_cluster(const struct group *group)
 
 static const struct template_ref *template_in_use(const struct group *group)
 {
-    if (group->asgs.len == 0 || group->kind != KIND_SELF_MANAGED || !policy_may_break_launches(&group->policy))
+    bool hints = group->policy.sources[SOURCE_HINTS].enabled;
+    /* A node group that is being deleted may outlive its template. */
+    if (group->kind == KIND_MANAGED)
+        return hints && !group->nodegroup.deleting ? &group->nodegroup.template : NULL;
+    if (group->asgs.len == 0 || group->asgs.items[0]->deleting)
         return NULL;
-    return &group->asgs.items[0]->template;
+    return hints || policy_may_break_launches(&group->policy) ? &group->asgs.items[0]->template : NULL;
 }
 
 static bool build_desired(struct group *group)
@@ -106,6 +111,9 @@ static bool build_desired(struct group *group)
     };
     desired_done(&group->desired);
     desired_done(&group->running_desired);
+    hints_done(&group->hints);
+    if (group->policy.sources[SOURCE_HINTS].enabled)
+        hints_build(group->name, group->kind == KIND_MANAGED ? &group->nodegroup : NULL, facts, &group->hints);
     if (!desired_build(&group->policy, &group->protection, &sources, &group->desired))
         return false;
     if (group->policy.running)

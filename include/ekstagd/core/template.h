@@ -5,7 +5,7 @@
 
 /* An EBS volume. */
 struct disk {
-    char *device;
+    char *device; /* may be NULL */
     unsigned gib; /* 0 when left to the snapshot or the image */
 };
 

@@ -3,6 +3,8 @@
 
 #include "ekstagd/core/nodegroup.h"
 
+#define USERDATA_SIZE_LIMIT ((size_t)256 << 10) /* of the input, and again of all that gzip expands to */
+
 enum os_family {
     OS_UNKNOWN,
     OS_LINUX, /* other than Bottlerocket */
@@ -19,5 +21,9 @@ struct userdata {
     bool changes_storage;   /* it moves the kubelet's directory, or changes what is reserved there */
     const char *unreadable; /* static; why it could not be understood. All the rest is then empty */
 };
+
+/* Both fill a zeroed struct, from any input at all. The second takes the user data as EC2 gives it. */
+void userdata_parse(const void *bytes, size_t length, struct userdata *userdata);
+void userdata_parse_base64(const char *text, struct userdata *userdata);
 
 void userdata_done(struct userdata *userdata);

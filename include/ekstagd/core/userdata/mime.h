@@ -1,0 +1,32 @@
+/* As much of MIME as user data needs. Lines end in LF or CRLF, and a body may be binary. */
+#pragma once
+
+#include "ekstagd/base/buf.h"
+
+#include <stdbool.h>
+
+/* Borrowed bytes. */
+struct span {
+    const char *data;
+    size_t len;
+};
+
+/* Zero-initialise it. */
+struct mime_entity {
+    struct buf type, encoding; /* in lower case, without parameters; empty when not given */
+    struct buf boundary;
+    struct span body;
+};
+
+/* As for cloud-init, the body begins after a blank line, or at the first line that is not a header. */
+void mime_parse(struct span message, struct mime_entity *entity);
+void mime_entity_done(struct mime_entity *entity);
+
+enum mime_step {
+    MIME_PART,
+    MIME_END,
+    MIME_BROKEN, /* a boundary is missing */
+};
+
+/* Takes the next part off a multipart entity's body. */
+enum mime_step mime_next_part(struct mime_entity *entity, struct span *part);

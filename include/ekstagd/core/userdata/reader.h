@@ -1,0 +1,38 @@
+/* What the formats of user data report to. Text from user data is held only in buffers, which wipe themselves. */
+#pragma once
+
+#include "ekstagd/base/buf.h"
+#include "ekstagd/core/userdata.h"
+#include "ekstagd/core/userdata/kubelet.h"
+
+/* Zero-initialise it. */
+struct reader {
+    struct userdata found;
+    struct kubelet common; /* to every start of the kubelet so far */
+    bool started;
+    size_t inflated; /* bytes that gzip has given */
+    size_t scripted; /* bytes of script made from cloud-config, whose aliases may multiply them */
+
+    /* The NodeConfigs so far, merged. */
+    bool has_node_config;
+    struct kubelet node_config;
+    struct buf node_config_flags;
+};
+
+/* Gives up on the whole user data, and returns false. `why` is static, so that it cannot quote anything. */
+bool reader_refuse(struct reader *reader, const char *why);
+
+/* Takes over one way in which the kubelet may be started. Which one runs is not known, so all must agree. */
+void reader_add_start(struct reader *reader, enum os_family family, struct kubelet *kubelet);
+
+/* The same, from a command line. */
+void reader_add_flags(struct reader *reader, enum os_family family, const char *flags);
+
+/* Looks for signs that the storage is not the usual. */
+void reader_notice_storage(struct reader *reader, const char *text);
+
+/* For text that is not interpreted: also looks for signs of labels and taints. */
+void reader_notice(struct reader *reader, const char *text);
+
+/* Hands over the result, and frees the rest. */
+struct userdata reader_finish(struct reader *reader);

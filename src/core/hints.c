@@ -1,0 +1,167 @@
+#include "ekstagd/core/hints.h"
+
+#include "ekstagd/base/text.h"
+#include "ekstagd/core/policy.h"
+
+#define LABEL NODE_TEMPLATE_PREFIX "label/"
+#define TAINT NODE_TEMPLATE_PREFIX "taint/"
+#define STORAGE_KEY NODE_TEMPLATE_PREFIX "resources/ephemeral-storage"
+#define NO_STORAGE "no ephemeral-storage hint: "
+
+/*
+ * The file system takes up to 2% of the disk, the kubelet keeps 10% of the rest free, and EKS reserves 1 GiB. An image
+ * that is not EKS's may also have other partitions. Below SMALLEST_DISK_GIB the first share would be under the second.
+ */
+#define EKS_IMAGE_PERCENT 85
+#define RESERVED_MIB 1024
+#define OTHER_IMAGE_PERCENT 75
+#define SMALLEST_DISK_GIB 10
+
+struct image {
+    enum os_family family;
+    bool is_eks; /* the AMI type vouches for its layout */
+};
+
+static PRINTF_LIKE(2, 3) void note(struct hints *hints, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    *VEC_PUSH(&hints->notes) = xvasprintf(format, arguments);
+    va_end(arguments);
+}
+
+static struct image identify_image(const char *ami_type, const struct userdata *userdata)
+{
+    static const struct {
+        const char *prefix;
+        enum os_family family;
+    } types[] = {
+        {"AL2_", OS_LINUX}, {"AL2023_", OS_LINUX}, {"BOTTLEROCKET_", OS_BOTTLEROCKET}, {"WINDOWS_", OS_WINDOWS}};
+    for (size_t i = 0; ami_type && i < COUNT_OF(types); i++)
+        if (str_after(ami_type, types[i].prefix))
+            return (struct image){types[i].family, true};
+    return (struct image){userdata->family, false};
+}
+
+static const char *kubelet_device(struct image image, const struct template_facts *template)
+{
+    if (image.family == OS_BOTTLEROCKET)
+        return "/dev/xvdb";
+    /* Other Linux images have their root on either. */
+    bool maps_sda1 = template->disks.len == 1 && str_eq(template->disks.items[0].device, "/dev/sda1");
+    return image.family == OS_WINDOWS || (!image.is_eks && maps_sda1) ? "/dev/sda1" : "/dev/xvda";
+}
+
+/* In GiB; 0, with a note, if it is uncertain. */
+static unsigned size_from_template(struct hints *hints, struct image image, const struct template_facts *template)
+{
+    const char *device = kubelet_device(image, template);
+    if (template->userdata.changes_storage) {
+        note(hints, NO_STORAGE "the user data moves the kubelet's directory, or changes what is reserved there");
+    } else if (!image.is_eks && template->userdata.unreadable) {
+        note(hints, NO_STORAGE "neither the AMI type nor the user data shows which disk the kubelet uses");
+    } else if (!image.is_eks && image.family != OS_BOTTLEROCKET && template->disks.len > 1) {
+        note(hints, NO_STORAGE "the launch template has several disks, and the kubelet of a custom AMI may use any");
+    } else {
+        VEC_EACH (disk, &template->disks)
+            if (str_eq(disk->device, device) && disk->gib > 0)
+                return disk->gib;
+        note(hints, NO_STORAGE "the launch template gives no size for %s", device);
+    }
+    return 0;
+}
+
+static void add_storage(struct hints *hints, struct image image, unsigned gib)
+{
+    if (gib < SMALLEST_DISK_GIB) {
+        note(hints, NO_STORAGE "a disk of %u GiB is too small for a safe estimate", gib);
+        return;
+    }
+    unsigned long long mib = gib * 1024ULL;
+    mib = image.is_eks ? mib * EKS_IMAGE_PERCENT / 100 - RESERVED_MIB : mib * OTHER_IMAGE_PERCENT / 100;
+    AUTO_FREE char *quantity = mib % 1024 ? xasprintf("%lluMi", mib) : xasprintf("%lluGi", mib / 1024);
+    tagset_put(&hints->tags, STORAGE_KEY, quantity, false);
+}
+
+static void add_label(struct hints *hints, const char *name, const char *value)
+{
+    AUTO_FREE char *key = xasprintf(LABEL "%s", name);
+    tagset_put(&hints->tags, key, value, false);
+}
+
+static bool has_taint_key(const struct nodegroup *nodegroup, const char *key)
+{
+    VEC_EACH (taint, &nodegroup->taints)
+        if (str_eq(taint->key, key))
+            return true;
+    return false;
+}
+
+/* A tag holds one taint: the strongest, and of equals the first. */
+static bool is_outranked(const struct taint *taint, const struct taints *taints)
+{
+    VEC_EACH (other, taints)
+        if (str_eq(other->key, taint->key) &&
+            (other->effect > taint->effect || (other->effect == taint->effect && other < taint)))
+            return true;
+    return false;
+}
+
+/* A key that the node group has is left to the `labels` and `taints` sources, and to the autoscaler's own lookup. */
+static void add_from_userdata(struct hints *hints, const struct userdata *userdata, const struct nodegroup *nodegroup)
+{
+    VEC_EACH (label, &userdata->labels) {
+        if (tagset_find(&nodegroup->labels, label->key))
+            note(hints, "no hint for the label %s: the node group has it too", label->key);
+        else
+            add_label(hints, label->key, label->value);
+    }
+    VEC_EACH (taint, &userdata->taints) {
+        if (is_outranked(taint, &userdata->taints))
+            continue;
+        AUTO_FREE char *key = xasprintf(TAINT "%s", taint->key);
+        AUTO_FREE char *value = xasprintf("%s:%s", taint->value, taint_effect_name(taint->effect));
+        if (has_taint_key(nodegroup, taint->key))
+            note(hints, "no hint for the taint %s: the node group has it too", taint->key);
+        else
+            tagset_put(&hints->tags, key, value, false);
+    }
+
+    hints->unreadable = userdata->unreadable;
+    if (userdata->unreadable)
+        note(hints, "no hints from the user data: %s", userdata->unreadable);
+    if (userdata->incomplete)
+        note(hints, "the user data may set more labels or taints: only valid literals that always reach the kubelet "
+                    "are taken");
+}
+
+void hints_build(const char *group_name, const struct nodegroup *nodegroup, const struct template_facts *template,
+                 struct hints *hints)
+{
+    static const struct nodegroup no_nodegroup;
+    static const struct userdata no_userdata;
+    const struct nodegroup *described = nodegroup ? nodegroup : &no_nodegroup;
+    const struct userdata *userdata = template ? &template->userdata : &no_userdata;
+    struct image image = identify_image(described->ami_type, userdata);
+
+    add_from_userdata(hints, userdata, described);
+    if (image.family == OS_WINDOWS)
+        add_label(hints, "kubernetes.io/os", "windows");
+    if (nodegroup)
+        add_label(hints, "eks.amazonaws.com/nodegroup", group_name);
+    if (described->capacity_type)
+        add_label(hints, "eks.amazonaws.com/capacityType", described->capacity_type);
+
+    unsigned gib = template ? size_from_template(hints, image, template) : described->disk_gib;
+    if (gib > 0)
+        add_storage(hints, image, gib);
+    else if (!template)
+        note(hints, NO_STORAGE "the group has neither a disk size nor a launch template");
+}
+
+void hints_done(struct hints *hints)
+{
+    tagset_done(&hints->tags);
+    strvec_done(&hints->notes);
+    hints->unreadable = NULL;
+}

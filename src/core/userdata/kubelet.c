@@ -1,0 +1,139 @@
+#include "ekstagd/core/userdata/kubelet.h"
+
+#include "ekstagd/base/text.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#define NAME_LIMIT 63
+#define PREFIX_LIMIT 253
+#define LOWER_AND_DIGITS "abcdefghijklmnopqrstuvwxyz0123456789"
+
+static bool is_token(const char *text, size_t length, size_t limit, const char *alphabet)
+{
+    return length > 0 && length <= limit && strspn(text, alphabet) == length && isalnum((unsigned char)text[0]) &&
+           isalnum((unsigned char)text[length - 1]);
+}
+
+static bool is_name(const char *text)
+{
+    return is_token(text, strlen(text), NAME_LIMIT, LOWER_AND_DIGITS "ABCDEFGHIJKLMNOPQRSTUVWXYZ-_.");
+}
+
+static bool is_valid(const char *key, const char *value)
+{
+    const char *slash = strchr(key, '/');
+    if (slash && !is_token(key, (size_t)(slash - key), PREFIX_LIMIT, LOWER_AND_DIGITS "-."))
+        return false;
+    return is_name(slash ? slash + 1 : key) && (!*value || is_name(value));
+}
+
+void kubelet_add_label(struct kubelet *kubelet, const char *key, const char *value)
+{
+    /* The later value wins, even if it is not known. */
+    tagset_remove(&kubelet->labels, key);
+    if (is_valid(key, value) && kubelet->labels.len < KUBELET_ITEM_LIMIT)
+        tagset_put(&kubelet->labels, key, value, false);
+    else
+        kubelet->incomplete = true;
+}
+
+void kubelet_add_taint(struct kubelet *kubelet, const char *key, const char *value, const char *effect)
+{
+    enum taint_effect known = EFFECT_NO_EXECUTE;
+    while (known != EFFECT_UNKNOWN && !str_eq(effect, taint_effect_name(known)))
+        known--;
+    if (known != EFFECT_UNKNOWN && is_valid(key, value) && kubelet->taints.len < KUBELET_ITEM_LIMIT)
+        taints_add(&kubelet->taints, key, value, known);
+    else
+        kubelet->incomplete = true;
+}
+
+static void apply_labels(struct kubelet *kubelet, char *list)
+{
+    for (char *item; (item = strsep(&list, ","));) {
+        const char *key = strsep(&item, "=");
+        if (item)
+            kubelet_add_label(kubelet, key, item);
+        else if (*key)
+            kubelet->incomplete = true;
+    }
+}
+
+static void apply_taints(struct kubelet *kubelet, char *list)
+{
+    taints_done(&kubelet->taints);
+    for (char *effect; (effect = strsep(&list, ","));) {
+        if (!*effect)
+            continue;
+        char *value = strsep(&effect, ":");
+        const char *key = strsep(&value, "=");
+        kubelet_add_taint(kubelet, key, value ? value : "", effect);
+    }
+}
+
+/* Cuts the next argument out of the line, in place and less its quotes. NULL at the end. */
+static char *next_argument(char **line)
+{
+    char *from = *line + strspn(*line, " \t\n"), *start = from, *to = from, quote = 0;
+    if (!*from)
+        return NULL;
+    for (; *from && (quote || !strchr(" \t\n", *from)); from++) {
+        if (*from == quote)
+            quote = 0;
+        else if (!quote && strchr("\"'", *from))
+            quote = *from;
+        else
+            *to++ = *from;
+    }
+    *line = from + (*from != '\0');
+    *to = '\0';
+    return start;
+}
+
+void kubelet_apply_flags(struct kubelet *kubelet, const char *flags)
+{
+    CLEANUP(buf_done) struct buf copy = {0};
+    buf_puts(&copy, flags);
+    for (char *line = copy.data, *value; (value = next_argument(&line));) {
+        const char *name = strsep(&value, "=");
+        if (str_eq(name, "--node-labels"))
+            apply_labels(kubelet, value ? value : next_argument(&line));
+        else if (str_eq(name, "--register-with-taints"))
+            apply_taints(kubelet, value ? value : next_argument(&line));
+        else if (strchr(name, EXPANSION))
+            kubelet->incomplete = true;
+    }
+}
+
+static bool has_taint(const struct kubelet *kubelet, const struct taint *wanted)
+{
+    VEC_EACH (taint, &kubelet->taints)
+        if (str_eq(taint->key, wanted->key) && str_eq(taint->value, wanted->value) && taint->effect == wanted->effect)
+            return true;
+    return false;
+}
+
+void kubelet_intersect(struct kubelet *kubelet, const struct kubelet *other)
+{
+    struct kubelet common = {0};
+    VEC_EACH (label, &other->labels)
+        if (str_eq(tagset_value(&kubelet->labels, label->key), label->value))
+            tagset_put(&common.labels, label->key, label->value, false);
+    VEC_EACH (taint, &other->taints)
+        if (has_taint(kubelet, taint))
+            taints_add(&common.taints, taint->key, taint->value, taint->effect);
+
+    size_t before = kubelet->labels.len + kubelet->taints.len + other->labels.len + other->taints.len;
+    common.incomplete =
+        kubelet->incomplete | other->incomplete | (before != 2 * (common.labels.len + common.taints.len));
+    kubelet_done(kubelet);
+    *kubelet = common;
+}
+
+void kubelet_done(struct kubelet *kubelet)
+{
+    tagset_done(&kubelet->labels);
+    taints_done(&kubelet->taints);
+    kubelet->incomplete = false;
+}

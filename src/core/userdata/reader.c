@@ -1,0 +1,84 @@
+#include "ekstagd/core/userdata/reader.h"
+
+#include <string.h>
+
+bool reader_refuse(struct reader *reader, const char *why)
+{
+    if (!reader->found.unreadable)
+        reader->found.unreadable = why;
+    return false;
+}
+
+void reader_add_start(struct reader *reader, enum os_family family, struct kubelet *kubelet)
+{
+    if (reader->started)
+        kubelet_intersect(&reader->common, kubelet);
+    else
+        reader->common = TAKE(*kubelet);
+    kubelet_done(kubelet);
+    reader->started = true;
+    reader->found.family = family;
+}
+
+void reader_add_flags(struct reader *reader, enum os_family family, const char *flags)
+{
+    struct kubelet kubelet = {0};
+    kubelet_apply_flags(&kubelet, flags);
+    reader_notice_storage(reader, flags);
+    reader_add_start(reader, family, &kubelet);
+}
+
+static bool mentions_any(const char *text, const char *const *signs)
+{
+    while (*signs && !strstr(text, *signs))
+        signs++;
+    return *signs;
+}
+
+/* The directory itself, as a mount point would be named, and not a file in it. */
+static bool mentions_kubelet_directory(const char *text)
+{
+    static const char directory[] = "/var/lib/kubelet";
+    while ((text = strstr(text, directory))) {
+        text += sizeof directory - 1;
+        if (strchr(" \t\n\"'", text[*text == '/']))
+            return true;
+    }
+    return false;
+}
+
+void reader_notice_storage(struct reader *reader, const char *text)
+{
+    static const char *const signs[] = {"ephemeral-storage", "nodefs.available", "--root-dir",
+                                        "local-disks",       "localStorage",     NULL};
+    if (mentions_any(text, signs) || mentions_kubelet_directory(text))
+        reader->found.changes_storage = true;
+}
+
+void reader_notice(struct reader *reader, const char *text)
+{
+    static const char *const signs[] = {"node-labels", "register-with-taints", "registerWithTaints",
+                                        "NODE_LABELS", "NODE_TAINTS",          NULL};
+    if (mentions_any(text, signs))
+        reader->found.incomplete = true;
+    reader_notice_storage(reader, text);
+}
+
+struct userdata reader_finish(struct reader *reader)
+{
+    if (reader->has_node_config) {
+        kubelet_apply_flags(&reader->node_config, buf_str(&reader->node_config_flags));
+        reader_add_start(reader, OS_LINUX, &reader->node_config);
+    }
+    buf_done(&reader->node_config_flags);
+
+    struct userdata found = reader->found;
+    if (found.unreadable) {
+        kubelet_done(&reader->common);
+        return (struct userdata){.unreadable = found.unreadable};
+    }
+    found.labels = reader->common.labels;
+    found.taints = reader->common.taints;
+    found.incomplete |= reader->common.incomplete;
+    return found;
+}

@@ -1,0 +1,222 @@
+#include "support/userdata_cases.h"
+
+#include <setjmp.h>
+#include <stdint.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+#define TEXT CLEANUP(buf_done) struct buf
+#define SH "#!/bin/bash\n"
+#define BOOT "/etc/eks/bootstrap.sh prod "
+#define ARGS BOOT "--kubelet-extra-args "
+#define CALL ARGS "'--node-labels=a=1'"
+#define FLAGS(flags) SH ARGS "'" flags "'\n"
+#define PS(script) "<powershell>\n" script "\n</powershell>\n"
+#define START "& $Script -EKSClusterName prod -KubeletExtraArgs "
+#define PS_CALL START "'--node-labels=a=1'"
+#define SIXTEEN "0123456789abcdef"
+
+static void test_kubelet_flags(UNUSED void **state)
+{
+    static const struct userdata_case cases[] = {
+        {FLAGS("--v=2 --node-labels=b=2,x.io/A_a=,,a=1"), "a=1 b=2 x.io/A_a="},
+        {FLAGS("--node-labels a=1\n\t--register-with-taints t:NoExecute "), "a=1 t=:NoExecute"},
+        {FLAGS("--node-labels=a=1,b=1 --node-labels=a=2"), "a=2 b=1"},
+        {FLAGS("--register-with-taints=old:NoSchedule --register-with-taints=t=1:NoSchedule,t=:PreferNoSchedule"),
+         "t=1:NoSchedule t=:PreferNoSchedule"},
+        {FLAGS("--register-with-taints=old:NoSchedule --register-with-taints= --node-labels"), ""},
+        {FLAGS("--node-labels=\"a=1,b=2\" --x=\"y --node-labels=c=3 it\\\""), "a=1 b=2"},
+        {SH ARGS "\"--node-labels='a=1' --x='\\\" --node-labels=c=3'\"", "a=1"},
+        {FLAGS("--node-labels-file=a=1 -node-labels=b=1"), ""},
+        {FLAGS("--node-labels=bare,a=1"), "a=1 more"},
+        {FLAGS("--node-labels==1,-a=1,a-=1,a=b=c,a/b/c=1,/a=1,X.io/a=1,a=$X,b=\xc3\xa9"), "more"},
+        {FLAGS("--node-labels=a=" SIXTEEN SIXTEEN SIXTEEN SIXTEEN), "more"},
+        {FLAGS("--register-with-taints=a=1,b:NO_SCHEDULE,c=x:y:NoSchedule,=1:NoSchedule,d:NoSchedule"),
+         "d=:NoSchedule more"},
+    };
+    expect_userdata_cases(cases, COUNT_OF(cases), OS_LINUX);
+}
+
+static void test_what_a_shell_would_expand_is_skipped(UNUSED void **state)
+{
+    static const struct userdata_case cases[] = {
+        {SH "Z=x\n" ARGS "\"--node-labels=a=1,z=$Z,$K=1,y=x${Z}x,b=2\"", "a=1 b=2 more"},
+        {SH ARGS "\"--node-labels=a=$(echo \"x,no=1 )\" | tr ')' x),b=2\"", "b=2 more"},
+        {SH ARGS "\"--node-labels=a=`echo \\`x\\`,no=1,`,b=$((1<<(2))),c=3\"", "c=3 more"},
+        {SH ARGS "\"--node-labels=a=${X:-x,no=1,\"}\"},b=2\"", "b=2 more"},
+        {SH ARGS "'--node-labels=a='$X',b=2'", "b=2 more"},
+        {SH ARGS "$'--node-labels=a=\\x31\\',b=2'", "b=2 more"},
+        {SH ARGS "\"--node-labels=a=1 --node-labels=a=$X\"", "more"},
+        {SH ARGS "\"--register-with-taints=t:NoSchedule --register-with-taints=$T\"", "more"},
+        {SH ARGS "\"--node-labels=a=1 $MORE\"", "a=1 more"},
+        {SH ARGS "\"--node-labels=a=1 --max-pods=$N --x=\\$\\\\\\y\"", "a=1"},
+        {SH "L='--node-labels=a=1'\n" ARGS "\"$L\"", "more"},
+    };
+    expect_userdata_cases(cases, COUNT_OF(cases), OS_LINUX);
+}
+
+static void test_shell_syntax(UNUSED void **state)
+{
+    static const struct userdata_case cases[] = {
+        {SH BOOT "\\\n  --kubelet-extra-args \\\n \"--node-labels=a=1,\\\nb=2\"\\ --v=\\\n2", "a=1 b=2"},
+        {SH "# it's " ARGS "--node-labels=no=1\n" CALL " # --kubelet-extra-args --node-labels=no=1", "a=1"},
+        {SH "echo a#b ${#x} $#; " CALL, "a=1"},
+        {SH "exec > >(tee log | logger) 2>&1\ndiff <(a) b <<<x\n" BOOT
+            "&>log <in --kubelet-extra-args --node-labels=a=1",
+         "a=1"},
+        {SH "cat <<EOF >f\nit's\n EOF\nEOX\n" ARGS "--node-labels=no=1\nEOF\n" CALL, "a=1 more"},
+        {SH "cat <<-'A' << \"B\"\n\t'\n\tA\n\"\nB\n" CALL, "a=1"},
+        {SH "cat <<EOF\n  EOF\n" CALL, "more"},
+        {SH "x=$(cat <<EOF\n')\nEOF\n(a) # )\n)\n((x <<= 1))\n" CALL, "a=1"},
+        {SH "C=(" CALL ")", "more"},
+        {SH "x=$(" CALL ")", "more"},
+        {SH "echo 'open", "!unclosed"},
+        {SH CALL "\necho \"open", "!unclosed"},
+        {SH "echo $(open", "!unclosed"},
+        {SH "echo >\"open", "!unclosed"},
+    };
+    expect_userdata_cases(cases, COUNT_OF(cases), OS_LINUX);
+}
+
+static void test_which_commands_start_the_kubelet(UNUSED void **state)
+{
+    static const struct userdata_case cases[] = {
+        {SH "sudo -E A=1 bash " CALL " | tee log", "a=1"},
+        {SH "cd /etc/eks && ./bootstrap.sh prod --kubelet-extra-args --node-labels=a=1", "a=1"},
+        {SH "\"$BOOT\" prod --kubelet-extra-args --node-labels=a=1", "a=1"},
+        {SH "/opt/app/bootstrap.sh\nkubelet --version\n" CALL, "a=1"},
+        {SH "/usr/bin/kubelet --node-labels a=1 --register-with-taints=t:NoSchedule", "a=1 t=:NoSchedule"},
+        {SH ARGS "--node-labels=no=1 --kubelet-extra-args --node-labels=a=1", "a=1 more"},
+        {SH ARGS "--node-labels=a=1 --register-with-taints=lost:NoSchedule", "a=1 more"},
+        {SH BOOT "--kubelet-extra-args=--node-labels=no=1", "more"},
+        {SH "echo " CALL, "more"},
+        {SH "sed -i 's/$/ --node-labels=no=1/' /etc/eks/bootstrap.sh", "more"},
+        {SH "if warm; then\n" CALL "\nfi", "a=1"},
+        {SH CALL " || " CALL, "a=1"},
+        {SH "if gpu; then " ARGS "'--node-labels=a=1,b=1 --register-with-taints=t:NoSchedule,u=1:NoSchedule,"
+            "v:NoSchedule'\nelse " ARGS "'--node-labels=a=1,b=2 --register-with-taints=t:NoSchedule,u=2:NoSchedule,"
+            "v:NoExecute'; fi",
+         "a=1 t=:NoSchedule more"},
+        {SH "case $x in\n gpu) " CALL ";;\n *) " BOOT ";;\nesac", "more"},
+    };
+    expect_userdata_cases(cases, COUNT_OF(cases), OS_LINUX);
+}
+
+#define SET "KUBELET_EXTRA_ARGS=--node-labels=a=1"
+
+static void test_flags_from_the_environment(UNUSED void **state)
+{
+    static const struct userdata_case cases[] = {
+        {SH "export " SET "\n" BOOT "||" BOOT, "a=1"},
+        {SH SET "; export KUBELET_EXTRA_ARGS OTHER\n" BOOT, "a=1"},
+        {SH SET " " BOOT, "a=1"},
+        {SH "if ! a; then b; fi; f() { c; }; fi; a && b\n(d)\nexport " SET " && " BOOT, "a=1"},
+        {SH SET "\n" BOOT, "more"},
+        {SH "export " SET, "more"},
+        {SH SET " other\nexport KUBELET_EXTRA_ARGS\n" BOOT, "more"},
+        {SH "export " SET "\nsudo " BOOT, "more"},
+        {SH "export " SET "\nenv -i " BOOT, "more"},
+        {SH "export " SET "\n" ARGS "--v=2", "more"},
+        {SH "export " SET "\nunset KUBELET_EXTRA_ARGS\n" BOOT, "more"},
+        {SH "export " SET "\nexport KUBELET_EXTRA_ARGS+=,a=2\n" BOOT, "more"},
+        {SH "if gpu; then\nexport " SET "\nfi\n" BOOT, "more"},
+        {SH SET "\nif gpu; then export KUBELET_EXTRA_ARGS; fi\n" BOOT, "more"},
+        {SH "function f {\nexport " SET "\n}\n" BOOT, "more"},
+        {SH "gpu &&\n\n export " SET "\n" BOOT, "more"},
+        {SH "(\nexport " SET "\n)\n" BOOT, "more"},
+        {SH "export " SET " &\n" BOOT, "more"},
+    };
+    expect_userdata_cases(cases, COUNT_OF(cases), OS_LINUX);
+}
+
+static void test_signs_of_unusual_storage(UNUSED void **state)
+{
+    static const struct userdata_case cases[] = {
+        {FLAGS("--kube-reserved=ephemeral-storage=9Gi --node-labels=a=1"), "a=1 storage"},
+        {FLAGS("--eviction-hard=nodefs.available<30%"), "storage"},
+        {SH BOOT "--local-disks raid0", "storage"},
+        {SH "mount /dev/xvdc /var/lib/kubelet/", "storage"},
+        {SH "cat >>/etc/fstab <<E\n/dev/xvdc /var/lib/kubelet xfs\nE", "storage"},
+        {SH "cp x /var/lib/kubelet/config.json # ephemeral-storage", ""},
+    };
+    expect_userdata_cases(cases, COUNT_OF(cases), OS_LINUX);
+}
+
+static void test_powershell(UNUSED void **state)
+{
+    static const struct userdata_case cases[] = {
+        {PS("[string]$Script = \"$env:ProgramFiles\\Amazon\\EKS\\\"\n" START
+            "\"--node-labels=a=1 --register-with-taints=t:NoSchedule\" 3>&1\n$E = if ($?) { 0 } else { $Error[0] }"),
+         "a=1 t=:NoSchedule"},
+        {"<persist>true</persist><PowerShell>.\\Start.PS1 -kubeletextraargs:'--node-labels=a=1'</PowerShell>", "a=1"},
+        {PS("$out = . $Script`\n -KubeletExtraArgs `\n '--node-labels=a=1'"), "a=1"},
+        {PS("powershell.exe -File $Script -KubeletExtraArgs --node-labels=a=1"), "a=1"},
+        {PS("# it's " START "--node-labels=no=1\n<# '\n" START "--node-labels=no=1 #>" PS_CALL), "a=1"},
+        {PS("echo 'it''s' \"`\"\" \"a\"\"b\" 'C:\\'; " PS_CALL), "a=1"},
+        {PS("$a = @'\n'\n'@\n$b = @\"\n" START "--node-labels=no=1\n\"@\n" PS_CALL), "a=1 more"},
+        {PS("f (a#b ')' # )\n (c) <# ) #>)\n" PS_CALL), "a=1"},
+        {PS(START "\"--node-labels=a=$A,b=$(f \",no=1,\"),c=${x,no=1,},d=`t,e=`5\""), "e=5 more"},
+        {PS(START "('--node-labels=a=1' + $x)"), "more"},
+        {PS(START "--node-labels=a=1,b=2"), "more"},
+        {PS("Write-Host -KubeletExtraArgs '--node-labels=a=1'"), "more"},
+        {PS("& $Signal --exit-code=0\n" PS_CALL), "a=1"},
+        {PS("if ($gpu) { " PS_CALL " } else { & $Script -EKSClusterName prod }"), "more"},
+        {PS(PS_CALL) PS(START "'--node-labels=a=1,b=2'"), "a=1 more"},
+        {"<powershell>" PS_CALL, "!not closed"},
+        {PS(PS_CALL "\necho 'open"), "!unclosed"},
+        {PS("echo \"$(open"), "!unclosed"},
+        {PS("f ( <# open"), "!unclosed"},
+        {PS("f ('open"), "!unclosed"},
+        {PS("<# open"), "!unclosed"},
+        {PS("@'\nopen"), "!unclosed"},
+        {"<powershell>`</powershell>", "!unclosed"},
+        {"<script>echo</script>", "!no known format"},
+    };
+    expect_userdata_cases(cases, COUNT_OF(cases), OS_WINDOWS);
+}
+
+static void test_deep_nesting_is_refused(UNUSED void **state)
+{
+    static const char *const shapes[][4] = {
+        {SH, "$(", ")", ""}, {SH, "\"${x:-", "}\"", ""}, {"<powershell>", "(", ")", "</powershell>"}};
+    for (size_t i = 0; i < COUNT_OF(shapes); i++) {
+        for (size_t depth = 32; depth <= 33; depth++) {
+            TEXT text = {0};
+            for (size_t part = 0; part < 4; part++)
+                append_repeated(&text, shapes[i][part], part % 3 ? depth : 1);
+            expect_userdata(text.data, text.len, depth == 32 ? "" : "!too deep");
+        }
+    }
+}
+
+static void test_labels_and_taints_are_bounded(UNUSED void **state)
+{
+    TEXT text = {0};
+    buf_puts(&text, SH ARGS "'--register-with-taints=");
+    append_repeated(&text, "t:NoSchedule,", 300);
+    for (int i = 0; i < 300; i++)
+        buf_printf(&text, " --node-labels=a%d=1", i);
+    buf_putc(&text, '\'');
+    CLEANUP(userdata_done) struct userdata userdata = {0};
+    userdata_parse(text.data, text.len, &userdata);
+    assert_int_equal(userdata.labels.len, 256);
+    assert_int_equal(userdata.taints.len, 256);
+    assert_true(userdata.incomplete);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_kubelet_flags),
+        cmocka_unit_test(test_what_a_shell_would_expand_is_skipped),
+        cmocka_unit_test(test_shell_syntax),
+        cmocka_unit_test(test_which_commands_start_the_kubelet),
+        cmocka_unit_test(test_flags_from_the_environment),
+        cmocka_unit_test(test_signs_of_unusual_storage),
+        cmocka_unit_test(test_powershell),
+        cmocka_unit_test(test_deep_nesting_is_refused),
+        cmocka_unit_test(test_labels_and_taints_are_bounded),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
