@@ -1,0 +1,8 @@
+# make sweep      fail each request of a pass in each way, under the sanitizers; SWEEP=apply/CreateTags picks cases
+
+.PHONY: sweep
+
+# A lasting hang is several timeouts of half a minute.
+sweep: | $(AFTER_DEPS)
+	@$(MAKE) -s -j$(JOBS) BUILD=$(BUILD)/sanitize SANITIZE=1 all
+	@EKSTAGD=$(abspath $(BUILD))/sanitize/ekstagd TEST_DEADLINE=600 PYTHONPATH=test $(PYTHON) -m sweep $(SWEEP)

@@ -1,0 +1,39 @@
+"""A sample of the fault sweep; `make sweep` runs all of it."""
+
+import random
+
+import pytest
+
+from harness import MARKER
+from sweep.cases import WAYS, cases_for
+from sweep.scene import Scene
+from sweep.trial import record, try_cases
+
+SEED = 1
+CASES_OF_EACH_WAY = 2
+
+
+def test_a_sample_of_each_way_to_fail():
+    cases, chance, sample = cases_for(record()), random.Random(SEED), []
+    for way in WAYS:
+        # A hang takes half a minute, and lasting throttling nearly that.
+        quick = [case for case in cases if case.way is way and not (case.lasting and way.name == "throttling")]
+        sample += [] if way.slow else chance.sample(quick, CASES_OF_EACH_WAY)
+    problems = [f"{case}: {problem}" for case, problem in try_cases(sample, jobs=8) if problem]
+    assert not problems, "\n".join(problems)
+
+
+@pytest.mark.parametrize("harm, problem", [
+    (lambda asg: asg.set_tags({"wanted-by-both": "ours"}), "wanted-by-both is not ours"),
+    (lambda asg: asg.delete_tags("same"), "same is wanted, and was removed"),
+    (lambda asg: asg.delete_tags(MARKER), "stale is an orphan"),
+    (lambda asg: asg.set_tags({"added": "1"}), "added is an orphan"),
+    (lambda asg: asg.set_tags({"changed": "new"}), "changed is an orphan"),
+], ids=["another's tag", "a wanted tag", "the marker too early", "a tag before the marker", "the group too early"])
+def test_the_checks_can_fail(aws, harm, problem):
+    scene = Scene(aws)
+    scene.check()
+    assert scene.problems == []
+    harm(aws.region().clusters["prod"].nodegroups["web"].asg)
+    scene.check()
+    assert any(problem in each for each in scene.problems)

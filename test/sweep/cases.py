@@ -1,0 +1,121 @@
+"""The requests of a pass, the ways in which one can fail, and their product."""
+
+import itertools
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import Callable
+
+from standin import faults
+
+
+def topic_of(call):
+    """What a request is about. Reads overlap, so its place among those on one topic is stable where its number is not."""
+    params = call.params
+    subject = params.get("nodegroup") or params.get("ResourceId.1", "").partition("-")[0]
+    if "Tags.member.1.ResourceId" in params:
+        subject = params["Tags.member.1.ResourceId"].split("-")[1]
+    return f"{call.action}:{subject}" if subject else call.action
+
+
+@dataclass(frozen=True)
+class Request:
+    topic: str
+    nth: int
+    service: str
+    is_write: bool
+
+
+def requests_of(calls):
+    seen, requests = Counter(), []
+    for call in calls:
+        seen[topic_of(call)] += 1
+        requests.append(Request(topic_of(call), seen[topic_of(call)], call.service, call.is_write))
+    return sorted(requests, key=lambda request: (request.topic, request.nth))
+
+
+def _throttle(exchange):
+    codes = {"eks": "TooManyRequestsException", "ec2": "RequestLimitExceeded", "autoscaling": "Throttling"}
+    faults.error(codes.get(exchange.call.service, "ThrottlingException"))(exchange)
+
+
+def _expire(exchange):
+    faults.error(exchange.service.expired_token_code, status=403)(exchange)
+
+
+def _hollow_reply(exchange):
+    """The right outermost element with nothing in it. A write's reply is no more than that, so it gets another's."""
+    call = exchange.call
+    root = "OtherResponse" if call.is_write else f"{call.action}Response"
+    faults.wrong_body(f"<{root}/>" if call.service in ("ec2", "autoscaling") else "{}")(exchange)
+
+
+def _apply_to_first_resource(exchange):
+    params = {name: value for name, value in exchange.call.params.items()
+              if name == "ResourceId.1" or not name.startswith("ResourceId.")}
+    exchange.execute(replace(exchange.call, params=params))
+    faults.error("InternalFailure")(exchange)
+
+
+def _apply_all_but_first_tag(exchange):
+    """The first tag of a write is the marker."""
+    params, prefix = {}, "Tag." if exchange.call.service == "ec2" else "Tags.member."
+    for name, value in exchange.call.params.items():
+        number, _, member = name.removeprefix(prefix).partition(".")
+        if not name.startswith(prefix):
+            params[name] = value
+        elif number != "1":
+            params[f"{prefix}{int(number) - 1}.{member}"] = value
+    if f"{prefix}1.Key" in params:
+        exchange.execute(replace(exchange.call, params=params))
+    faults.error("InternalFailure")(exchange)
+
+
+@dataclass(frozen=True)
+class Way:
+    name: str
+    fault: Callable
+    suits: Callable = lambda request: True
+    can_last: bool = True
+    kills: bool = False  # the process is killed after the fault has run
+    drops_marker: bool = False  # tags are orphans until the same process sends the marker again
+    slow: bool = False  # the program waits out its timeouts
+
+
+def _is_write(request):
+    return request.is_write
+
+
+WAYS = [
+    Way("reset", faults.reset()),
+    Way("hang", faults.hang(), slow=True),
+    Way("throttling", _throttle),
+    Way("5xx", faults.server_error()),
+    Way("cut-off", faults.cut_off()),
+    Way("html", faults.wrong_body("<html><body>Please sign in</body></html>")),
+    Way("hollow-reply", _hollow_reply),
+    Way("expired-credentials", _expire),
+    Way("lost-reply", faults.lost_reply(), _is_write),
+    Way("only-first-tag", faults.partial_write(1), _is_write),
+    Way("only-first-resource", _apply_to_first_resource, lambda request: request.is_write and request.service == "ec2"),
+    Way("all-but-first-tag", _apply_all_but_first_tag, _is_write, can_last=False, drops_marker=True),
+    Way("kill-before", lambda exchange: None, can_last=False, kills=True),
+    Way("kill-after", lambda exchange: exchange.execute(), _is_write, can_last=False, kills=True),
+]
+
+
+@dataclass(frozen=True)
+class Case:
+    command: str
+    request: Request
+    way: Way
+    lasting: bool
+
+    def __str__(self):
+        return (f"{self.command}/{self.request.topic}#{self.request.nth}/{self.way.name}/"
+                f"{'lasting' if self.lasting else 'once'}")
+
+
+def cases_for(requests):
+    return [Case(command, request, way, lasting)
+            for command, request, way, lasting in itertools.product(("apply", "run"), requests, WAYS, (False, True))
+            if way.suits(request) and (way.can_last or not lasting)]

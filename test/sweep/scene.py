@@ -1,0 +1,108 @@
+"""The account that every case starts from, and what must be true of it after each write."""
+
+from dataclasses import dataclass
+
+from harness import MARKER, marked, marker_value
+from standin.services import autoscaling, ec2
+
+POLICY = {"tags": {"enabled": True, "propagate_at_launch": True}, "running": ["instances", "volumes"]}
+BEFORE = {"same": "1", "changed": "old", "stale": "1"}
+AFTER = {"same": "1", "changed": "new", "added": "1"}
+THEIRS = {"backup": "daily", "wanted-by-both": "theirs"}
+
+
+def _lists(tags, key):
+    marker = tags.get(MARKER, "")
+    return marker_value([key])[2:] in (marker[start:start + 5] for start in range(2, len(marker), 5))
+
+
+@dataclass
+class Subject:
+    resource: object
+    theirs: dict  # every tag that is not ekstagd's
+    after: dict  # ekstagd's, once the pass is done
+    parent: object = None  # the Auto Scaling group whose marker vouches for what this inherited
+
+    def ours(self):
+        return {key: value for key, value in self.resource.tags().items() if key not in self.theirs}
+
+    def is_done(self):
+        return self.resource.tags() == {**self.theirs, **(marked(self.after) if self.after else {})}
+
+    def orphans(self):
+        """The tags of ekstagd's that a process which starts now could not know for its own."""
+        tags, parent = self.ours(), self.parent.tags() if self.parent else {}
+        return [key for key in tags.keys() - {MARKER}
+                if not _lists(tags, key) and not (_lists(parent, key) and parent.get(key) == tags[key])]
+
+    def damage(self):
+        tags, ours = self.resource.tags(), self.ours()
+        for key, value in self.theirs.items():
+            if tags.get(key) != value:
+                yield f"{key} is not ours, and was changed"
+        for key in BEFORE.keys() & self.after.keys() - ours.keys():
+            yield f"{key} is wanted, and was removed"
+        for key in ours.keys() - {MARKER}:
+            if ours[key] not in (BEFORE.get(key), self.after.get(key)):
+                yield f"{key}={ours[key]} was never wanted"
+
+
+class Scene:
+    """A pass adds, updates and removes on one group, its instances and their volumes, and empties a second group.
+
+    One instance has a marker, and the other has only inherited its tags.
+    """
+
+    def __init__(self, aws):
+        self.subjects = {}
+        self.problems = []
+        self.tolerates_orphans = False  # for the time being: see check()
+        web = aws.add_nodegroup("prod", "web", tags={**AFTER, "wanted-by-both": "ours"})
+        emptied = aws.add_nodegroup("prod", "emptied")
+        self._add(web.asg.name, web.asg, marked(BEFORE), AFTER)
+        self._add(emptied.asg.name, emptied.asg, marked(BEFORE), {})
+        for node, before in zip(web.asg.launch(2), (marked(BEFORE), BEFORE)):
+            self._add(node.id, node, before, AFTER, parent=web.asg)
+            self._add(node.volume.id, node.volume, marked(BEFORE), AFTER)
+        web.asg.set_tags(BEFORE, propagate_at_launch=True)
+        emptied.asg.set_tags(BEFORE, propagate_at_launch=True)
+        for name in "autoscaling", "ec2":
+            self._watch(aws.services[name])
+
+    def is_done(self):
+        return all(subject.is_done() for subject in self.subjects.values())
+
+    def describe(self):
+        return "; ".join(f"{name} has {each.ours()}" for name, each in self.subjects.items() if not each.is_done())
+
+    def check(self):
+        """The process may be killed after any write, so each must leave a safe state."""
+        for name, subject in self.subjects.items():
+            self.problems += [f"{name}: {damage}" for damage in subject.damage()]
+            if not self.tolerates_orphans:
+                self.problems += [f"{name}: {key} is an orphan" for key in subject.orphans()]
+
+    def _add(self, name, resource, before, after, parent=None):
+        resource.set_tags(THEIRS)
+        self.subjects[name] = Subject(resource, resource.tags(), after, parent)
+        resource.set_tags(before)
+
+    def _watch(self, service):
+        answer = service.answer
+
+        def watched(call):
+            reply = answer(call)
+            if call.is_write:
+                self._check_write(call)
+                self.check()
+            return reply
+
+        service.answer = watched
+
+    def _check_write(self, call):
+        if call.service == "ec2":
+            written = [(name, tag["Key"]) for name in ec2.resources_of(call) for tag in ec2.tags_of(call)]
+        else:
+            written = [(tag["ResourceId"], tag["Key"]) for tag in autoscaling.tags_of(call)]
+        self.problems += [f"{name}: {key} is not ours, and was written" for name, key in written
+                          if name not in self.subjects or key in self.subjects[name].theirs]
