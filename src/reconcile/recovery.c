@@ -7,6 +7,9 @@
 
 #define LONGEST_REFUSAL_WAIT 3600.0
 
+/* When this many of a group's resources fail alone and none succeeds, the rest are not tried one by one. */
+#define LONE_FAILURE_LIMIT 16
+
 static size_t tags_besides_marker(const struct step *step)
 {
     return step->tag_count - step->has_marker;
@@ -41,6 +44,8 @@ static void refuse(struct resource *resource, const struct fleet *fleet, const s
 void recovery_after_success(struct resource *resource, const struct step *step)
 {
     resource->cohort = 0;
+    if (resource->group)
+        resource->group->lone_failures[resource->type] = 0;
     if (step->has_marker) {
         resource->marker_proven |= resource->limits.marker_alone;
         resource->limits.marker_alone = false;
@@ -72,19 +77,40 @@ static bool is_named(const struct resource *resource, const struct error *error)
     return false;
 }
 
-/* Sets apart the resources that the error names, or else half of them. */
+/* Sets apart the resources that the error names, and halves the rest if the fault may well be theirs too. */
 static void split_resources(struct target *target, struct resource *const *resources, size_t count,
                             const struct error *error)
 {
     size_t named = 0;
     for (size_t i = 0; i < count; i++)
         named += resources[i] && is_named(resources[i], error);
+    bool names_some = named > 0 && named < count;
+    size_t half = names_some && error->kind == ERROR_NOT_FOUND ? count : count / 2;
 
-    unsigned suspects = ++target->last_cohort, others = ++target->last_cohort;
+    unsigned suspects = ++target->last_cohort, first = ++target->last_cohort, second = ++target->last_cohort;
     for (size_t i = 0; i < count; i++)
         if (resources[i])
-            resources[i]->cohort =
-                (named > 0 && named < count ? is_named(resources[i], error) : i < count / 2) ? suspects : others;
+            resources[i]->cohort = names_some && is_named(resources[i], error) ? suspects : i < half ? first : second;
+}
+
+static bool is_hopeless(struct resource *const *resources, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (resources[i] && resources[i]->group->lone_failures[resources[i]->type] < LONE_FAILURE_LIMIT)
+            return false;
+    return true;
+}
+
+/* Resources that failed alike are retried together, or each would cost a call and a read of its own. */
+static void share_retry(struct resource *resource, double now)
+{
+    VEC_EACH (other, &resource->group->running) {
+        if (*other != resource && (*other)->setback.failures == resource->setback.failures &&
+            (*other)->setback.lasting == resource->setback.lasting && setback_waits(&(*other)->setback, now)) {
+            resource->setback.retry_at = (*other)->setback.retry_at;
+            return;
+        }
+    }
 }
 
 enum remedy {
@@ -154,6 +180,11 @@ void recovery_after_failure(struct target *target, struct resource *const *resou
         marker_proven &= !resources[i] || resources[i]->marker_proven;
 
     enum remedy remedy = choose_remedy(step, error, count, marker_proven);
+    bool turned_away = error->kind == ERROR_DENIED || error->kind == ERROR_REFUSED;
+    if (turned_away && count == 1 && resources[0] && resources[0]->group)
+        resources[0]->group->lone_failures[resources[0]->type]++;
+    if (turned_away && remedy == REMEDY_SPLIT_RESOURCES && is_hopeless(resources, count))
+        remedy = REMEDY_WAIT;
     if (remedy == REMEDY_SPLIT_RESOURCES)
         split_resources(target, resources, count, error);
     for (size_t i = 0; i < count; i++) {
@@ -161,6 +192,8 @@ void recovery_after_failure(struct target *target, struct resource *const *resou
             continue;
         distrust(resources[i], step, error, target_now(target));
         apply_remedy(resources[i], target->fleet, remedy, step, error);
+        if (resources[i]->type != RESOURCE_ASG && (remedy == REMEDY_WAIT || remedy == REMEDY_READ_AGAIN))
+            share_retry(resources[i], target_now(target));
     }
 }
 

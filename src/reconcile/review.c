@@ -19,6 +19,8 @@ bool review_is_eligible(const struct resource *resource)
     double now = target_now(resource->group->target);
     if (!is_comparable(resource) || setback_waits(&resource->setback, now))
         return false;
+    if (resource->type == RESOURCE_ASG && heritage_awaits_claim(resource->group))
+        return false;
     if (resource->tamperings.len == 0)
         return true;
 

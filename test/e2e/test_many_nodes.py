@@ -91,3 +91,13 @@ def test_scattered_denials_cost_no_other(aws, ekstagd, cluster, named):
     assert {error["resource"] for error in ekstagd.apply(**SETTINGS, status=1)["errors"]} == {
         node.id for node in nodes[::4]}
     assert_tags(set(nodes) - set(nodes[::4]), COST)
+
+
+@named_or_not
+def test_a_denial_on_every_volume_takes_few_calls_and_one_line(aws, ekstagd, cluster, named):
+    nodes = cluster.launch("system", 200)
+    deny(aws, [node.volume for node in nodes], named)
+    result = ekstagd.run("apply", "--config", ekstagd.config(**SETTINGS), status=1)
+    assert_tags(nodes + [node.interface for node in nodes], COST)
+    assert len(result.stdout.splitlines() + result.stderr.splitlines()) < 20
+    assert len(aws.calls) < 70

@@ -3,7 +3,7 @@
 import pytest
 
 from harness import LABEL, MARKER, added_tags, marked, wait_for_tags
-from harness.compute import NODE_PARTS, assert_tags, parts_of, user_tags, wait_for_refreshes, wait_for_user_tags
+from harness.compute import NODE_PARTS, assert_tags, naming, parts_of, user_tags, wait_for_refreshes, wait_for_user_tags
 from standin import faults
 
 POLICY = {"labels": True, "tags": {"enabled": True, "propagate_at_launch": True}, "running": NODE_PARTS}
@@ -252,3 +252,14 @@ def test_a_lasting_failure_to_list_is_logged_once(aws, ekstagd, group):
         daemon.wait_for("sync.recovered")
         assert len(daemon.events("sync.failed")) == 1
         daemon.stop()
+
+
+def test_an_heir_that_could_not_be_written_still_follows_after_a_restart(aws, ekstagd, group):
+    ekstagd.apply(defaults=POLICY)
+    [heir] = group.asg.launch()
+    group.update(tags={"cost": "8"})
+    failure = aws.inject(faults.server_error(), when=naming(heir))
+    ekstagd.apply(defaults=POLICY, status=1)
+    failure.clear()
+    ekstagd.apply(defaults=POLICY)
+    assert_tags(heir.parts(), marked({"cost": "8"}))

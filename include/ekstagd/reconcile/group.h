@@ -64,6 +64,9 @@ struct group {
     struct error *running_error; /* and why */
     struct setback read_setback; /* a pass could not read what it must before writing */
 
+    /* How many resources of each type have been turned away on their own since a write to that type succeeded. */
+    unsigned lone_failures[RESOURCE_TYPE_COUNT];
+
     /* Progress. */
     bool awake;
     double awake_since;
