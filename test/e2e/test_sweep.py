@@ -10,7 +10,7 @@ from sweep.scene import Scene
 from sweep.trial import record, try_cases
 
 SEED = 1
-CASES_OF_EACH_WAY = 2
+CASES_OF_EACH_WAY = 3
 
 
 def test_a_sample_of_each_way_to_fail():

@@ -9,7 +9,7 @@ from standin import faults
 
 
 def topic_of(call):
-    """What a request is about. Reads overlap, so its place among those on one topic is stable where its number is not."""
+    """What a request is about. Reads overlap, so a request is known by its place among those on one topic."""
     params = call.params
     subject = params.get("nodegroup") or params.get("ResourceId.1", "").partition("-")[0]
     if "Tags.member.1.ResourceId" in params:
