@@ -4,11 +4,13 @@
 #include "ekstagd/aws/stats.h"
 #include "ekstagd/aws/timestamp.h"
 #include "ekstagd/base/log.h"
+#include "ekstagd/base/text.h"
 
 #include <math.h>
 
 /* A write was planned from a read, and grows stale with it. */
 #define WRITE_RETRY_WINDOW 2.0
+#define WRITE_CREDENTIALS_WAIT 5.0
 
 #define NEGLIGIBLE_SKEW 30.0 /* a Date header is rounded, and late by the reply's travel */
 #define FATAL_SKEW 240.0     /* some services refuse a signature from five minutes on */
@@ -152,11 +154,10 @@ static void on_transfer_done(void *context, const struct http_reply *reply, cons
         return;
     }
     struct error error;
-    bool lasting = cause->kind == ERROR_LOCAL;
     error_set_coded(&error, ERROR_TRANSIENT, cause->code, "%s at %s: %s%s", call->plan.operation->action,
                     call->plan.channel->endpoint.origin, cause->message,
-                    lasting ? " (AWS_CA_BUNDLE names the authorities to trust)" : "");
-    fail_attempt(call, lasting ? REMEDY_NONE : REMEDY_RETRY, &error);
+                    str_eq(cause->code, "CertificateError") ? " (AWS_CA_BUNDLE names the authorities to trust)" : "");
+    fail_attempt(call, cause->kind == ERROR_LOCAL ? REMEDY_NONE : REMEDY_RETRY, &error);
 }
 
 static void send_attempt(struct call *call, const struct credentials *credentials)
@@ -187,13 +188,27 @@ static void on_credentials(void *context, const struct credentials *credentials,
     loop_timer_start(call->timer, 0);
 }
 
+static void wait_for_credentials(struct call *call)
+{
+    const struct aws_operation *operation = call->plan.operation;
+    credential_cache_wait(call->plan.channel->credentials, &call->waiter);
+    /* A write that has failed before is already on the timer. */
+    if (!operation->is_write || call->failure)
+        return;
+    struct error error;
+    error_set_coded(&error, ERROR_CREDENTIALS, "Timeout", "%s: not sent, since credentials took over %g s to come",
+                    operation->action, WRITE_CREDENTIALS_WAIT);
+    error_store(&call->failure, &error);
+    loop_timer_start(call->timer, WRITE_CREDENTIALS_WAIT);
+}
+
 static void on_granted(void *context)
 {
     struct call *call = context;
     struct credential_cache *cache = call->plan.channel->credentials;
     const struct credentials *credentials = cache ? credential_cache_get(cache) : NULL;
     if (cache && !credentials)
-        credential_cache_wait(cache, &call->waiter);
+        wait_for_credentials(call);
     else
         send_attempt(call, credentials);
 }

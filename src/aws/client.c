@@ -3,7 +3,8 @@
 #include "ekstagd/aws/channel.h"
 
 #define TIMEOUT 30
-#define REPLY_LIMIT ((size_t)16 * 1024 * 1024)
+#define XML_REPLY_LIMIT ((size_t)16 * 1024 * 1024)
+#define JSON_REPLY_LIMIT ((size_t)1024 * 1024) /* its tree takes many times the size of its text */
 #define STS_RATE 5
 
 struct aws_client {
@@ -35,7 +36,7 @@ struct aws_client *aws_client_new(struct aws_session *session, const char *regio
             .stats = &client->stats,
             .attempts = limits->attempts,
             .timeout = TIMEOUT,
-            .reply_limit = REPLY_LIMIT,
+            .reply_limit = service == SERVICE_EKS ? JSON_REPLY_LIMIT : XML_REPLY_LIMIT,
         };
         if (!channel_resolve(channel, service, region, error)) {
             aws_client_free(client);

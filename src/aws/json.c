@@ -1,15 +1,19 @@
 #include "ekstagd/aws/json.h"
 
-#include "ekstagd/aws/wiping.h"
+#include "ekstagd/io/wiping.h"
 
 json_t *json_read_object(const char *document, size_t length, struct error *error)
 {
     json_set_alloc_funcs(xmalloc, wiping_free);
-    json_t *root = json_loadb(document, length, JSON_REJECT_DUPLICATES, NULL);
+    json_error_t problem; /* its text quotes the document, which may hold secrets */
+    json_t *root = json_loadb(document, length, JSON_REJECT_DUPLICATES, &problem);
     if (json_is_object(root))
         return root;
+    if (!root && json_error_code(&problem) == json_error_stack_overflow)
+        error_set(error, "nesting deeper than %d levels", JSON_PARSER_MAX_DEPTH);
+    else
+        error_set(error, "not a JSON object");
     json_decref(root);
-    error_set(error, "not a JSON object");
     return NULL;
 }
 

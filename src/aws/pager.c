@@ -47,8 +47,6 @@ static bool take_page(struct pager *pager, const struct buf *body, struct error 
         return parsed;
     if (strvec_contains(&pager->tokens, token))
         return error_set(error, "a page token came twice");
-    if (pager->tokens.len + 1 >= PAGE_LIMIT)
-        return error_set(error, "more than %d pages", PAGE_LIMIT);
     strvec_add(&pager->tokens, token);
     build_request(pager, token);
     return true;
@@ -68,6 +66,12 @@ static bool accept_page(void *context, const struct buf *body, struct error *err
 static void on_call_done(void *context, const struct error *error)
 {
     struct pager *pager = context;
+    struct error too_long;
+    if (!error && pager->has_more && pager->tokens.len >= PAGE_LIMIT) {
+        error_set_coded(&too_long, ERROR_TRANSIENT, "TooManyPages", "%s: the listing has over %d pages",
+                        pager->plan.operation->action, PAGE_LIMIT);
+        error = &too_long;
+    }
     if (!error && pager->has_more) {
         pager->call = call_start(&pager->plan);
         return;

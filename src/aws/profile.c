@@ -8,6 +8,7 @@
 #define BLANK " \t"
 #define KEY_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define NO_BREAK_SPACE "\xc2\xa0"
 #define NAME_LIMIT 256 /* names are copied into each entry under them */
 #define VALUE_LIMIT 65536
 
@@ -28,23 +29,25 @@ static char *trim(char *text)
     return text;
 }
 
-static char *unquote(char *text)
+/* Where a comment begins, or else the end. */
+static char *comment_of(char *text)
 {
-    size_t length = strlen(text);
-    if (length < 2 || (text[0] != '"' && text[0] != '\'') || text[length - 1] != text[0])
-        return text;
-    text[length - 1] = '\0';
-    return text + 1;
+    while (*text && !(strchr(BLANK, text[0]) && (text[1] == '#' || text[1] == ';')))
+        text++;
+    return text;
 }
 
-static char *without_comment(char *value)
+/* Drops a comment, the space around the text, and quotes around all of it. */
+static char *bare(char *text)
 {
-    for (char *at = value; *at; at++)
-        if (strchr(BLANK, at[0]) && (at[1] == '#' || at[1] == ';')) {
-            *at = '\0';
-            break;
-        }
-    return trim(value);
+    char *start = text + strspn(text, BLANK);
+    char *closing = *start == '"' || *start == '\'' ? strchr(start + 1, *start) : NULL;
+    *comment_of(closing ? closing : text) = '\0';
+    text = trim(text);
+    if (!closing || closing[1])
+        return text;
+    *closing = '\0';
+    return text + 1;
 }
 
 static void add_entry(struct parser *parser, char *key, const char *value)
@@ -64,7 +67,7 @@ static bool read_section(struct parser *parser, char *line, struct error *error)
     if (parser->file == PROFILE_CREDENTIALS || str_eq(title, "default"))
         parser->section = xasprintf("profile %s", title);
     else
-        parser->section = xasprintf("%.*s %s", kind_length, title, unquote(trim(title + kind_length)));
+        parser->section = xasprintf("%.*s %s", kind_length, title, bare(title + kind_length));
     free(TAKE(parser->parent));
     add_entry(parser, xstrdup(""), "");
     return true;
@@ -86,10 +89,8 @@ static bool read_setting(struct parser *parser, char *line, size_t indent, struc
     size_t key_length = strspn(line, KEY_CHARACTERS);
     char *sign = line + key_length + strspn(line + key_length, BLANK);
     bool nested = parser->parent && indent > parser->parent_indent;
-    if (!isalnum((unsigned char)line[0]) || key_length > NAME_LIMIT || (*sign != '=' && *sign != ':')) {
-        bool continues = nested && !strstr(line, "\xc2\xa0"); /* a pasted no-break space is a mistake */
-        return continues ? continue_value(parser, line, error) : error_set(error, "expected [section] or key = value");
-    }
+    if (!isalnum((unsigned char)line[0]) || key_length > NAME_LIMIT || (*sign != '=' && *sign != ':'))
+        return nested ? continue_value(parser, line, error) : error_set(error, "expected [section] or key = value");
     if (!parser->section)
         return error_set(error, "a setting comes before any [section]");
 
@@ -97,7 +98,7 @@ static bool read_setting(struct parser *parser, char *line, size_t indent, struc
     for (char *letter = line; *letter; letter++)
         *letter = (char)tolower((unsigned char)*letter);
     /* A command has quoting rules of its own. */
-    const char *value = str_eq(line, "credential_process") ? trim(sign + 1) : unquote(without_comment(sign + 1));
+    const char *value = str_eq(line, "credential_process") ? trim(sign + 1) : bare(sign + 1);
     if (nested && parser->parent_is_empty) {
         add_entry(parser, xasprintf("%s.%s", parser->parent, line), value);
         return true;
@@ -115,6 +116,9 @@ static bool read_line(struct parser *parser, char *line, struct error *error)
     line = trim(line);
     if (!line[0] || line[0] == '#' || line[0] == ';')
         return true;
+    const char *no_break = strstr(line, NO_BREAK_SPACE);
+    if (no_break && no_break < comment_of(line))
+        return error_set(error, "a no-break space, as pasted from a web page; type a plain one");
     return line[0] == '[' ? read_section(parser, line, error) : read_setting(parser, line, indent, error);
 }
 

@@ -36,15 +36,15 @@ static void must(bool succeeded)
 {
     if (!succeeded) {
         fputs("ekstagd: OpenSSL cannot compute HMAC-SHA256\n", stderr);
-        _Exit(EXIT_FAILURE);
+        exit(EXIT_FAILURE);
     }
 }
 
 struct sigv4 *sigv4_new(void)
 {
-    struct sigv4 *signer = NEW(struct sigv4);
     EVP_MAC *hmac = EVP_MAC_fetch(NULL, "HMAC", NULL);
     must(hmac);
+    struct sigv4 *signer = NEW(struct sigv4);
     signer->hmac = EVP_MAC_CTX_new(hmac);
     must(signer->hmac);
     EVP_MAC_free(hmac);

@@ -30,7 +30,9 @@ static const char *read_fields(const char *text, const char *format, struct tm *
 bool timestamp_parse_iso(const char *text, double *time)
 {
     struct tm fields = {0}, zone = {0};
-    const char *rest = read_fields(text, "%Y-%m-%dT%H:%M:%S", &fields);
+    const char *rest = read_fields(text, "%Y-%m-%d", &fields);
+    if (rest)
+        rest = *rest == 'T' || *rest == ' ' ? read_fields(rest + 1, "%H:%M:%S", &fields) : NULL;
     if (rest && *rest == '.')
         rest += 1 + strspn(rest + 1, "0123456789");
     if (rest && *rest)

@@ -1,7 +1,7 @@
 #include "ekstagd/aws/xml.h"
 
-#include "ekstagd/aws/wiping.h"
 #include "ekstagd/base/buf.h"
+#include "ekstagd/io/wiping.h"
 
 #include <expat.h>
 #include <limits.h>

@@ -1,5 +1,7 @@
 #include "ekstagd/io/curl_transport.h"
 
+#include "ekstagd/io/wiping.h"
+
 #include <curl/curl.h>
 #include <ev.h>
 #include <string.h>
@@ -34,8 +36,6 @@ static void cancel(struct transfer *base)
     struct curl_transfer *transfer = (struct curl_transfer *)base;
     curl_multi_remove_handle(((struct curl_transport *)base->transport)->multi, transfer->easy);
     curl_easy_cleanup(transfer->easy);
-    for (struct curl_slist *header = transfer->headers; header; header = header->next)
-        explicit_bzero(header->data, strlen(header->data));
     curl_slist_free_all(transfer->headers);
     buf_done(&transfer->body);
     http_reply_done(&transfer->reply);
@@ -45,12 +45,15 @@ static void cancel(struct transfer *base)
 static void describe_failure(const struct curl_transfer *transfer, CURLcode result, struct error *error)
 {
     const char *detail = transfer->detail[0] ? transfer->detail : curl_easy_strerror(result);
+    /* curl quotes a proxy URL that it cannot use, password and all. */
+    if (strchr(detail, '@'))
+        detail = "the URL in a proxy variable cannot be used";
     switch (result) {
     case CURLE_OPERATION_TIMEDOUT:
         error_set_coded(error, ERROR_TRANSIENT, "Timeout", "%s", detail);
         break;
     case CURLE_WRITE_ERROR:
-        error_set_coded(error, ERROR_TRANSIENT, "ReplyTooLarge", "the reply is over %zu bytes", transfer->reply_limit);
+        error_set_coded(error, ERROR_LOCAL, "ReplyTooLarge", "the reply is over %zu bytes", transfer->reply_limit);
         break;
     case CURLE_ABORTED_BY_CALLBACK:
         error_set_coded(error, ERROR_TRANSIENT, "ConnectionError", "the connection closed with no reply");
@@ -242,7 +245,8 @@ static struct transfer *start(struct transport *base, const struct http_request 
 
 struct transport *curl_transport_new(struct ev_loop *ev, struct error *error)
 {
-    CURLcode result = curl_global_init(CURL_GLOBAL_DEFAULT);
+    /* Tokens and credentials pass through curl's buffers. */
+    CURLcode result = curl_global_init_mem(CURL_GLOBAL_DEFAULT, xmalloc, wiping_free, wiping_realloc, xstrdup, xcalloc);
     if (result != CURLE_OK) {
         error_set(error, "cannot set up libcurl: %s", curl_easy_strerror(result));
         return NULL;

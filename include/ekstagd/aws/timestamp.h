@@ -9,7 +9,7 @@
 
 void timestamp_format_amz(char out[AMZ_DATE_SIZE], double time);
 
-/* "2015-08-30T12:36:00Z", with an optional fraction, and with "Z", "UTC", an offset or nothing at the end. */
+/* "2015-08-30T12:36:00Z". The T may be a space, a fraction is dropped, and the Z may be "UTC", an offset or absent. */
 MUST_USE bool timestamp_parse_iso(const char *text, double *time);
 
 /* "Sun, 30 Aug 2015 12:36:00 GMT". */

@@ -8,4 +8,4 @@ struct ev_loop;
 struct transport *curl_transport_new(struct ev_loop *ev, struct error *error);
 
 /* Its transfers must have finished or been cancelled. Takes NULL. */
-void curl_transport_free(struct transport *transport);
+void curl_transport_free(struct transport *base);

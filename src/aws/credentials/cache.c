@@ -40,11 +40,11 @@ static void on_timer(void *context)
     cache->provider->fetch(cache->provider);
 }
 
-static void note_failure(struct credential_cache *cache, const struct error *cause)
+static void note_failure(struct credential_cache *cache, const char *source, const struct error *cause)
 {
     struct error error;
     error_set_coded(&error, ERROR_CREDENTIALS, cause->code[0] ? cause->code : "NoCredentials",
-                    "no credentials from %s: %s", cache->provider->name, cause->message);
+                    "no credentials from %s: %s", source, cause->message);
     cache->pause = cache->failure ? fmin(2 * cache->pause, LONGEST_PAUSE) : SHORTEST_PAUSE;
     error_store(&cache->failure, &error);
     log_message(LEVEL_DEBUG, "credentials.failed", "%s", error.message);
@@ -64,7 +64,7 @@ void provider_finish(struct provider *provider, struct credentials *credentials,
         error_store(&cache->failure, NULL);
         log_message(LEVEL_DEBUG, "credentials.fetched", "credentials from %s", provider->name);
     } else {
-        note_failure(cache, error);
+        note_failure(cache, provider->name, error);
     }
     cache->fetching = false;
     cache->next_fetch_at = now + cache->pause;

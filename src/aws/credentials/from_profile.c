@@ -60,6 +60,8 @@ static bool resolve_role(struct provider **provider, const struct profile *profi
                             .duration = get(profile, "duration_seconds")};
     const char *token_file = get(profile, "web_identity_token_file");
     bool has_profile = get(profile, "source_profile"), has_named = get(profile, "credential_source");
+    if (!role.arn)
+        return error_set(error, "role_arn of profile %s needs a value", profile->name);
     if (get(profile, "mfa_serial"))
         return refuse_interactive(profile, "MFA", error);
     if (has_profile + has_named + (token_file != NULL) != 1)
@@ -79,12 +81,33 @@ static bool resolve_role(struct provider **provider, const struct profile *profi
     return true;
 }
 
+/* Half a source, such as a template that was never filled in, must not give way to the node's role. */
+static bool refuse_leftovers(const struct profile *profile, struct error *error)
+{
+    static const struct {
+        const char *key, *needs;
+    } parts[] = {
+        {"aws_access_key_id", "a value"},
+        {"aws_secret_access_key", "a value"},
+        {"aws_session_token", "aws_access_key_id"},
+        {"credential_process", "a value"},
+        {"source_profile", "role_arn"},
+        {"credential_source", "role_arn"},
+        {"web_identity_token_file", "role_arn"},
+        {"sso_account_id", "sso_session"},
+    };
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        if (profiles_find(profile->profiles, "profile", profile->name, parts[i].key))
+            return error_set(error, "%s of profile %s needs %s", parts[i].key, profile->name, parts[i].needs);
+    return true;
+}
+
 static bool resolve(struct provider **provider, const struct profile *profile, struct error *error)
 {
     bool has_keys = get(profile, "aws_access_key_id") || get(profile, "aws_secret_access_key");
     *provider = NULL;
     /* In a source profile the keys come first, so that a profile can be its own source. */
-    if (get(profile, "role_arn") && !(has_keys && profile->depth))
+    if (profiles_find(profile->profiles, "profile", profile->name, "role_arn") && !(has_keys && profile->depth))
         return resolve_role(provider, profile, error);
     if (has_keys) {
         *provider = profile_keys_provider_new(profile->name);
@@ -96,9 +119,7 @@ static bool resolve(struct provider **provider, const struct profile *profile, s
     }
     if (get(profile, "sso_session") || get(profile, "sso_start_url") || get(profile, "login_session"))
         return refuse_interactive(profile, "SSO or a console login", error);
-    if (get(profile, "web_identity_token_file") || get(profile, "source_profile") || get(profile, "credential_source"))
-        return error_set(error, "profile %s has a source for a role, but no role_arn", profile->name);
-    return true;
+    return refuse_leftovers(profile, error);
 }
 
 bool profile_provider_new(struct provider **provider, struct aws_context *context, const struct profiles *profiles,

@@ -2,6 +2,7 @@
 #include "ekstagd/aws/credentials/sources.h"
 #include "ekstagd/io/child.h"
 
+#include <assert.h>
 #include <string.h>
 
 #define BLANK " \t"
@@ -89,6 +90,7 @@ struct provider *process_provider_new(struct aws_context *context, const char *c
         provider_free(&provider->base);
         return NULL;
     }
+    assert(provider->words.len > 0);
     provider->base.name = xasprintf("credential_process %s", provider->words.items[0]);
     return &provider->base;
 }

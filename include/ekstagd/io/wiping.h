@@ -1,4 +1,4 @@
-/* An allocator for the parsing libraries, whose buffers see credentials. Like xmalloc, it cannot fail. */
+/* An allocator for curl and the parsing libraries, whose buffers see credentials. Like xmalloc, it cannot fail. */
 #pragma once
 
 #include <stddef.h>

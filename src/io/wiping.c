@@ -1,4 +1,4 @@
-#include "ekstagd/aws/wiping.h"
+#include "ekstagd/io/wiping.h"
 
 #include "ekstagd/base/alloc.h"
 
