@@ -8,6 +8,7 @@ import itertools
 import socket
 import struct
 import threading
+from urllib.parse import urlsplit
 
 from .wire import Call
 
@@ -56,8 +57,10 @@ def _read_call(stream, connection):
     if len(body) < length:
         return None
     method, target, _ = start.decode("latin-1").split(" ")
-    path, _, query = target.partition("?")
-    return Call(method, path, query, headers, body, connection.number)
+    if method == "CONNECT":
+        return Call(method, target, "", headers, body, connection.number)
+    url = urlsplit(target, allow_fragments=False)
+    return Call(method, url.path, url.query, headers, body, connection.number, proxied=bool(url.scheme))
 
 
 class Server:

@@ -31,6 +31,7 @@ class Call:
     headers: dict = field(repr=False)  # names in lower case
     body: bytes = field(repr=False)
     connection: int
+    proxied: bool = False  # the client took the stand-in for its HTTP proxy
     time: float = field(default_factory=monotonic)
     request_id: str = field(default_factory=lambda: str(uuid.uuid4()))
     service: str = None
