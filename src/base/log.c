@@ -4,18 +4,19 @@
 
 #include <limits.h>
 #include <poll.h>
+#include <signal.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
 
-#define PATIENCE_MS 1000
+#define PATIENCE_SECONDS 1
 
 static struct {
     enum log_level threshold;
     enum log_format format;
     log_sink_fn *sink;
     bool may_drop;
-    bool mid_line; /* the last line was cut short */
+    bool mid_line;  /* the last line was cut short */
     size_t dropped; /* and not yet reported */
     size_t dropped_ever;
     size_t progress_width;
@@ -45,8 +46,13 @@ void log_set_sink(log_sink_fn *sink)
     logger.sink = sink;
 }
 
+static void interrupt_write(UNUSED int signal_number)
+{
+}
+
 void log_never_block(void)
 {
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = interrupt_write}, NULL);
     logger.may_drop = true;
 }
 
@@ -118,16 +124,26 @@ static void append_json(struct buf *line, const struct event *event)
     buf_putc(line, '}');
 }
 
+/* Poll may promise more than there is: a terminal can have room for one byte, and a pipe can have other writers. */
+static ssize_t write_piece(const char *bytes, size_t length)
+{
+    if (logger.may_drop)
+        alarm(PATIENCE_SECONDS);
+    ssize_t written = write(STDERR_FILENO, bytes, length < PIPE_BUF ? length : PIPE_BUF);
+    if (logger.may_drop)
+        alarm(0);
+    return written;
+}
+
 /* Asks before each piece, since O_NONBLOCK would also change the descriptor for whoever shares it. */
 static bool write_all(const struct buf *line)
 {
-    int patience = !logger.may_drop ? -1 : logger.dropped ? 0 : PATIENCE_MS;
+    int patience = !logger.may_drop ? -1 : logger.dropped ? 0 : PATIENCE_SECONDS * 1000;
     for (size_t sent = 0; sent < line->len;) {
         struct pollfd output = {.fd = STDERR_FILENO, .events = POLLOUT};
         if (poll(&output, 1, patience) != 1 || output.revents != POLLOUT)
             return false;
-        size_t left = line->len - sent;
-        ssize_t written = write(STDERR_FILENO, line->data + sent, left < PIPE_BUF ? left : PIPE_BUF);
+        ssize_t written = write_piece(line->data + sent, line->len - sent);
         if (written <= 0)
             return false;
         sent += (size_t)written;

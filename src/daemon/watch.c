@@ -33,6 +33,13 @@ static bool is_special(const char *path)
     return stat(path, &status) == 0 && !S_ISREG(status.st_mode);
 }
 
+static void remember(struct look *look, bool readable, const struct buf *content)
+{
+    look->readable = readable;
+    buf_clear(&look->content);
+    buf_append(&look->content, buf_str(content), content->len);
+}
+
 static void look(struct watch *watch, bool forced)
 {
     struct error error;
@@ -48,9 +55,7 @@ static void look(struct watch *watch, bool forced)
     if (!forced && (!settled || same_look(&now, &watch->reported)))
         return;
 
-    watch->reported.readable = now.readable;
-    buf_clear(&watch->reported.content);
-    buf_append(&watch->reported.content, buf_str(&now.content), now.content.len);
+    remember(&watch->reported, now.readable, &now.content);
     watch->changed(watch->context, now.readable ? &now.content : NULL, now.readable ? NULL : &error);
 }
 
@@ -65,8 +70,9 @@ struct watch *watch_new(struct loop *loop, const char *path, const struct buf *c
                         void *context)
 {
     struct watch *watch = NEW(struct watch);
-    *watch = (struct watch){.path = path, .reported.readable = true, .changed = changed, .context = context};
-    buf_append(&watch->reported.content, buf_str(content), content->len);
+    *watch = (struct watch){.path = path, .changed = changed, .context = context};
+    remember(&watch->reported, true, content);
+    remember(&watch->last, true, content);
     watch->timer = loop_timer_new(loop, on_timer, watch);
     if (!is_special(path))
         loop_timer_start(watch->timer, LOOK_PERIOD);

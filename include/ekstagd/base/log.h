@@ -54,7 +54,7 @@ void log_configure(enum log_level threshold, enum log_format format);
 /* Sends events to `sink` in place of standard error; NULL undoes that. */
 void log_set_sink(log_sink_fn *sink);
 
-/* From now on, lines are dropped and counted when standard error takes none for a second. */
+/* From now on, lines are dropped and counted when standard error takes none for a second. It uses SIGALRM. */
 void log_never_block(void);
 size_t log_dropped_events(void);
 
