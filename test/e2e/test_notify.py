@@ -18,7 +18,7 @@ class Manager:
 
     def __init__(self):
         name = f"ekstagd-test-{uuid.uuid4()}"
-        self.env = {"NOTIFY_SOCKET": "@" + name}
+        self.env = {"NOTIFY_SOCKET": "@" + name, "WATCHDOG_USEC": 100_000}
         self.socket = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
         self.socket.bind("\0" + name)
         self.socket.settimeout(DEADLINE)
@@ -55,7 +55,7 @@ def group(aws):
 
 def test_ready_and_the_watchdog_do_not_wait_for_aws(aws, ekstagd, manager):
     aws.inject(faults.hang())
-    ekstagd.start(defaults=TAGS, env={**manager.env, "WATCHDOG_USEC": 100_000})
+    ekstagd.start(defaults=TAGS, env=manager.env)
     assert manager.next() == {"READY": "1", "STATUS": "0 groups"}
     assert [manager.next() for _ in range(3)] == [{"WATCHDOG": "1"}] * 3
 
@@ -100,7 +100,7 @@ def test_a_reload_without_a_file_ends_in_ready(ekstagd, manager):
     assert manager.next()["READY"] == "1"
 
 
-@pytest.mark.parametrize("env", [{}, {"WATCHDOG_USEC": 1000, "WATCHDOG_PID": 1}], ids=["none", "another's"])
+@pytest.mark.parametrize("env", [{"WATCHDOG_USEC": None}, {"WATCHDOG_PID": 1}], ids=["none", "another's"])
 def test_a_watchdog_that_is_not_ours_is_not_fed_and_stopping_comes_last(aws, ekstagd, manager, env):
     daemon = ekstagd.start(defaults=TAGS, env={**manager.env, **env})
     manager.expect(STATUS="1 group: 1 synced")
@@ -112,5 +112,5 @@ def test_a_watchdog_that_is_not_ours_is_not_fed_and_stopping_comes_last(aws, eks
 
 def test_a_manager_that_has_gone_costs_nothing(aws, ekstagd, manager):
     manager.socket.close()
-    ekstagd.start(defaults=TAGS, env={**manager.env, "WATCHDOG_USEC": 100_000}).wait_for("tag.added")
+    ekstagd.start(defaults=TAGS, env=manager.env).wait_for("tag.added")
     wait_for_passes(aws)
