@@ -1,0 +1,1 @@
+"""The soak test, which `make soak` runs."""

@@ -1,0 +1,91 @@
+"""Run the daemon over TLS through faults, reloads and expiring credentials, and watch what it holds."""
+
+import argparse
+import os
+import random
+import re
+import statistics
+import sys
+import tempfile
+import time
+from collections import namedtuple
+from pathlib import Path
+
+from harness import Program, wait_until
+from harness.metrics import Endpoint
+from standin import StandIn, make_certificate
+
+from .world import World
+
+Sample = namedtuple("Sample", "passes anonymous_kib resident_kib descriptors")
+
+# By how much the last fifth of the run may exceed the second. The first fills the caches and the connection pool.
+ALLOWED_GROWTH = {"anonymous_kib": 256, "descriptors": 4}
+STIR_SECONDS = 0.2
+
+
+def measure(pid, passes):
+    sizes = dict(re.findall(r"(\w+):\s+(\d+) kB", Path(f"/proc/{pid}/status").read_text()))
+    return Sample(passes, int(sizes["RssAnon"]), int(sizes["VmRSS"]), len(os.listdir(f"/proc/{pid}/fd")))
+
+
+def summarise(samples):
+    """Connections come and go by the dozen, so it is the fewest descriptors that would show a leak."""
+    passes, anonymous, resident, descriptors = zip(*samples)
+    return Sample(passes[-1], statistics.median_low(anonymous), statistics.median_low(resident), min(descriptors))
+
+
+def soak(world, daemon, total):
+    """A sample for each fifth of the run."""
+    endpoint = Endpoint(daemon)
+    fifths, passes = [], 0
+    print(*(f"{name:>14}" for name in Sample._fields))
+    for fifth in range(1, 6):
+        samples = []
+        while passes < total * fifth / 5 or not samples:
+            time.sleep(STIR_SECONDS)
+            passes = wait_until(lambda: world.count_passes() > passes and world.tally["passes"], "the next pass")
+            world.stir(daemon, endpoint)
+            samples.append(measure(daemon.process.pid, passes))
+        fifths.append(summarise(samples))
+        print(*(f"{value:>14}" for value in fifths[-1]), flush=True)
+    return fifths
+
+
+def run(directory, total, seed):
+    with StandIn(certificate=make_certificate(directory)) as aws:
+        program = Program(directory, aws.keyless_environment())
+        world = World(aws, program, random.Random(seed))
+        daemon = program.start(**world.settings())
+        try:
+            fifths = soak(world, daemon, total)
+            world.calm(daemon)
+            wait_until(world.is_synced, "the tags to converge")
+            daemon.stop()
+        except BaseException:
+            print(*daemon.log().splitlines()[-20:], sep="\n", file=sys.stderr)
+            raise
+        finally:
+            daemon.kill()
+    assert aws.violations == [], aws.violations
+    print(", ".join(f"{count} {name}" for name, count in world.tally.items()))
+    return fifths
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--passes", type=int, default=10_000)
+    parser.add_argument("--seed", type=int, default=1, help="chooses the troubles; timing makes each run differ anyway")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as directory:
+        fifths = run(Path(directory), options.passes, options.seed)
+
+    flat = True
+    for name, allowed in ALLOWED_GROWTH.items():
+        growth = getattr(fifths[-1], name) - getattr(fifths[1], name)
+        print(f"{name}: {growth:+} from the second fifth to the last; at most +{allowed} is flat")
+        flat &= growth <= allowed
+    sys.exit(0 if flat else "soak: FAILED")
+
+
+main()
