@@ -20,5 +20,7 @@ deb: all
 deps-systemd: deps
 	$(APT_GET) install -y --no-install-recommends iproute2 procps systemd
 
-test-systemd: deb | $(filter deps-systemd,$(MAKECMDGOALS))
+$(OBJECTS) deb: | $(filter deps-systemd,$(MAKECMDGOALS))
+
+test-systemd: deb
 	EKSTAGD_DEB="$(abspath $(DEB))" $(ISOLATED_PYTEST) test/deploy/under_systemd.py

@@ -5,19 +5,20 @@
 IMAGE = $(BUILD)/ekstagd-$(VERSION).oci.tar
 IMAGE_DIR = $(abspath $(BUILD))/image
 BUILDAH = buildah --storage-driver vfs --root "$(IMAGE_DIR)/storage" --runroot "$(IMAGE_DIR)/run"
-AFTER_IMAGE_DEPS := $(filter deps-image,$(MAKECMDGOALS))
 
 .PHONY: deps-image image image-root test-image
 
 deps-image: deps
-	$(APT_GET) install -y --no-install-recommends buildah iproute2
+	$(APT_GET) install -y --no-install-recommends buildah iproute2 procps
+
+$(OBJECTS) image-root: | $(filter deps-image,$(MAKECMDGOALS))
 
 image-root: all
 	rm -rf "$(IMAGE_DIR)/root"
 	deploy/image/stage.sh $(BUILD)/ekstagd "$(IMAGE_DIR)/root"
 
 # The root that was staged here takes the place of the Containerfile's stage of that name, so no base image is needed.
-image: image-root | $(AFTER_IMAGE_DEPS)
+image: image-root
 	$(BUILDAH) build --quiet --pull-never --isolation chroot --build-context root="$(IMAGE_DIR)/root" \
 		--label org.opencontainers.image.version=$(VERSION) --tag ekstagd:$(VERSION) deploy/image
 	rm -f $(IMAGE)

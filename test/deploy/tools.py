@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+from harness import wait_until
 from harness.program import CHECKOUT
 
 VERSION = re.search(r"^VERSION := (.*)", (CHECKOUT / "Makefile").read_text(), re.M)[1]
@@ -29,3 +30,12 @@ def run(*command, status=0, env=None, **options):
 
 def files_under(root):
     return {str(path.relative_to(root)) for path in root.rglob("*") if not path.is_dir()}
+
+
+def child_of(process):
+    """The id of the one process that `process` forks."""
+    def found():
+        assert process.poll() is None, f"{process.args} exited with {process.returncode}"
+        return run("pgrep", "--parent", str(process.pid), status=None).stdout
+
+    return int(wait_until(found, "a child"))
