@@ -1,5 +1,6 @@
 """Hints: the node-template tags that come from the AMI type, the disk and the launch template."""
 
+import base64
 import gzip
 
 import pytest
@@ -240,3 +241,17 @@ def test_a_group_that_is_being_deleted_needs_no_template(aws, ekstagd):
     template.vanish()
     assert ekstagd.apply(**HINTS)["errors"] == []
     assert aws.writes() == []
+
+
+@pytest.mark.xdist_group("moto")
+def test_a_template_as_moto_describes_it(moto, ekstagd):
+    asg = moto.add_self_managed("prod", "workers")
+    moto.client("ec2").create_launch_template_version(LaunchTemplateName="workers", LaunchTemplateData={
+        "ImageId": "ami-12c6146b", "InstanceType": "m5.large",
+        "UserData": base64.b64encode(gzip.compress(USER_DATA["BOTTLEROCKET_x86_64"].encode())).decode(),
+        "BlockDeviceMappings": [{"DeviceName": "/dev/xvda", "Ebs": {"VolumeSize": 4}},
+                                {"DeviceName": "/dev/xvdb", "Ebs": {"VolumeSize": 100}}]})
+    moto.client("autoscaling").update_auto_scaling_group(
+        AutoScalingGroupName="workers", LaunchTemplate={"LaunchTemplateName": "workers", "Version": "2"})
+    ekstagd.apply(**SELF_MANAGED_TOO)
+    assert node_template(asg) == {**FROM_USER_DATA, STORAGE: "75Gi"}

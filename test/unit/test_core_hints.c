@@ -101,6 +101,7 @@ static void test_user_data_adds_only_what_the_node_group_lacks(UNUSED void **sta
 {
     CLEANUP(nodegroup_done) struct nodegroup nodegroup = {0};
     tagset_put(&nodegroup.labels, "both", "group", false);
+    taints_add(&nodegroup.taints, "other", NULL, EFFECT_NO_SCHEDULE);
     taints_add(&nodegroup.taints, "both", NULL, EFFECT_NO_SCHEDULE);
     FACTS facts = {.userdata = {.incomplete = true, .family = OS_WINDOWS}};
     tagset_put(&facts.userdata.labels, "both", "data", false);

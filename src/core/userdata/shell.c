@@ -66,15 +66,6 @@ static struct command find_command(const struct buf *words)
     return command;
 }
 
-static void assign(struct script *script, const char *value, bool certain)
-{
-    if (!certain)
-        reader_notice(script->reader, value);
-    buf_clear(&script->variable);
-    buf_puts(&script->variable, certain ? value : unknown);
-    script->variable_used = false;
-}
-
 static const char *find_option(const struct command *command)
 {
     const char *value = NULL;
@@ -89,10 +80,14 @@ static const char *find_option(const struct command *command)
 /* The flags that the command gives the kubelet through bootstrap.sh; NULL if it is another command. */
 static const char *bootstrap_flags(struct script *script, const struct command *command)
 {
+    static const char *const printers[] = {"echo", "printf", "logger", NULL};
     const char *option = find_option(command);
+    if (option && (ends_with(command->name, "bootstrap.sh") || strchr(command->name, EXPANSION)))
+        return option;
+    /* An unknown wrapper may run it, so that the calls which are understood are not the only ones. */
     if (option)
-        return ends_with(command->name, "bootstrap.sh") || strchr(command->name, EXPANSION) ? option : NULL;
-    if (!ends_with(command->name, "/eks/bootstrap.sh"))
+        return is_one_of(command->name, printers) ? NULL : unknown;
+    if (!ends_with(command->name, "/eks/bootstrap.sh") && !str_eq(command->name, "./bootstrap.sh"))
         return NULL;
     if (command->assigned)
         return command->assigned;
@@ -117,19 +112,17 @@ static bool read_kubelet_command(struct reader *reader, const struct command *co
     return true;
 }
 
-/* A word of a command that does not start the kubelet. */
-static void read_other_word(struct script *script, const char *word, bool sets, bool exports, bool certain)
+/* `rest` follows the variable's name in a word. Anything but a plain assignment or export makes the value unknown. */
+static void follow_variable(struct script *script, const char *rest, bool sets, bool certain)
 {
-    const char *rest = str_after(word, VARIABLE);
-    if (rest && *rest == '=' && sets) {
-        assign(script, rest + 1, certain);
-    } else {
-        reader_notice(script->reader, word);
-        /* It may be unset, read into or appended to. */
-        if (rest && !(exports && !*rest && certain))
-            assign(script, "", false);
-    }
-    script->exported |= rest && exports;
+    if (sets && certain && !*rest)
+        return;
+    bool known = sets && certain && *rest == '=';
+    if (!known)
+        reader_notice(script->reader, rest);
+    buf_clear(&script->variable);
+    buf_puts(&script->variable, known ? rest + 1 : unknown);
+    script->variable_used = false;
 }
 
 static void on_command(void *context, const struct buf *words, bool dependent)
@@ -146,9 +139,11 @@ static void on_command(void *context, const struct buf *words, bool dependent)
 
     bool exports = str_eq(command.name, "export"), certain = !dependent && script->open_blocks == 0;
     WORDS_EACH (word, words) {
-        if (!flags)
-            read_other_word(script, word, exports || !command.name, exports, certain);
-        else if (flags != word && flags != str_after(word, VARIABLE "="))
+        const char *rest = str_after(word, VARIABLE);
+        script->exported |= rest && exports;
+        if (!flags && rest)
+            follow_variable(script, rest, exports || !command.name, certain);
+        else if (!flags || (flags != word && flags != str_after(word, VARIABLE "=")))
             reader_notice(script->reader, word);
     }
 }
