@@ -1,0 +1,52 @@
+/* The input is the JSON of a credential endpoint or process; its first line is also read as a timestamp. */
+#include "checks.h"
+
+#include "ekstagd/aws/timestamp.h"
+
+#include <string.h>
+#include <time.h>
+
+typedef bool parse_fn(struct credentials *credentials, const char *text, size_t length, struct error *error);
+
+static void try_credentials(parse_fn *parse, const char *text, size_t length)
+{
+    CLEANUP(credentials_done) struct credentials credentials = {0};
+    struct error error = {0};
+    if (parse(&credentials, text, length, &error))
+        check_fit_to_sign(&credentials);
+    else
+        CHECK(error.message[0] && !credentials.access_key && !credentials.secret_key && !credentials.token);
+}
+
+/* A time that was understood means the same in each of the three spellings. */
+static void check_time(double time)
+{
+    char amz[AMZ_DATE_SIZE], iso[64], http[64];
+    timestamp_format_amz(amz, time);
+    CHECK(strlen(amz) == AMZ_DATE_SIZE - 1);
+
+    struct tm fields;
+    CHECK(gmtime_r(&(time_t){(time_t)time}, &fields));
+    if (time < 0 || fields.tm_year + 1900 > 9999)
+        return;
+    snprintf(iso, sizeof iso, "%.4s-%.2s-%.2sT%.2s:%.2s:%.2sZ", amz, amz + 4, amz + 6, amz + 9, amz + 11, amz + 13);
+    strftime(http, sizeof http, "%a, %d %b %Y %H:%M:%S GMT", &fields);
+    double again;
+    CHECK(timestamp_parse_iso(iso, &again) && again == time);
+    CHECK(timestamp_parse_http(http, &again) && again == time);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    try_credentials(credentials_parse_endpoint, (const char *)data, size);
+    try_credentials(credentials_parse_process, (const char *)data, size);
+
+    AUTO_FREE char *text = xstrndup((const char *)data, size);
+    const char *line = take_line(&(char *){text});
+    double time;
+    if (timestamp_parse_iso(line, &time))
+        check_time(time);
+    if (timestamp_parse_http(line, &time))
+        check_time(time);
+    return 0;
+}

@@ -1,0 +1,66 @@
+/* The input is the body of a reply from Auto Scaling, EC2 or STS. */
+#include "checks.h"
+
+#include "ekstagd/aws/autoscaling.h"
+#include "ekstagd/aws/ec2.h"
+#include "ekstagd/aws/sts.h"
+#include "ekstagd/base/text.h"
+
+static void check_groups(const void *result)
+{
+    VEC_EACH (group, (const struct asg_list *)result) {
+        CHECK(group->name[0] && !tagset_find(&group->tags, ""));
+        check_account(group->account);
+        check_sorted(&group->tags);
+    }
+}
+
+static void check_resources(const void *result)
+{
+    VEC_EACH (resource, (const struct ec2_list *)result) {
+        CHECK(resource->id[0] && !tagset_find(&resource->tags, ""));
+        check_sorted(&resource->tags);
+    }
+}
+
+static void check_identity(const void *result)
+{
+    const struct sts_identity *identity = result;
+    CHECK(identity->account);
+    check_account(identity->account);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static const struct template_ref template = {.id = "lt-1", .version = "1"};
+    static const struct {
+        const struct aws_operation *operation;
+        void (*inspect)(const void *result);
+        const void *arguments;
+    } readers[] = {
+        {&autoscaling_describe_groups, check_groups, NULL},
+        {&autoscaling_set_tags, NULL, NULL},
+        {&autoscaling_delete_tags, NULL, NULL},
+        {&ec2_describe_instances, check_resources, NULL},
+        {&ec2_describe_volumes, check_resources, NULL},
+        {&ec2_describe_interfaces, check_resources, NULL},
+        {&ec2_describe_templates, check_resources, NULL},
+        {&ec2_describe_template_version, NULL, &template},
+        {&ec2_create_tags, NULL, NULL},
+        {&ec2_delete_tags, NULL, NULL},
+        {&sts_get_caller_identity, check_identity, NULL},
+        {&sts_assume_role, check_fit_to_sign, NULL},
+        {&sts_assume_role_with_web_identity, check_fit_to_sign, NULL},
+    };
+    const char *body = (const char *)data;
+    const char *accepted_as = NULL;
+    for (size_t i = 0; i < COUNT_OF(readers); i++) {
+        if (try_reply(readers[i].operation, readers[i].arguments, body, size, readers[i].inspect)) {
+            /* The answer to one question is never taken for the answer to another. */
+            CHECK(!accepted_as || str_eq(accepted_as, readers[i].operation->action));
+            accepted_as = readers[i].operation->action;
+        }
+    }
+    try_error_reply(size % 2 ? &autoscaling_set_tags : &ec2_create_tags, body, size);
+    return 0;
+}
