@@ -8,7 +8,7 @@
 bool key_is_discovery(const char *key, const char *cluster)
 {
     const char *name = str_after(key, "k8s.io/cluster-autoscaler/");
-    return str_eq(name, "enabled") || str_eq(name, cluster);
+    return name && (str_eq(name, "enabled") || str_eq(name, cluster));
 }
 
 bool key_is_reserved(const struct protection *protection, const char *key)

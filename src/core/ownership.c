@@ -2,6 +2,8 @@
 
 #include "ekstagd/base/text.h"
 
+#include <string.h>
+
 struct markers markers_read(const struct tagset *tags, const char *owner)
 {
     struct markers markers = {0};
@@ -32,14 +34,25 @@ enum claim markers_claim(const struct markers *markers, struct key_hash hash)
     return !holder ? CLAIM_NONE : holder == markers->own ? CLAIM_OURS : CLAIM_RIVAL;
 }
 
+static size_t count_equal(const struct key_hash *hashes, size_t count, struct key_hash hash)
+{
+    size_t equal = 0;
+    for (size_t i = 0; i < count; i++)
+        equal += memcmp(&hashes[i], &hash, sizeof hash) == 0;
+    return equal;
+}
+
 void ownership_remember(struct tagset *tags, const char *owner)
 {
     struct markers markers = markers_read(tags, owner);
     if (markers.count == 0)
         return;
-    VEC_EACH (tag, tags) {
-        enum claim claim = markers_claim(&markers, marker_hash(tag->key));
+    AUTO_FREE struct key_hash *hashes = xcalloc(tags->len, sizeof *hashes);
+    for (size_t i = 0; i < tags->len; i++)
+        hashes[i] = marker_hash(tags->items[i].key);
+    for (size_t i = 0; i < tags->len; i++) {
+        enum claim claim = markers_claim(&markers, hashes[i]);
         if (claim != CLAIM_NONE)
-            tag->remembered = claim == CLAIM_OURS;
+            tags->items[i].remembered = claim == CLAIM_OURS && count_equal(hashes, tags->len, hashes[i]) == 1;
     }
 }

@@ -66,6 +66,17 @@ static void merge_keys(struct planner *planner)
         add_entry(planner, in_place->items[next].key, &in_place->items[next], NULL);
 }
 
+static bool differs(const struct entry *entry)
+{
+    return !entry->old || !str_eq(entry->old->value, entry->new->value) || entry->old->launch != entry->new->launch;
+}
+
+/* Two desired keys can share a hash for as long as neither could be someone else's. */
+static bool looks_foreign(const struct planner *planner, const struct entry *entry)
+{
+    return entry->old && (differs(entry) || markers_claim(&planner->markers, entry->hash) != CLAIM_OURS);
+}
+
 static void find_shared_hashes(struct planner *planner)
 {
     VEC_EACH (entry, &planner->entries) {
@@ -73,14 +84,10 @@ static void find_shared_hashes(struct planner *planner)
             if (other == entry || memcmp(&other->hash, &entry->hash, sizeof entry->hash) != 0)
                 continue;
             entry->shares_hash = true;
-            entry->ambiguous |= !entry->new || other->new;
+            entry->ambiguous |=
+                !entry->new || (other->new && (looks_foreign(planner, entry) || looks_foreign(planner, other)));
         }
     }
-}
-
-static bool differs(const struct entry *entry)
-{
-    return !entry->old || !str_eq(entry->old->value, entry->new->value) || entry->old->launch != entry->new->launch;
 }
 
 /* Leaves the key as it is, and ours if it was. */

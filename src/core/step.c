@@ -57,7 +57,7 @@ bool step_equal(const struct step *left, const struct step *right)
         left->change_count != right->change_count)
         return false;
     for (size_t i = 0; i < left->tag_count; i++)
-        if (!str_eq(left->tags[i].key, right->tags[i].key) || !str_eq(left->tags[i].value, right->tags[i].value))
+        if (!tag_equal(&left->tags[i], &right->tags[i]))
             return false;
     for (size_t i = 0; i < left->change_count; i++)
         if (!same_change(left->changes[i], right->changes[i]))

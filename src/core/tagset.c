@@ -43,15 +43,19 @@ const char *tagset_value(const struct tagset *set, const char *key)
     return tag ? tag->value : NULL;
 }
 
+bool tag_equal(const struct tag *left, const struct tag *right)
+{
+    return strcmp(left->key, right->key) == 0 && strcmp(left->value, right->value) == 0 &&
+           left->launch == right->launch;
+}
+
 bool tagset_equal(const struct tagset *left, const struct tagset *right)
 {
     if (left->len != right->len)
         return false;
-    for (size_t i = 0; i < left->len; i++) {
-        const struct tag *a = &left->items[i], *b = &right->items[i];
-        if (strcmp(a->key, b->key) != 0 || strcmp(a->value, b->value) != 0 || a->launch != b->launch)
+    for (size_t i = 0; i < left->len; i++)
+        if (!tag_equal(&left->items[i], &right->items[i]))
             return false;
-    }
     return true;
 }
 

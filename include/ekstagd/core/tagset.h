@@ -26,7 +26,8 @@ void tagset_remove(struct tagset *set, const char *key);
 struct tag *tagset_find(const struct tagset *set, const char *key);
 const char *tagset_value(const struct tagset *set, const char *key);
 
-/* Compares keys, values and launch flags. */
+/* Both compare keys, values and launch flags. */
+bool tag_equal(const struct tag *left, const struct tag *right);
 bool tagset_equal(const struct tagset *left, const struct tagset *right);
 
 /* How many of the tags count towards TAG_LIMIT. */

@@ -1,0 +1,122 @@
+/* The planner's laws, over seeded cases. `test_core_properties SEED [COUNT]` runs just those seeds. */
+#include "support/planning_case.h"
+
+#include <inttypes.h>
+#include <setjmp.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cmocka.h>
+
+#define SEEDS 2000
+#define DRAWN CLEANUP(planning_case_done) struct planning_case
+
+static const char *program;
+
+static void check_seed(uint64_t seed)
+{
+    struct choices choices = {.seed = seed};
+    DRAWN drawn;
+    planning_case_draw(&choices, &drawn);
+    planning_check_laws(&choices, &drawn);
+}
+
+/* In a child, so that the seed is known however it dies. */
+static bool laws_hold(uint64_t first, uint64_t count)
+{
+    volatile uint64_t *seed = mmap(NULL, sizeof *seed, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    fflush(NULL);
+    pid_t child = fork();
+    if (child == 0) {
+        for (*seed = first; *seed < first + count; ++*seed)
+            check_seed(*seed);
+        exit(EXIT_SUCCESS);
+    }
+    int status;
+    bool held = waitpid(child, &status, 0) == child && status == 0;
+    if (!held)
+        fprintf(stderr, "seed %" PRIu64 " fails; replay it with: %s %" PRIu64 "\n", *seed, program, *seed);
+    return held;
+}
+
+static void the_laws_hold(UNUSED void **state)
+{
+    assert_true(laws_hold(1, SEEDS));
+}
+
+struct reach {
+    unsigned actions[ACTION_COUNT], skips[SKIP_REASON_COUNT], modes[GOAL_RELEASE + 1][CONFLICT_OVERWRITE + 1];
+    unsigned full, evictions, several_calls, read_only, malformed, rivals, twins;
+};
+
+static void tally(const struct planning_case *drawn, struct reach *reach)
+{
+    const struct tagset *tags = &drawn->in_place;
+    struct protection protection = planning_case_protection(drawn);
+    CLEANUP(desired_done) struct desired desired = {0};
+    CLEANUP(plan_done) struct plan plan;
+    planning_case_desire(drawn, &desired);
+    plan_make(&(struct plan_input){CASE_OWNER, &desired, tags, &protection, drawn->on_conflict, drawn->goal,
+                                   &drawn->holds, &drawn->inherited},
+              &plan);
+
+    VEC_EACH (change, &plan.changes) {
+        reach->actions[change->action]++;
+        reach->evictions += change->action == ACTION_REMOVE && desired_find(&desired, change->key);
+    }
+    VEC_EACH (change, &plan.skipped)
+        reach->skips[change->skipped]++;
+    VEC_EACH (tag, &desired.skipped)
+        reach->skips[tag->skipped]++;
+    const char *marker = tagset_value(tags, CASE_MARKER);
+    reach->modes[drawn->goal][drawn->on_conflict] += !plan_is_empty(&plan);
+    reach->full += tagset_slots_used(tags) == TAG_LIMIT;
+    reach->several_calls += plan.changes.len > 25;
+    reach->read_only += plan.read_only;
+    reach->malformed += marker && marker_form(marker) == MARKER_MALFORMED;
+    reach->rivals += marker && tagset_find(tags, CASE_EARLIER_MARKER) && tagset_find(tags, CASE_LATER_MARKER);
+    reach->twins += tagset_find(tags, "twin-20358") && desired_find(&desired, "twin-31862");
+}
+
+#define assert_reached(count) assert_in_range(count, 10, UINT32_MAX)
+
+static void the_seeds_reach_the_hard_cases(UNUSED void **state)
+{
+    struct reach reach = {0};
+    for (uint64_t seed = 1; seed <= SEEDS; seed++) {
+        DRAWN drawn;
+        planning_case_draw(&(struct choices){.seed = seed}, &drawn);
+        tally(&drawn, &reach);
+    }
+    for (enum action action = 0; action < ACTION_COUNT; action++)
+        assert_reached(reach.actions[action]);
+    static const enum skip_reason reasons[] = {SKIP_PROTECTED, SKIP_CONFLICT, SKIP_SHADOWED, SKIP_NO_ROOM,
+                                               SKIP_INVALID,   SKIP_REFUSED,  SKIP_CONTESTED};
+    for (size_t i = 0; i < COUNT_OF(reasons); i++)
+        assert_reached(reach.skips[reasons[i]]);
+    for (enum plan_goal goal = 0; goal <= GOAL_RELEASE; goal++)
+        for (enum on_conflict rule = 0; rule <= CONFLICT_OVERWRITE; rule++)
+            assert_reached(reach.modes[goal][rule]);
+    assert_reached(reach.full);
+    assert_reached(reach.evictions);
+    assert_reached(reach.several_calls);
+    assert_reached(reach.read_only);
+    assert_reached(reach.malformed);
+    assert_reached(reach.rivals);
+    assert_reached(reach.twins);
+}
+
+int main(int argc, char **argv)
+{
+    program = argv[0];
+    if (argc > 1)
+        return !laws_hold(strtoull(argv[1], NULL, 10), argc > 2 ? strtoull(argv[2], NULL, 10) : 1);
+
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_laws_hold),
+        cmocka_unit_test(the_seeds_reach_the_hard_cases),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
