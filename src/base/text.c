@@ -79,11 +79,11 @@ bool glob_has_wildcard(const char *pattern)
     return strpbrk(pattern, "*?") != NULL;
 }
 
-/* Control characters, line separators, and the marks that change the direction of text. */
+/* Control characters, line separators, the marks that change the direction of text, and what YAML cannot hold. */
 static bool is_unprintable(uint32_t c)
 {
     return c < 0x20 || (c >= 0x7f && c <= 0x9f) || c == 0x61c || c == 0x200e || c == 0x200f ||
-           (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
+           (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069) || c == 0xfffe || c == 0xffff;
 }
 
 static void escape(struct buf *out, const char *text, bool json)

@@ -85,6 +85,7 @@ static void escaped_text_stays_on_its_line_and_in_its_order(UNUSED void **state)
         {"\xc2\x9b\xff", "\\u009b\\ufffd", "\"\\u009b\\ufffd\""},
         {"\u061c\u200e\u200f", "\\u061c\\u200e\\u200f", "\"\\u061c\\u200e\\u200f\""},
         {"\u2028\u202e\u202c", "\\u2028\\u202e\\u202c", "\"\\u2028\\u202e\\u202c\""},
+        {"\xef\xbf\xbe\xef\xbf\xbf", "\\ufffe\\uffff", "\"\\ufffe\\uffff\""},
         {"\u2066\u2069", "\\u2066\\u2069", "\"\\u2066\\u2069\""},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {

@@ -24,7 +24,8 @@
 
 /* Keeps `item` pointing at each slot in turn. The vector must not grow or shrink meanwhile. */
 #define VEC_EACH(item, vec)                                                                                            \
-    for (__typeof__(*(vec)->items) *item = (vec)->items; item && item < (vec)->items + (vec)->len; item++)
+    for (__typeof__(*(vec)->items) *item = (vec)->items; vec_has_slot((vec)->items, (vec)->len * sizeof *item, item);  \
+         item++)
 
 #define VEC_SORT(vec, compare) vec_sort((vec)->items, (vec)->len, sizeof(*(vec)->items), compare)
 
@@ -36,6 +37,12 @@
 #define VEC_FREE(vec) (free((vec)->items), (vec)->items = NULL, (vec)->len = (vec)->cap = 0)
 
 typedef int vec_compare_fn(const void *left, const void *right);
+
+/* An empty vector may have no array, and C allows no arithmetic on NULL. */
+static inline bool vec_has_slot(const void *items, size_t size, const void *slot)
+{
+    return slot && (const char *)slot < (const char *)items + size;
+}
 
 void *vec_insert(void *items_address, size_t *len, size_t *cap, size_t item_size, size_t index);
 void vec_remove(void *items, size_t *len, size_t item_size, size_t index);
