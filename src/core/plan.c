@@ -208,11 +208,11 @@ static void list_change(const struct entry *entry, struct plan *plan)
         skipped->skipped = entry->skipped;
     }
 
-    if (entry->fate == FATE_REMOVE) {
+    if (entry->fate == FATE_LEAVE || entry->fate == FATE_RETAIN)
+        return;
+    if (!entry->new || entry->fate == FATE_REMOVE) {
         change.action = ACTION_REMOVE;
         change.new = NULL;
-    } else if (entry->fate != FATE_SET) {
-        return;
     } else if (!differs(entry)) {
         if (entry->owned)
             return;
