@@ -1,5 +1,4 @@
 #include "ekstagd/cli/commands.h"
-#include "ekstagd/cli/options_table.h"
 #include "ekstagd/cli/output.h"
 #include "ekstagd/daemon/journal.h"
 #include "ekstagd/io/process.h"
@@ -9,8 +8,19 @@ static command_fn *const commands[COMMAND_COUNT] = {
     [COMMAND_PLAN] = command_plan,
     [COMMAND_APPLY] = command_apply,
     [COMMAND_PURGE] = command_purge,
+    [COMMAND_EXPLAIN] = command_explain,
+    [COMMAND_AUDIT] = command_audit,
     [COMMAND_CHECK_CONFIG] = command_check_config,
+    [COMMAND_IAM_POLICY] = command_iam_policy,
 };
+
+/* A command's result already lists what it wrote, and that of explain also gives the reason for each warning. */
+static enum log_level log_threshold(const struct options *options)
+{
+    if (options->log_level_given || options->command == COMMAND_RUN)
+        return options->log_level;
+    return options->command == COMMAND_EXPLAIN ? LEVEL_ERROR : LEVEL_WARNING;
+}
 
 static bool start_logging(const struct options *options, struct error *error)
 {
@@ -19,10 +29,7 @@ static bool start_logging(const struct options *options, struct error *error)
     if (to_journal && !journal_is_available())
         return error_set(error, "the log format is \"journal\", and no systemd journal is running; use text or json");
     log_set_sink(to_journal ? journal_send : NULL);
-
-    /* A command's result already lists what it wrote. */
-    bool quiet = !options->log_level_given && options->command != COMMAND_RUN;
-    log_configure(quiet ? LEVEL_WARNING : options->log_level, options->log_format);
+    log_configure(log_threshold(options), options->log_format);
     return true;
 }
 
@@ -32,10 +39,6 @@ static enum exit_status execute(const struct options *options)
     struct error error;
     if (!start_logging(options, &error))
         return output_refusal(&error, STATUS_CONFIG);
-    if (!commands[options->command]) {
-        error_set(&error, "%s is not available in this release", command_specs[options->command].name);
-        return output_refusal(&error, STATUS_USAGE);
-    }
     if (!overrides_check(overrides, &error))
         return output_refusal(&error, STATUS_USAGE);
 

@@ -15,4 +15,7 @@ command_fn command_run;
 command_fn command_plan;
 command_fn command_apply;
 command_fn command_purge;
+command_fn command_explain;
+command_fn command_audit;
 command_fn command_check_config;
+command_fn command_iam_policy;

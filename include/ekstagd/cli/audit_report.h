@@ -1,0 +1,20 @@
+/* The result of audit. Zero-initialise it. */
+#pragma once
+
+#include "ekstagd/cli/report.h"
+#include "ekstagd/core/audit.h"
+
+struct audited_asg {
+    struct finding place; /* borrows from the fleet */
+    struct flaws flaws;
+};
+
+struct audit_report {
+    struct report pass;           /* for its errors */
+    VEC(struct audited_asg) asgs; /* those with flaws */
+    size_t groups, flawed_groups;
+    unsigned autoscaler_minor;
+};
+
+void audit_print_text(const struct audit_report *report, struct buf *out);
+void audit_print_json(const struct audit_report *report, struct buf *out);

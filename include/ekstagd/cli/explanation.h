@@ -1,0 +1,27 @@
+/* The result of explain for one group. It borrows from the group, which must not change meanwhile. */
+#pragma once
+
+#include "ekstagd/core/verdict.h"
+#include "ekstagd/reconcile/group.h"
+
+struct explained_resource {
+    const struct resource *resource; /* NULL stands for the one that the group does not have yet */
+    struct verdicts verdicts;
+    bool planned; /* false if the group's sources could not be read, or it is being deleted */
+    bool differs;
+    size_t free_slots; /* once its changes are made */
+};
+
+struct explanation {
+    const struct group *group;
+    VEC(struct explained_resource) resources; /* sorted by type and id */
+    struct strvec notes;
+};
+
+void explanation_make(const struct group *group, struct explanation *explanation);
+void explanation_done(struct explanation *explanation);
+
+void explanation_print_text(const struct explanation *explanation, bool many_targets, struct buf *out);
+
+/* Appends an object, as an item of a list in the top-level object. */
+void explanation_print_json(const struct explanation *explanation, struct buf *out);

@@ -1,0 +1,24 @@
+/* The least IAM policy that each identity of a configuration needs. See docs/iam.md. */
+#pragma once
+
+#include "ekstagd/config/config.h"
+#include "ekstagd/core/statement.h"
+
+/* A role, or else a caller: a profile or the default credentials. Its names are borrowed from the configuration. */
+struct iam_identity {
+    const char *role_arn, *profile;
+    struct statements statements;
+};
+
+struct iam_identities {
+    VEC_FIELDS(struct iam_identity);
+};
+
+struct iam_options {
+    bool read_only;
+    const char *(*partition_of)(const char *region);
+};
+
+/* Fills an empty list, in the order of the targets. */
+void iam_build(const struct config *config, const struct iam_options *options, struct iam_identities *identities);
+void iam_identities_done(struct iam_identities *identities);

@@ -1,0 +1,14 @@
+/* The statements that the work on some clusters needs. They mirror the calls of reconcile/. */
+#pragma once
+
+#include "ekstagd/config/iam.h"
+
+struct iam_scope {
+    const struct config *config;
+    const struct iam_options *options;
+    const struct strvec *regions; /* empty: any */
+    const char *account;          /* "*": any */
+    const char *clusters;         /* a name or a glob */
+};
+
+void iam_grant(const struct iam_scope *scope, struct statements *statements);

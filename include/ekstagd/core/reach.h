@@ -1,0 +1,21 @@
+/*
+ * The most that the rules can ask of the groups of one kind, whatever their names turn out to be. It may overstate, and
+ * never understates. IAM policies are made from it.
+ */
+#pragma once
+
+#include "ekstagd/core/policy.h"
+
+/* The lists hold IAM patterns; see statement.h. */
+struct reach {
+    struct strvec names;       /* of the groups that may get a tag */
+    struct strvec keys;        /* that may be set */
+    struct strvec launch_keys; /* those of them that may be propagated at launch */
+    unsigned running;          /* the types that may be read and written */
+    bool reads_cluster, reads_template;
+    bool upsert_only;
+};
+
+/* `clusters` is a name or a glob. */
+void reach_survey(const struct policy_rules *rules, enum group_kind kind, const char *clusters, struct reach *reach);
+void reach_done(struct reach *reach);

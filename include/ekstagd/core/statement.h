@@ -1,0 +1,46 @@
+/* The Allow statements of an IAM policy. Zero-initialise each struct. It owns its strings, unless they are static. */
+#pragma once
+
+#include "ekstagd/base/vec.h"
+
+enum iam_operator {
+    IAM_LIKE,      /* the key's value matches one of the patterns */
+    IAM_ALL_LIKE,  /* each of its values does */
+    IAM_NONE_LIKE, /* none of its values does */
+    IAM_NULL,      /* "true": it is absent; "false": it is present */
+};
+
+struct iam_condition {
+    enum iam_operator test;
+    char *key;
+    struct strvec values;
+};
+
+struct statement {
+    const char *purpose; /* static */
+    struct strvec actions, resources;
+    VEC(struct iam_condition) conditions;
+};
+
+struct statements {
+    VEC_FIELDS(struct statement);
+};
+
+const char *iam_operator_name(enum iam_operator test);
+
+/* An IAM pattern for `literal` followed by what `glob` matches. The caller frees it. */
+char *iam_pattern(const char *literal, const char *glob);
+
+/* Adds a copy to a set of patterns, unless it is there. "*" takes the place of all others. */
+void iam_patterns_add(struct strvec *patterns, const char *pattern);
+
+/* False only if no text matches both. Each is a glob or an IAM pattern. */
+bool iam_patterns_may_overlap(const char *left, const char *right);
+
+/* Adds the value to the statement's condition with this test and key, or to a new one. */
+void statement_require(struct statement *statement, enum iam_operator test, const char *key, const char *value);
+void statement_done(struct statement *statement);
+
+/* Takes the statement. It is folded into an earlier one where that allows exactly what the two do. */
+void statements_add(struct statements *statements, struct statement *statement);
+void statements_done(struct statements *statements);

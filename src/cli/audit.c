@@ -1,0 +1,87 @@
+#include "ekstagd/cli/audit_report.h"
+#include "ekstagd/cli/commands.h"
+#include "ekstagd/cli/output.h"
+#include "ekstagd/cli/single_pass.h"
+#include "ekstagd/reconcile/cluster.h"
+#include "ekstagd/reconcile/template.h"
+
+struct audit {
+    const struct invocation *invocation;
+    struct audit_report report;
+};
+
+static const struct userdata *userdata_of(const struct group *group)
+{
+    static const struct userdata none;
+    if (group->sources_failed)
+        return NULL;
+    return group->template ? &group->template->facts.userdata : &none;
+}
+
+static void judge_group(void *context, struct group *group)
+{
+    struct audit *audit = context;
+    struct audit_report *report = &audit->report;
+    CLEANUP(policy_done) struct policy policy = {0};
+    policy_resolve(&audit->invocation->config->rules, group->kind, group->cluster->name, group->name, &policy);
+
+    bool judged = false, flawed = false;
+    VEC_EACH (asg, &group->asgs) {
+        if (group->nodegroup.deleting || (*asg)->deleting)
+            continue;
+        struct audited_asg audited = {.place = group_place(group, *asg)};
+        audit_judge(&(struct audit_input){.name = group->name,
+                                          .tags = &(*asg)->tags,
+                                          .nodegroup = group->kind == KIND_MANAGED ? &group->nodegroup : NULL,
+                                          .userdata = userdata_of(group),
+                                          .policy = &policy,
+                                          .autoscaler_minor = report->autoscaler_minor},
+                    &audited.flaws);
+        judged = true;
+        flawed |= audited.flaws.len > 0;
+        if (audited.flaws.len > 0)
+            *VEC_PUSH(&report->asgs) = audited;
+    }
+    report->groups += judged;
+    report->flawed_groups += flawed;
+}
+
+static enum exit_status conclude(void *context, const struct fleet *fleet)
+{
+    struct audit *audit = context;
+    struct audit_report *report = &audit->report;
+    const struct options *options = audit->invocation->options;
+    report_complete(&report->pass, fleet);
+    fleet_each_group(fleet, judge_group, audit);
+
+    CLEANUP(buf_done) struct buf text = {0};
+    (options->json_output ? audit_print_json : audit_print_text)(report, &text);
+    bool differs = options->detailed_exitcode && report->asgs.len > 0;
+    return output_print(&text, report->pass.errors.len > 0 ? STATUS_FAILED : differs ? STATUS_DIFFERENCES : STATUS_OK);
+}
+
+enum exit_status command_audit(const struct invocation *invocation)
+{
+    /*
+     * The pass is only to read, so it has rules of its own. Hints make it fetch the launch templates. As none of them
+     * is included and nothing is to be removed, it has no change, skip or drift to speak of.
+     */
+    char origin[] = "audit";
+    struct policy_layer self_managed = {.kind = KIND_SELF_MANAGED};
+    struct config reading = *invocation->config;
+    reading.rules = (struct policy_rules){
+        .defaults = {.sources[SOURCE_HINTS] = {.enabled = true, .enabled_origin = origin, .include_origin = origin},
+                     .upsert_only = true,
+                     .policy_origin = origin},
+        .groups = {.items = &self_managed, .len = 1},
+    };
+
+    struct audit audit = {invocation, .report.autoscaler_minor = invocation->options->autoscaler_minor};
+    const struct single_pass pass = {.mode.dry_run = true, .context = &audit, .conclude = conclude};
+    enum exit_status status = single_pass_run(&pass, &reading);
+    VEC_EACH (asg, &audit.report.asgs)
+        flaws_done(&asg->flaws);
+    VEC_FREE(&audit.report.asgs);
+    report_done(&audit.report.pass);
+    return status;
+}

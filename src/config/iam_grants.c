@@ -1,0 +1,233 @@
+#include "ekstagd/config/iam_grants.h"
+
+#include "ekstagd/base/text.h"
+#include "ekstagd/core/keys.h"
+#include "ekstagd/core/marker.h"
+#include "ekstagd/core/reach.h"
+
+#define RESOURCE_TAG "aws:ResourceTag/"
+#define TAG_KEYS "aws:TagKeys"
+
+/* Tagging one type of resource in one kind of group. */
+struct writing {
+    const struct iam_scope *scope;
+    enum group_kind kind;
+    enum resource_type type;
+    const char *marker;
+    struct statements *statements;
+};
+
+static void add_arns(struct statement *statement, const struct iam_scope *scope, const char *service, const char *head,
+                     const char *tail)
+{
+    for (size_t i = 0; i == 0 || i < scope->regions->len; i++) {
+        const char *region = scope->regions->len ? scope->regions->items[i] : NULL;
+        *VEC_PUSH(&statement->resources) =
+            xasprintf("arn:%s:%s:%s:%s:%s%s", region ? scope->options->partition_of(region) : "*", service,
+                      region ? region : "*", scope->account, head, tail);
+    }
+}
+
+static void grant_listings(const struct iam_scope *scope, const struct reach *all, struct statements *statements)
+{
+    const struct {
+        const char *action;
+        bool needed;
+    } listings[] = {
+        {"eks:ListClusters", glob_has_wildcard(scope->clusters)},
+        {"autoscaling:DescribeAutoScalingGroups", true},
+        {"ec2:DescribeLaunchTemplateVersions", all->reads_template},
+        {"ec2:DescribeInstances", all->running != 0},
+        {"ec2:DescribeVolumes", all->running & RUNNING_BIT(RESOURCE_VOLUME)},
+        {"ec2:DescribeNetworkInterfaces", all->running & RUNNING_BIT(RESOURCE_INTERFACE)},
+        {"ec2:DescribeLaunchTemplates", all->running & RUNNING_BIT(RESOURCE_LAUNCH_TEMPLATE)},
+    };
+    struct statement statement = {.purpose = "List"};
+    for (size_t i = 0; i < COUNT_OF(listings); i++)
+        if (listings[i].needed)
+            strvec_add(&statement.actions, listings[i].action);
+    strvec_add(&statement.resources, "*");
+    VEC_EACH (region, scope->regions)
+        statement_require(&statement, IAM_LIKE, "aws:RequestedRegion", *region);
+    statements_add(statements, &statement);
+}
+
+static void grant_eks_reads(const struct iam_scope *scope, bool reads_cluster, struct statements *statements)
+{
+    struct statement statement = {.purpose = "ReadClusters"};
+    strvec_add(&statement.actions, "eks:ListNodegroups");
+    if (reads_cluster)
+        strvec_add(&statement.actions, "eks:DescribeCluster");
+    add_arns(&statement, scope, "eks", "cluster/", scope->clusters);
+    statements_add(statements, &statement);
+
+    AUTO_FREE char *nodegroups = xasprintf("%s/*/*", scope->clusters);
+    statement.purpose = "ReadNodeGroups";
+    strvec_add(&statement.actions, "eks:DescribeNodegroup");
+    add_arns(&statement, scope, "eks", "nodegroup/", nodegroups);
+    statements_add(statements, &statement);
+}
+
+static bool is_attachment(enum resource_type type)
+{
+    return type == RESOURCE_VOLUME || type == RESOURCE_INTERFACE;
+}
+
+/* No tag is known to name the cluster on a volume or an interface, and a condition's key cannot be a glob. */
+static bool cluster_is_testable(const struct writing *writing)
+{
+    return !is_attachment(writing->type) &&
+           (writing->kind != KIND_SELF_MANAGED || !glob_has_wildcard(writing->scope->clusters));
+}
+
+static void require_tag(struct statement *statement, const char *head, const char *tail)
+{
+    AUTO_FREE char *key = xasprintf(RESOURCE_TAG "%s%s", head, tail);
+    statement_require(statement, IAM_NULL, key, "false");
+}
+
+static void limit_to_cluster(struct statement *statement, const struct writing *writing)
+{
+    const char *clusters = writing->scope->clusters;
+    if (is_attachment(writing->type))
+        return;
+    if (writing->kind == KIND_MANAGED) {
+        statement_require(statement, IAM_LIKE, RESOURCE_TAG "eks:cluster-name", clusters);
+    } else if (writing->kind == KIND_AUTO_MODE) {
+        statement_require(statement, IAM_LIKE, RESOURCE_TAG "eks:eks-cluster-name", clusters);
+    } else {
+        statement_require(statement, IAM_NULL, RESOURCE_TAG "eks:nodegroup-name", "true");
+        if (cluster_is_testable(writing))
+            require_tag(statement, "kubernetes.io/cluster/", clusters);
+    }
+}
+
+/* `name` is a pattern. */
+static void add_groups(struct statement *statement, const struct writing *writing, const char *name)
+{
+    static const char *const arns[RESOURCE_TYPE_COUNT] = {"autoScalingGroup:*:autoScalingGroupName/", "instance/",
+                                                          "volume/", "network-interface/", "launch-template/"};
+    static const char *const name_tags[KIND_COUNT] = {RESOURCE_TAG "eks:nodegroup-name",
+                                                      RESOURCE_TAG "aws:autoscaling:groupName",
+                                                      RESOURCE_TAG "eks:kubernetes-node-pool-name"};
+    bool is_asg = writing->type == RESOURCE_ASG, self_managed = writing->kind == KIND_SELF_MANAGED;
+    if (is_asg && self_managed) {
+        add_arns(statement, writing->scope, "autoscaling", arns[RESOURCE_ASG], name);
+        return;
+    }
+    if (statement->resources.len == 0)
+        add_arns(statement, writing->scope, is_asg ? "autoscaling" : "ec2", arns[writing->type],
+                 is_asg ? "eks-*" : "*");
+    if ((is_asg || writing->type == RESOURCE_INSTANCE) && (self_managed || !str_eq(name, "*")))
+        statement_require(statement, IAM_LIKE, name_tags[writing->kind], name);
+}
+
+static void forbid_if_allowed(struct statement *statement, const struct strvec *keys, const char *glob)
+{
+    AUTO_FREE char *pattern = iam_pattern("", glob);
+    VEC_EACH (key, keys)
+        if (iam_patterns_may_overlap(*key, pattern))
+            statement_require(statement, IAM_NONE_LIKE, TAG_KEYS, pattern);
+}
+
+static void limit_keys(struct statement *statement, const struct writing *writing, const struct strvec *keys)
+{
+    if (!strvec_contains(keys, "*"))
+        VEC_EACH (key, keys)
+            statement_require(statement, IAM_ALL_LIKE, TAG_KEYS, *key);
+
+    forbid_if_allowed(statement, keys, "eks:*");
+    forbid_if_allowed(statement, keys, "kubernetes.io/cluster/*");
+    forbid_if_allowed(statement, keys, PAUSE_KEY);
+    if (writing->kind == KIND_MANAGED && writing->type == RESOURCE_ASG)
+        forbid_if_allowed(statement, keys, "k8s.io/cluster-autoscaler/enabled");
+    VEC_EACH (glob, &writing->scope->config->protected_keys)
+        if (!glob_match(*glob, writing->marker))
+            forbid_if_allowed(statement, keys, *glob);
+
+    /* A request without keys passes the tests above, and to ec2:DeleteTags it means every tag. */
+    statement_require(statement, IAM_NULL, TAG_KEYS, "false");
+}
+
+/* Without `names`, it is for any group of the clusters; where they cannot be tested for, any that has our marker. */
+static void grant_write(const struct writing *writing, bool deletes, const struct strvec *names,
+                        const struct strvec *keys)
+{
+    static const char *const actions[2][2] = {{"ec2:CreateTags", "ec2:DeleteTags"},
+                                              {"autoscaling:CreateOrUpdateTags", "autoscaling:DeleteTags"}};
+    struct statement statement = {.purpose = deletes ? "RemoveTags" : "SetTags"};
+    strvec_add(&statement.actions, actions[writing->type == RESOURCE_ASG][deletes]);
+    limit_to_cluster(&statement, writing);
+    if (names) {
+        VEC_EACH (name, names)
+            add_groups(&statement, writing, *name);
+    } else {
+        add_groups(&statement, writing, "*");
+        if (!cluster_is_testable(writing))
+            require_tag(&statement, writing->marker, "");
+    }
+    limit_keys(&statement, writing, keys);
+    statements_add(writing->statements, &statement);
+}
+
+static void grant_setting(const struct writing *writing, const struct reach *reach, const struct strvec *wanted)
+{
+    CLEANUP(strvec_done) struct strvec keys = {0};
+    strvec_add(&keys, writing->marker);
+
+    /* Where an unwanted tag may stay, its marker is kept up even on a group that is given nothing. */
+    bool retains = reach->upsert_only || writing->scope->config->protected_keys.len > 0;
+    if (retains && (wanted->len == 0 || !strvec_contains(&reach->names, "*")))
+        grant_write(writing, false, NULL, &keys);
+
+    VEC_EACH (key, wanted)
+        iam_patterns_add(&keys, *key);
+    if (wanted->len > 0)
+        grant_write(writing, false, &reach->names, &keys);
+}
+
+/* An owned tag may have any key and be on any group, since an earlier configuration may have set it. */
+static void grant_removal(const struct writing *writing, const struct reach *reach)
+{
+    CLEANUP(strvec_done) struct strvec keys = {0};
+    strvec_add(&keys, "*");
+    grant_write(writing, true, NULL, &keys);
+
+    /* An instance inherits its group's tags, and not the marker. */
+    if (writing->type == RESOURCE_INSTANCE && !cluster_is_testable(writing) && reach->names.len > 0)
+        grant_write(writing, true, &reach->names, &keys);
+}
+
+static void grant_writes(const struct iam_scope *scope, enum group_kind kind, const struct reach *reach,
+                         struct statements *statements)
+{
+    char marker[MARKER_KEY_SIZE];
+    marker_key(scope->config->owner, marker);
+    for (enum resource_type type = 0; type < RESOURCE_TYPE_COUNT; type++) {
+        if (type == RESOURCE_ASG ? kind == KIND_AUTO_MODE : !(reach->running & RUNNING_BIT(type)))
+            continue;
+        const struct writing writing = {scope, kind, type, marker, statements};
+        bool gets_all = type == RESOURCE_ASG || kind == KIND_AUTO_MODE;
+        grant_setting(&writing, reach, gets_all ? &reach->keys : &reach->launch_keys);
+        grant_removal(&writing, reach);
+    }
+}
+
+void iam_grant(const struct iam_scope *scope, struct statements *statements)
+{
+    struct reach reaches[KIND_COUNT], all = {0};
+    for (enum group_kind kind = 0; kind < KIND_COUNT; kind++) {
+        reach_survey(&scope->config->rules, kind, scope->clusters, &reaches[kind]);
+        all.running |= reaches[kind].running;
+        all.reads_cluster |= reaches[kind].reads_cluster;
+        all.reads_template |= reaches[kind].reads_template;
+    }
+    grant_listings(scope, &all, statements);
+    grant_eks_reads(scope, all.reads_cluster, statements);
+
+    for (enum group_kind kind = 0; kind < KIND_COUNT; kind++) {
+        if (!scope->options->read_only)
+            grant_writes(scope, kind, &reaches[kind], statements);
+        reach_done(&reaches[kind]);
+    }
+}

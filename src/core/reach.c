@@ -1,0 +1,165 @@
+/* The layers are applied as in policy.c. One that is certain to apply replaces a setting; any other adds to it. */
+#include "ekstagd/core/reach.h"
+
+#include "ekstagd/base/text.h"
+#include "ekstagd/core/keys.h"
+#include "ekstagd/core/statement.h"
+
+struct source_reach {
+    bool enabled, launch;
+    struct strvec prefixes, includes;
+};
+
+struct survey {
+    enum group_kind kind;
+    struct source_reach sources[SOURCE_COUNT];
+    struct tagset extra_tags;
+    struct reach *reach;
+};
+
+static void apply_switch(bool *may_be_on, bool on, bool certain)
+{
+    *may_be_on = on || (*may_be_on && !certain);
+}
+
+static void apply_source(struct source_reach *source, const struct source_layer *layer, bool certain)
+{
+    if (layer->enabled_origin)
+        apply_switch(&source->enabled, layer->enabled, certain);
+    if (layer->launch_origin)
+        apply_switch(&source->launch, layer->launch, certain);
+    if (layer->prefix_origin && certain)
+        strvec_done(&source->prefixes);
+    if (layer->prefix_origin && !strvec_contains(&source->prefixes, layer->prefix))
+        strvec_add(&source->prefixes, layer->prefix);
+    if (layer->include_origin && certain)
+        strvec_done(&source->includes);
+    VEC_EACH (glob, &layer->include)
+        iam_patterns_add(&source->includes, *glob);
+}
+
+static void apply_extra_tag(struct tagset *tags, const struct extra_tag *tag, bool certain)
+{
+    if (certain)
+        tagset_remove(tags, tag->key);
+    const struct tag *earlier = tagset_find(tags, tag->key);
+    if (tag->value)
+        tagset_put(tags, tag->key, "", tag->launch || (earlier && earlier->launch));
+}
+
+static void add_pattern(struct strvec *patterns, const char *literal, const char *glob)
+{
+    AUTO_FREE char *pattern = iam_pattern(literal, glob);
+    iam_patterns_add(patterns, pattern);
+}
+
+static void apply_layer(struct survey *survey, const struct policy_layer *layer, bool is_rule, bool certain)
+{
+    struct reach *reach = survey->reach;
+    bool adds_tags = layer->extra_tags.len > 0;
+    for (enum source source = 0; source < SOURCE_COUNT; source++) {
+        apply_source(&survey->sources[source], &layer->sources[source], certain);
+        adds_tags |= layer->sources[source].enabled;
+    }
+    VEC_EACH (tag, &layer->extra_tags)
+        apply_extra_tag(&survey->extra_tags, tag, certain);
+    if (layer->running_origin)
+        reach->running = layer->running | (certain ? 0 : reach->running);
+    if (layer->policy_origin)
+        apply_switch(&reach->upsert_only, layer->upsert_only, certain);
+
+    /* A group of another kind gets the defaults' tags as soon as any rule selects it. */
+    if (survey->kind == KIND_MANAGED ? adds_tags : is_rule)
+        add_pattern(&reach->names, "", layer->name_glob ? layer->name_glob : "*");
+}
+
+static bool covers(const char *glob, const char *names)
+{
+    return !glob || str_eq(glob, "*") || str_eq(glob, names) || (!glob_has_wildcard(names) && glob_match(glob, names));
+}
+
+static void apply_rules(struct survey *survey, const struct policy_rules *rules, const char *clusters)
+{
+    unsigned searched = 0;
+    apply_layer(survey, &rules->defaults, false, true);
+    VEC_EACH (rule, &rules->groups) {
+        if (rule->kind != survey->kind ||
+            (rule->cluster_glob && !iam_patterns_may_overlap(rule->cluster_glob, clusters)))
+            continue;
+        apply_layer(survey, rule, true, covers(rule->cluster_glob, clusters) && covers(rule->name_glob, "*"));
+        searched |= rule->running_origin ? rule->running : rules->defaults.running;
+    }
+
+    /* Pools are looked for only where a rule has some running resources, by the types that any rule has. */
+    if (survey->kind == KIND_AUTO_MODE)
+        survey->reach->running = searched ? searched | survey->reach->running : 0;
+}
+
+static void add_key(struct reach *reach, const char *literal, const char *glob, bool launch)
+{
+    add_pattern(&reach->keys, literal, glob);
+    if (launch)
+        add_pattern(&reach->launch_keys, literal, glob);
+}
+
+static void collect_source(struct reach *reach, enum source source, const struct source_reach *settings)
+{
+    if (source == SOURCE_HINTS) {
+        add_key(reach, NODE_TEMPLATE_PREFIX "label/", "*", false);
+        add_key(reach, NODE_TEMPLATE_PREFIX "taint/", "*", false);
+        add_key(reach, NODE_TEMPLATE_PREFIX "resources/ephemeral-storage", "", false);
+        reach->reads_template = true;
+        return;
+    }
+    VEC_EACH (prefix, &settings->prefixes)
+        VEC_EACH (glob, &settings->includes)
+            add_key(reach, *prefix, *glob, settings->launch);
+    reach->reads_cluster |= source == SOURCE_CLUSTER_TAGS;
+}
+
+static void collect(const struct survey *survey)
+{
+    struct reach *reach = survey->reach;
+    const struct source_reach *cluster_tags = &survey->sources[SOURCE_CLUSTER_TAGS];
+    bool may_break_launches = cluster_tags->enabled && cluster_tags->launch;
+    VEC_EACH (tag, &survey->extra_tags) {
+        add_key(reach, tag->key, "", tag->launch);
+        may_break_launches |= tag->launch && !key_suits_instance_metadata(tag->key);
+    }
+    reach->reads_template = may_break_launches && survey->kind == KIND_SELF_MANAGED;
+    for (enum source source = SOURCE_EXTRA_TAGS + 1; source < SOURCE_COUNT; source++)
+        if (survey->sources[source].enabled && kind_has_source(survey->kind, source))
+            collect_source(reach, source, &survey->sources[source]);
+}
+
+void reach_survey(const struct policy_rules *rules, enum group_kind kind, const char *clusters, struct reach *reach)
+{
+    *reach = (struct reach){0};
+    struct survey survey = {.kind = kind, .reach = reach};
+    for (enum source source = 0; source < SOURCE_COUNT; source++) {
+        strvec_add(&survey.sources[source].prefixes, source_default_prefix(source));
+        strvec_add(&survey.sources[source].includes, "*");
+    }
+
+    apply_rules(&survey, rules, clusters);
+    if (kind != KIND_AUTO_MODE)
+        reach->running &= ~RUNNING_BIT(RESOURCE_LAUNCH_TEMPLATE);
+    if (reach->names.len > 0)
+        collect(&survey);
+    /* A pool is paused on its cluster. */
+    if (kind == KIND_AUTO_MODE)
+        reach->reads_cluster = reach->running != 0;
+
+    for (enum source source = 0; source < SOURCE_COUNT; source++) {
+        strvec_done(&survey.sources[source].prefixes);
+        strvec_done(&survey.sources[source].includes);
+    }
+    tagset_done(&survey.extra_tags);
+}
+
+void reach_done(struct reach *reach)
+{
+    strvec_done(&reach->names);
+    strvec_done(&reach->keys);
+    strvec_done(&reach->launch_keys);
+}

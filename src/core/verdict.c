@@ -1,0 +1,101 @@
+#include "ekstagd/core/verdict.h"
+
+#include "ekstagd/base/text.h"
+
+#include <string.h>
+
+static void skip(struct verdict *verdict, enum skip_reason reason)
+{
+    verdict->status = "skipped";
+    verdict->skipped = reason;
+    verdict->why = skip_reason_meaning(reason);
+}
+
+static void explain_change(const struct verdict_input *input, struct verdict *verdict, enum action action)
+{
+    if (input->paused) {
+        skip(verdict, SKIP_PAUSED);
+        return;
+    }
+    verdict->status = action_name(action);
+    if (action == ACTION_REMOVE) {
+        verdict->why = verdict->new ? skip_reason_meaning(SKIP_NO_ROOM) : "no source asks for it any more";
+        verdict->skipped = verdict->new ? SKIP_NO_ROOM : SKIP_NONE;
+    } else if (verdict->old && !verdict->owner && input->policy->on_conflict != CONFLICT_KEEP) {
+        verdict->why = "on_conflict claims it";
+        verdict->rule = input->policy->on_conflict_origin;
+    }
+}
+
+static void explain_unwanted(const struct verdict_input *input, struct verdict *verdict)
+{
+    verdict->status = "kept";
+    if (str_after(verdict->key, MARKER_KEY_PREFIX)) {
+        verdict->status = "marker";
+        verdict->owner = verdict->key + strlen(MARKER_KEY_PREFIX);
+    } else if (key_is_protected(input->protection, verdict->key)) {
+        verdict->why = "protected";
+    } else if (str_eq(verdict->owner, input->owner) && input->policy->upsert_only) {
+        verdict->why = "no source asks for it, and the policy is upsert-only";
+        verdict->rule = input->policy->policy_origin;
+    }
+}
+
+static void explain(const struct verdict_input *input, struct verdict *verdict)
+{
+    VEC_EACH (change, &input->plan->changes) {
+        if (str_eq(change->key, verdict->key)) {
+            explain_change(input, verdict, change->action);
+            return;
+        }
+    }
+    VEC_EACH (change, &input->plan->skipped) {
+        if (str_eq(change->key, verdict->key)) {
+            skip(verdict, change->skipped);
+            if (change->skipped == SKIP_CONFLICT && verdict->owner)
+                verdict->why = "another owner has this key";
+            else if (change->skipped == SKIP_CONFLICT)
+                verdict->rule = input->policy->on_conflict_origin;
+            return;
+        }
+    }
+
+    if (!verdict->new) {
+        explain_unwanted(input, verdict);
+    } else if (input->plan->read_only) {
+        verdict->status = "skipped";
+        verdict->why = "a marker of a later format makes the resource read-only";
+    } else {
+        verdict->status = "synced";
+        if (!str_eq(verdict->owner, input->owner))
+            verdict->why = "it is not ours, so it will not follow its source";
+    }
+}
+
+static struct verdict *add(struct verdicts *verdicts, struct verdict verdict)
+{
+    size_t index = verdicts->len;
+    while (index > 0 && strcmp(verdicts->items[index - 1].key, verdict.key) > 0)
+        index--;
+    struct verdict *slot = VEC_INSERT(verdicts, index);
+    *slot = verdict;
+    return slot;
+}
+
+void verdicts_make(const struct verdict_input *input, struct verdicts *verdicts)
+{
+    struct markers markers = markers_read(input->in_place, input->owner);
+    VEC_EACH (tag, input->in_place) {
+        const struct tag *holder = markers_holder(&markers, marker_hash(tag->key));
+        explain(input,
+                add(verdicts, (struct verdict){.key = tag->key,
+                                               .old = tag,
+                                               .new = desired_find(input->desired, tag->key),
+                                               .owner = holder ? holder->key + strlen(MARKER_KEY_PREFIX) : NULL}));
+    }
+    VEC_EACH (tag, &input->desired->tags)
+        if (!tagset_find(input->in_place, tag->key))
+            explain(input, add(verdicts, (struct verdict){.key = tag->key, .new = tag}));
+    VEC_EACH (tag, &input->desired->skipped)
+        skip(add(verdicts, (struct verdict){.key = tag->key, .new = tag}), tag->skipped);
+}

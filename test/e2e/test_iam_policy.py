@@ -1,0 +1,185 @@
+"""The printed policy allows every call that is made, has no action to spare, and allows no write out of scope."""
+
+import json
+
+import pytest
+
+from harness import LABEL, MARKER, TAINT, added_tags, marked
+from harness.iam import Policy, Request, record_requests, write_request
+from harness.program import CHECKOUT, LIFTED_RATE_LIMIT
+from standin import REGION
+
+SET, DELETE = "autoscaling:CreateOrUpdateTags", "autoscaling:DeleteTags"
+RUNNING = ["instances", "volumes", "interfaces"]
+STALE = marked({"old-prefix/stale": "1"})
+FILES = [CHECKOUT / "conf/ekstagd.yaml", *sorted((CHECKOUT / "conf/examples").glob("*.yaml"))]
+SETTINGS = {
+    "a glob": dict(clusters=["pro*"], defaults={"labels": True, "taints": True}),
+    "hints": dict(defaults={"hints": True}),
+    "self-managed under a glob": dict(clusters=["*"], groups=[{
+        "match": {"kind": "self-managed", "name": "gpu-*"}, "running": RUNNING,
+        "extra_tags": {"a/b": {"value": "1", "propagate_at_launch": True}}}]),
+    "running with no source": dict(defaults={"running": RUNNING}),
+    "a rule for another cluster": dict(groups=[{"match": {"cluster": "other"}, "hints": True, "cluster_tags": True}]),
+    "a rule that undoes the defaults": dict(defaults={"cluster_tags": True, "running": RUNNING},
+                                            groups=[{"match": {}, "cluster_tags": False, "running": []}]),
+    "one pool": dict(groups=[{"match": {"kind": "auto-mode", "name": "system"}, "running": ["instances"],
+                              "cluster_tags": {"enabled": True, "prefix": "$x*/"}}]),
+    "upsert-only with no source": dict(defaults={"policy": "upsert-only"}),
+    "protected keys": dict(protected_keys=["old-prefix/*", "*:*"], groups=[{"match": {"name": "none"}, "tags": True}]),
+}
+
+
+def populate(region, name):
+    """A cluster with a group of each kind, each with every source, a node, and a tag from an earlier configuration."""
+    cluster = region.add_cluster(name, tags={"cost-center": "4", "team": "all"})
+    group = region.add_nodegroup(name, "gpu-a", labels={"env": "test"}, taints=["gpu:NO_SCHEDULE"],
+                                 tags={"team": "data"})
+    group.use_template(region.add_launch_template(f"{name}-nodes", disks={"/dev/xvda": 80}))
+    asgs = [group.asg, *(region.add_self_managed(name, f"{each}-{name}") for each in ("gpu", "workers"))]
+    nodes = [*(asg.launch()[0] for asg in asgs), *cluster.launch("system")]
+    for resource in (*asgs, *(part for node in nodes for part in node.parts()), cluster.add_pool_template("system")):
+        resource.set_tags({"old-prefix/stale": "1", MARKER: marked({"old-prefix/stale": "", "gone": ""})[MARKER]})
+    return asgs, nodes
+
+
+def policy_of(ekstagd, *args):
+    return Policy(ekstagd.run("iam-policy", *args).json())
+
+
+def assert_exact(policy, record):
+    assert [request for _, request in record if not policy.allows(request)] == []
+    assert policy.actions() == {request.action for _, request in record}
+
+
+def assert_fits(aws, ekstagd, config):
+    writing, reading = policy_of(ekstagd, "-c", config), policy_of(ekstagd, "-c", config, "--dry-run")
+    assert aws.calls == []
+    settings = ekstagd.run("check-config", "-c", config, "--output", "json").json()
+    config = ekstagd.write("fast.json", json.dumps({**settings, "rate_limit": LIFTED_RATE_LIMIT}))
+    for target in settings.get("targets", [settings]):
+        for cluster in target["clusters"]:
+            populate(aws.region(name=settings.get("region") or REGION), cluster.replace("*", "x"))
+
+    record = record_requests(aws)
+    ekstagd.run("plan", "-c", config)
+    assert_exact(reading, record)
+    ekstagd.run("apply", "-c", config)
+    ekstagd.run("purge", "-c", config)
+    assert_exact(writing, record)
+
+
+@pytest.mark.parametrize("path", FILES, ids=lambda path: path.name)
+def test_the_policy_fits_each_shipped_configuration(aws, ekstagd, path):
+    assert_fits(aws, ekstagd, path)
+
+
+@pytest.mark.parametrize("name", SETTINGS)
+def test_the_policy_fits(aws, ekstagd, name):
+    assert_fits(aws, ekstagd, ekstagd.config(**SETTINGS[name]))
+
+
+def test_tags_can_be_removed_once_their_rule_is_gone(aws, ekstagd):
+    asgs, _ = populate(aws.region(), "prod")
+    ekstagd.apply(defaults={"tags": True}, groups=[{"match": {"kind": "self-managed"}, "extra_tags": {"a": "1"}}])
+    record = record_requests(aws)
+    ekstagd.apply(clusters=["*"])
+    assert_exact(policy_of(ekstagd, "--cluster", "*"), record)
+    assert not any({"team", "a", MARKER} & asg.tags().keys() for asg in asgs)
+
+
+def test_writes_to_groups_are_limited_by_place_and_key(aws, ekstagd):
+    here, elsewhere = aws.region(), aws.region(name="us-east-1")
+    (managed, gpu, workers), _ = populate(here, "prod")
+    policy = policy_of(ekstagd, "-c", ekstagd.config(
+        region=REGION, protected_keys=[LABEL + "access"], defaults={"labels": True},
+        groups=[{"match": {"kind": "self-managed", "name": "gpu-*"}, "extra_tags": {"a*": "1"}}]))
+
+    def allowed(asg, key, region=here):
+        return {action for action in (SET, DELETE) if policy.allows(write_request(action, region, asg, [MARKER, key]))}
+
+    assert allowed(managed, LABEL + "env") == allowed(gpu, "a*") == {SET, DELETE}
+    assert allowed(managed, TAINT + "gpu") == allowed(gpu, "ab") == allowed(workers, "a*") == {DELETE}
+    for key in ("eks:cluster-name", "kubernetes.io/cluster/prod", "ekstagd:pause", LABEL + "access"):
+        assert allowed(managed, key) == allowed(gpu, key) == set()
+    assert allowed(managed, "k8s.io/cluster-autoscaler/enabled") == set()
+    for asg in (*populate(here, "staging")[0], here.add_asg("gpu-unrelated", STALE)):
+        assert allowed(asg, LABEL + "env") == allowed(asg, "a*") == set()
+    assert allowed(managed, LABEL + "env", elsewhere) == set()
+    assert not policy.allows(Request("eks:DescribeNodegroup", here.arn("eks", "nodegroup/prod-2/web/id")))
+    assert not policy.allows(Request("autoscaling:DescribeAutoScalingGroups", "*",
+                                     {"aws:RequestedRegion": "us-east-1"}))
+
+
+def test_under_a_glob_a_self_managed_group_is_cleaned_only_if_it_has_the_marker(aws, ekstagd):
+    policy, region = policy_of(ekstagd, "--cluster", "prod-*", "--propagate", "tags"), aws.region()
+    assert policy.allows(write_request(DELETE, region, region.add_self_managed("prod-1", "a", STALE), ["any"]))
+    assert not policy.allows(write_request(DELETE, region, region.add_asg("b"), ["any"]))
+    assert not policy.allows(write_request(SET, region, region.add_asg("c", STALE), ["any"]))
+    assert not policy.allows(write_request(DELETE, region, populate(region, "staging")[0][0], ["any"]))
+
+
+def test_writes_to_running_resources_are_limited(aws, ekstagd):
+    region = aws.region()
+    node, *_, auto_mode_node = populate(region, "prod")[1]
+    policy = policy_of(ekstagd, "-c", ekstagd.config(defaults={
+        "labels": True, "tags": {"enabled": True, "include": ["team"], "propagate_at_launch": True},
+        "running": ["instances", "volumes"]}))
+
+    def allows(action, resource, *keys):
+        return policy.allows(write_request(f"ec2:{action}Tags", region, resource, list(keys)))
+
+    assert allows("Create", node, "team") and allows("Create", node.volume, "team") and allows("Delete", node, "any")
+    assert not allows("Create", node, LABEL + "env") and not allows("Create", node.volume, "other")
+    assert not allows("Create", node.interface, "team") and not allows("Create", auto_mode_node, "team")
+    assert not allows("Delete", node) and not allows("Delete", node.add_volume(), "team")
+    for other in populate(region, "staging")[1]:
+        assert not allows("Create", other, "team") and not allows("Delete", other, "team")
+
+
+@pytest.mark.parametrize("region, beginning", [
+    (None, "arn:*:eks:*:"), ("cn-north-1", "arn:aws-cn:eks:cn-north-1:"), ("us-gov-west-1", "arn:aws-us-gov:eks:")])
+def test_the_partition_follows_the_configured_region(ekstagd, region, beginning):
+    assert beginning in ekstagd.run("iam-policy", "-c", ekstagd.config(region=region)).stdout
+
+
+def test_with_roles_the_caller_and_each_role_get_a_policy(aws, ekstagd):
+    first, twin = (aws.add_role(name, account="444455556666") for name in ("first", "twin"))
+    other = aws.add_role("other", account="777788889999", external_id="fleet")
+    places = [(None, "home", REGION), (first, "one", REGION), (twin, "two", REGION), (other, "three", "us-east-1")]
+    targets = [{"clusters": [cluster], "regions": [region], **({"role_arn": role.arn} if role else {})}
+               for role, cluster, region in places]
+    targets[-1]["external_id"] = "fleet"
+    groups = [aws.region((role or aws.identity).account, region).add_nodegroup(cluster, "web", labels={"a": "b"})
+              for role, cluster, region in places]
+    config = ekstagd.config(clusters=None, targets=targets, defaults={"labels": True})
+    document = ekstagd.run("iam-policy", "-c", config).json()
+    caller, = (Policy(entry["policy"]) for entry in document["callers"])
+    policies = {entry["role_arn"]: Policy(entry["policy"]) for entry in document["roles"]}
+
+    record = record_requests(aws)
+    ekstagd.run("apply", "-c", config)
+    assert all(added_tags(group) == marked({LABEL + "a": "b"}) for group in groups)
+    for call, request in record:
+        role = next((role for role in (first, twin, other) if call.identity in role.sessions), None)
+        assert (policies[role.arn] if role else caller).allows(request)
+        assert not (role is other and request.resource != "*" and policies[first.arn].allows(request))
+    assert not caller.allows(Request("sts:AssumeRole", "arn:aws:iam::444455556666:role/admin"))
+
+
+def test_a_caller_that_only_assumes_roles_needs_nothing_else(ekstagd):
+    targets = [{"clusters": ["*"], "profile": "hub", "role_arn": "arn:aws:iam::444455556666:role/a"}]
+    caller, = ekstagd.run("iam-policy", "-c", ekstagd.config(clusters=None, targets=targets)).json()["callers"]
+    assert (caller["profile"], Policy(caller["policy"]).actions()) == ("hub", {"sts:AssumeRole"})
+
+
+def test_targets_with_one_identity_get_one_plain_policy(aws, ekstagd):
+    targets = [{"clusters": ["a"], "regions": [REGION]}, {"clusters": ["b"], "regions": ["us-east-1"]}]
+    policy = policy_of(ekstagd, "-c", ekstagd.config(clusters=None, targets=targets))
+    assert [policy.allows(Request("eks:ListNodegroups", aws.region().arn("eks", f"cluster/{name}")))
+            for name in "ab"] == [True, False]
+
+
+def test_a_policy_too_large_for_iam_is_warned_of(ekstagd):
+    result = ekstagd.run("iam-policy", "--cluster", ",".join(f"cluster-{number}" for number in range(30)))
+    assert "6144" in result.stderr and Policy(result.json()).actions()

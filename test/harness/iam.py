@@ -1,0 +1,95 @@
+"""A small IAM evaluator, written from AWS's description of policies. It refuses what it does not understand."""
+
+import re
+from dataclasses import dataclass, field
+
+from standin import faults
+from standin.services import autoscaling, ec2
+
+EC2_TYPES = {"i": "instance", "vol": "volume", "eni": "network-interface", "lt": "launch-template"}
+NEED_NO_PERMISSION = {"sts:GetCallerIdentity"}
+
+
+@dataclass
+class Request:
+    action: str
+    resource: str = "*"
+    context: dict = field(default_factory=dict)  # a value, or a list of them, for each condition key
+
+
+def _listed(value):
+    return value if isinstance(value, list) else [value]
+
+
+def _like(patterns, text):
+    def translate(pattern):
+        parts = re.findall(r"\$\{[*?$]\}|.", pattern, re.DOTALL)
+        assert "${" not in "".join(part if len(part) == 1 else " " for part in parts), f"a variable in {pattern}"
+        return "".join({"*": ".*", "?": "."}.get(part) or re.escape(part[len(part) // 2]) for part in parts)
+
+    return any(re.fullmatch(translate(pattern), text, re.DOTALL) for pattern in _listed(patterns))
+
+
+OPERATORS = {
+    "StringLike": lambda patterns, value: value is not None and _like(patterns, value),
+    "ForAllValues:StringLike": lambda patterns, values: all(_like(patterns, each) for each in values or []),
+    "ForAllValues:StringNotLike": lambda patterns, values: not any(_like(patterns, each) for each in values or []),
+    "Null": lambda wanted, value: {"true": True, "false": False}[wanted] == (value in (None, [])),
+}
+
+
+class Policy:
+    def __init__(self, document):
+        assert document.keys() == {"Version", "Statement"} and document["Version"] == "2012-10-17"
+        self.statements = document["Statement"]
+        names = [statement["Sid"] for statement in self.statements]
+        assert len(set(names)) == len(names) and all(name.isalnum() for name in names)
+        for statement in self.statements:
+            assert statement.keys() - {"Condition"} == {"Sid", "Effect", "Action", "Resource"}
+            assert statement["Effect"] == "Allow" and statement["Action"] and statement["Resource"]
+
+    def actions(self):
+        return {action for statement in self.statements for action in _listed(statement["Action"])}
+
+    def allows(self, request):
+        return any(request.action in _listed(statement["Action"]) and _like(statement["Resource"], request.resource)
+                   and all(OPERATORS[operator](wanted, request.context.get(key))
+                           for operator, tests in statement.get("Condition", {}).items()
+                           for key, wanted in tests.items())
+                   for statement in self.statements)
+
+
+def write_request(action, region, resource, keys):
+    """A request to change these keys on an Auto Scaling group or an EC2 resource of the stand-in."""
+    if action.startswith("autoscaling:"):
+        arn = region.arn("autoscaling", f"autoScalingGroup:{resource.id}:autoScalingGroupName/{resource.name}")
+    else:
+        arn = region.arn("ec2", f"{EC2_TYPES[resource.id.split('-')[0]]}/{resource.id}")
+    tags = {f"aws:ResourceTag/{key}": value for key, value in resource.tags().items()}
+    return Request(action, arn, {"aws:RequestedRegion": region.name, "aws:TagKeys": keys, **tags})
+
+
+def requests_of(standin, call):
+    """What IAM is asked for a call that is about to be carried out: one request for each resource."""
+    action, region = f"{call.service}:{call.action}", standin.region(call.account, call.region)
+    if call.is_write and call.service == "autoscaling":
+        tags = autoscaling.tags_of(call)
+        return [write_request(action, region, region.asgs[name], [tag["Key"] for tag in tags])
+                for name in {tag["ResourceId"] for tag in tags}]
+    if call.is_write:
+        keys = [tag["Key"] for tag in ec2.tags_of(call)]
+        return [write_request(action, region, region.compute.resources[each], keys) for each in ec2.resources_of(call)]
+
+    resource = call.params.get("RoleArn", "*")
+    if "nodegroup" in call.params:
+        resource = region.arn("eks", "nodegroup/{cluster}/{nodegroup}/an-id".format(**call.params))
+    elif "cluster" in call.params:
+        resource = region.arn("eks", f"cluster/{call.params['cluster']}")
+    return [] if action in NEED_NO_PERMISSION else [Request(action, resource, {"aws:RequestedRegion": call.region})]
+
+
+def record_requests(standin):
+    """A list that gains (call, request) from now on, with the resources' tags as they were at the time."""
+    record = []
+    standin.inject(faults.before(lambda call: record.extend((call, each) for each in requests_of(standin, call))))
+    return record
