@@ -5,18 +5,31 @@
 #include "ekstagd/reconcile/target.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 /* A single pass is after the clock; a daemon is after its memory, of which each TLS connection takes its share. */
 #define READS_IN_FLIGHT_ONCE 48U
 #define READS_IN_FLIGHT 16U
 #define ATTEMPTS 4U
 
+/* Many routes share this out, to stay within the usual 1,024 descriptors. A common pool would let a hung one take all.
+ */
+#define READS_IN_FLIGHT_IN_ALL 256U
+#define FEWEST_READS_IN_FLIGHT 2U
+
+static unsigned reads_in_flight(const struct fleet *fleet)
+{
+    size_t most = fleet->options.once ? READS_IN_FLIGHT_ONCE : READS_IN_FLIGHT;
+    size_t share = READS_IN_FLIGHT_IN_ALL / MAX(fleet->routes.len, 1);
+    return (unsigned)MIN(MAX(share, FEWEST_READS_IN_FLIGHT), most);
+}
+
 static struct aws_limits limits_of(const struct fleet *fleet)
 {
     return (struct aws_limits){.eks_rate = fleet->config->eks_rate,
                                .autoscaling_rate = fleet->config->autoscaling_rate,
                                .ec2_rate = fleet->config->ec2_rate,
-                               .reads_in_flight = fleet->options.once ? READS_IN_FLIGHT_ONCE : READS_IN_FLIGHT,
+                               .reads_in_flight = reads_in_flight(fleet),
                                .attempts = ATTEMPTS};
 }
 
