@@ -41,7 +41,7 @@ static void show_progress(void *context)
     CLEANUP(buf_done) struct buf line = {0};
     buf_printf(&line, "%zu of %zu groups done", census.done, census.found);
     if (!execution->pass->mode.dry_run)
-        buf_printf(&line, ", %" PRIu64 " tags changed", changes);
+        buf_printf(&line, ", %" PRIu64 " tag%s changed", changes, changes == 1 ? "" : "s");
     log_show_progress(line.data);
     loop_timer_start(execution->progress_timer, PROGRESS_PERIOD);
 }
