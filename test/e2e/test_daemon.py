@@ -121,6 +121,21 @@ def test_tampering_is_reported_once_and_repaired(aws, ekstagd, group, tamper):
     assert (alert["level"], alert["reason"], alert["group"]) == ("warning", "tampered", "web")
 
 
+def test_a_controller_that_keeps_deleting_a_tag_is_reported_once_and_fought_less_and_less(aws, ekstagd, group):
+    daemon = ekstagd.start(defaults=TAGS)
+    for repairs in range(1, 7):
+        daemon.wait_for("tag.added", count=repairs)
+        # A read that begins just after a write is not believed against it.
+        wait_for_passes(aws)
+        group.asg.delete_tags("team")
+    daemon.wait_for("tag.added", count=7)
+    assert [event["key"] for event in daemon.events("tag.contested")] == ["team"]
+    assert len(daemon.events("drift.detected")) == 2
+    # The waits are twice, four, eight and sixteen times the interval of 100 ms.
+    *_, earlier, last = aws.writes()
+    assert last.answered - earlier.answered >= 1.6
+
+
 def test_a_deleted_marker_is_restored(aws, ekstagd, group):
     start_synced(aws, ekstagd, group)
     group.asg.delete_tags(MARKER)

@@ -1,4 +1,5 @@
 /* Runs the reconciler, the AWS client and the credential cache against a simulated account, in virtual time. */
+#include "sim/duel.h"
 #include "sim/promises.h"
 #include "sim/scenario.h"
 
@@ -18,14 +19,13 @@ static void set_environment(void)
 
 int main(int argc, char **argv)
 {
-    static const struct option options[] = {{"first", required_argument, NULL, 'f'},
-                                            {"seeds", required_argument, NULL, 's'},
-                                            {"hours", required_argument, NULL, 'h'},
-                                            {"trace", no_argument, NULL, 't'},
-                                            {0}};
+    static const struct option options[] = {
+        {"first", required_argument, NULL, 'f'}, {"seeds", required_argument, NULL, 's'},
+        {"hours", required_argument, NULL, 'h'}, {"trace", no_argument, NULL, 't'},
+        {"duel", no_argument, NULL, 'd'},        {0}};
     unsigned long first = 1, seeds = 20;
     double hours = 2;
-    bool tracing = false;
+    bool tracing = false, duel = false;
     for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
         if (option == 'f')
             first = strtoul(optarg, NULL, 10);
@@ -35,11 +35,17 @@ int main(int argc, char **argv)
             hours = strtod(optarg, NULL);
         else if (option == 't')
             tracing = true;
+        else if (option == 'd')
+            duel = true;
         else
             return EXIT_FAILURE;
     }
 
     set_environment();
+    if (duel) {
+        duel_run(hours * 3600);
+        return EXIT_SUCCESS;
+    }
     for (unsigned long seed = first; seed < first + seeds; seed++)
         scenario_run(seed, hours * 3600, tracing);
     printf("%lu seeds of %g hours kept the promises: %lu requests, %lu of them writes.\n", seeds, hours,

@@ -29,5 +29,18 @@ def test_a_seed_replays_exactly():
     assert first == second
 
 
+def test_a_contested_key_is_reported_once_and_repaired_less_and_less_often():
+    fight, rest = 6 * 3600, 3 * 3600
+    events = [(int(time), name) for time, name in map(str.split, simulate("--duel", "--hours", 6).splitlines())]
+    *repairs, last_repair = [time for time, name in events if name == "tag.added"]
+    gaps = [later - earlier for earlier, later in zip(repairs, repairs[1:])]
+    assert [name for _, name in events].count("tag.contested") == 1
+    assert all(later > 1.3 * earlier for earlier, later in zip(gaps[2:8], gaps[3:9]))
+    assert all(3600 <= gap <= 3660 for gap in gaps[8:]) and len(gaps) > 10
+    # After an hour of peace, a change is plain tampering again.
+    assert last_repair <= fight + rest + 16
+    assert [name for _, name in events[-3:]] == ["drift.detected", "tag.added", "drift.resolved"]
+
+
 def test_each_mutant_still_applies():
     assert [mutant.name for mutant in MUTANTS if (CHECKOUT / mutant.file).read_text().count(mutant.sound) != 1] == []
