@@ -6,6 +6,7 @@
 #include <ev.h>
 #include <microhttpd.h>
 #include <string.h>
+#include <unistd.h>
 
 #define CONNECTION_LIMIT 32U
 #define IDLE_SECONDS 10U
@@ -137,10 +138,10 @@ struct server *server_new(const struct runtime *runtime, const char *address, se
                               .deadline_timer = loop_timer_new(runtime->loop, take_turn, server),
                               .print_metrics = print_metrics,
                               .context = context};
-    /* From here on the library closes the listener, even if it fails to start. */
     server->http = start_http(server, listener);
     if (!server->http) {
         error_set(error, "cannot listen on %s: the HTTP server did not start", address);
+        close(listener);
         server_free(server);
         return NULL;
     }

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import resource
 import socket
 import threading
 
@@ -119,6 +120,22 @@ def test_a_reload_to_a_port_that_is_taken_changes_nothing(aws, ekstagd, daemon, 
     assert Endpoint(daemon).scrape().values("config_last_reload_successful") == [0]
     reload(ekstagd, daemon, "config.reloaded", listen=ANY_PORT)
     assert Endpoint(daemon).scrape().values("config_last_reload_successful") == [1]
+
+
+def test_a_server_that_cannot_start_gives_its_port_back(ekstagd):
+    quiet = {"interval": "1h", "refresh": "1h"}
+    daemon = ekstagd.start(defaults=TAGS, **quiet)
+    daemon.wait_for("tag.added")
+    pid = daemon.process.pid
+    # Twice, since the daemon holds its configuration file open for a moment each second.
+    held = set.intersection(*({int(name) for name in os.listdir(f"/proc/{pid}/fd")} for _ in range(2)))
+    first_free = min(set(range(100)) - held)
+    limits = resource.prlimit(pid, resource.RLIMIT_NOFILE)
+    resource.prlimit(pid, resource.RLIMIT_NOFILE, (first_free + 1, limits[1]))
+    rejection = reload(ekstagd, daemon, "config.rejected", listen=ANY_PORT, **quiet)
+    resource.prlimit(pid, resource.RLIMIT_NOFILE, limits)
+    assert "the HTTP server did not start" in rejection["message"]
+    assert listening_sockets(daemon) == []
 
 
 def test_a_reload_rejected_for_another_reason_does_not_move_the_port(ekstagd, daemon):
