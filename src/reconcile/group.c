@@ -168,14 +168,15 @@ void group_advance(struct group *group)
         return;
 
     /* Never write from the cache: a difference only shows that the sources are worth reading again. */
-    if (!group_is_confirmed(group) && review_find_work(group)) {
+    bool has_work = review_group(group);
+    if (has_work && !group_is_confirmed(group)) {
         group->wants_fresh_sources = true;
         group->confirmed_at = 0;
         if ((sources = gather(group)) == READING_WANTED)
             return;
+        has_work = review_group(group);
     }
 
-    bool has_work = review_group(group);
     if (sources == READING_GOOD && (has_work || running_read_is_due(group)))
         pass_enqueue(group->target->passes[group->policy.running ? LANE_RUNNING : LANE_ASG], group);
     else

@@ -35,22 +35,6 @@ static bool note_work(struct resource *resource, const struct plan *plan, bool w
     return resource->has_work = writable && review_is_eligible(resource) && !plan_is_empty(plan);
 }
 
-bool review_find_work(struct group *group)
-{
-    if (!group_is_writable(group))
-        return false;
-    heritage_update(group);
-
-    bool has_work = false;
-    struct resource *resource;
-    for (size_t i = 0; (resource = group_resource(group, i)); i++) {
-        CLEANUP(plan_done) struct plan plan = {0};
-        resource_plan(resource, &plan);
-        has_work |= note_work(resource, &plan, true);
-    }
-    return has_work;
-}
-
 struct audience {
     finding_fn *visit;
     void *context;
@@ -159,12 +143,18 @@ static void tell_group(const struct audience *audience, const struct group *grou
                                          &(struct change){.skipped = tag->skipped, .key = tag->key, .new = tag}));
 }
 
+/* Its last review found nothing to tell of any resource, and nothing has changed since. */
+static bool is_at_rest(const struct group *group)
+{
+    return group->settled && !group->awake;
+}
+
 void review_findings(const struct group *group, finding_fn *visit, void *context)
 {
     const struct audience audience = {visit, context};
     tell_group(&audience, group);
     const struct resource *resource;
-    for (size_t i = 0; (resource = group_resource(group, i)); i++) {
+    for (size_t i = 0; !is_at_rest(group) && (resource = group_resource(group, i)); i++) {
         if (!is_comparable(resource))
             continue;
         CLEANUP(plan_done) struct plan plan = {0};
@@ -177,7 +167,7 @@ size_t review_markers_to_write(const struct group *group)
 {
     size_t count = 0;
     const struct resource *resource;
-    for (size_t i = 0; !group_is_paused(group) && (resource = group_resource(group, i)); i++) {
+    for (size_t i = 0; !is_at_rest(group) && !group_is_paused(group) && (resource = group_resource(group, i)); i++) {
         CLEANUP(plan_done) struct plan plan = {0};
         if (is_comparable(resource))
             resource_plan(resource, &plan);

@@ -6,10 +6,10 @@
 /* Whether a write could be sent for it, if its group is confirmed. */
 bool review_is_eligible(const struct resource *resource);
 
-/* Sets has_work on each resource, and says whether any has. Logs nothing, so it may run on stale sources. */
-bool review_find_work(struct group *group);
-
-/* Judges tampering, brings the group's state up to date, and logs what is new. Then as review_find_work. */
+/*
+ * Brings the group's state up to date, and logs what is new. Sets has_work on each resource, and says whether any has.
+ * Tampering with a resource that has work is judged only once the group is confirmed.
+ */
 bool review_group(struct group *group);
 
 /* On how many of its resources the marker is not as it should be, and could be written. */
