@@ -9,5 +9,6 @@ defaults:
   # The tags that have propagate_at_launch also go on what is already running.
   running: [instances, volumes, interfaces]
 
-  # If a launch template gives instances one of these keys too, uncomment this to take that key over.
+  # An old value that an instance already has, from before or from its launch template, is a conflict and stays.
+  # Uncomment this to take such keys over.
   # on_conflict: overwrite
