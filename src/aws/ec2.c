@@ -178,10 +178,10 @@ static bool parse_listing(struct aws_page *page, const char *root_name, struct x
     return true;
 }
 
-/* An instance takes some 8 KB of XML, and a page is held whole. */
+/* A page must fit the limit on replies, and a node that lists an address for each of 250 pods takes some 70 KB. */
 static void build_instances(struct aws_request *request, const void *arguments, const char *token)
 {
-    build_listing(&request->form, &ec2_describe_instances, arguments, "250", token);
+    build_listing(&request->form, &ec2_describe_instances, arguments, "150", token);
 }
 
 static void build_volumes(struct aws_request *request, const void *arguments, const char *token)

@@ -105,14 +105,24 @@ static void print_count(const struct report *report, size_t skips, struct buf *o
     buf_puts(out, ".\n");
 }
 
+/* The line of a skip shows no value, so resources that differ only in that share it. */
+static bool share_line(const struct finding *left, const struct finding *right)
+{
+    if (left->resource_type == RESOURCE_ASG || left->resource_type != right->resource_type)
+        return false;
+    if (left->type != FINDING_SKIPPED)
+        return report_order_changes(left, right) == 0;
+    return report_same_heading(left, right) && left->skipped == right->skipped &&
+           str_eq(left->fields[FIELD_KEY], right->fields[FIELD_KEY]);
+}
+
 void report_print_text(const struct report *report, struct buf *out)
 {
     struct findings lines = {0};
     size_t skips = merge_lines(report, &lines);
     for (size_t first = 0, end = 1; first < lines.len; first = end++) {
         const struct finding *finding = lines.items[first];
-        while (end < lines.len && finding->resource_type != RESOURCE_ASG &&
-               report_order_changes(finding, lines.items[end]) == 0)
+        while (end < lines.len && share_line(finding, lines.items[end]))
             end++;
         if (first == 0 || !report_same_heading(lines.items[first - 1], finding))
             print_heading(report, finding, out);

@@ -115,6 +115,16 @@ static const struct group *group_of(const struct resource *resource)
     return resource ? resource->group : NULL;
 }
 
+/* An instance launched since the last read has the old value, which only this process knows to be ours. */
+static void look_for_late_heirs(const struct resource *resource, const struct step *step)
+{
+    struct group *group = resource->group;
+    if (!group || !(group->policy.running & RUNNING_BIT(RESOURCE_INSTANCE)))
+        return;
+    for (size_t i = 0; i < step->change_count; i++)
+        group->running_due |= step->changes[i]->old && step->changes[i]->old->launch;
+}
+
 static void on_written(void *context, void *result UNUSED, const struct error *error)
 {
     struct batch *batch = context;
@@ -131,6 +141,7 @@ static void on_written(void *context, void *result UNUSED, const struct error *e
         resource_note_write(resources[i], batch->target->fleet, &batch->step);
         tamper_note_repair(resources[i], &batch->step);
         recovery_after_success(resources[i], &batch->step);
+        look_for_late_heirs(resources[i], &batch->step);
     }
     batch->target->fleet->counters.marker_writes += batch->step.has_marker ? count : 0;
     for (size_t first = 0, end = 1; first < count; first = end++) {

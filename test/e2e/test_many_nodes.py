@@ -59,6 +59,13 @@ def test_plan_sums_up_in_text_and_lists_each_in_json(ekstagd, cluster):
         part.id for part in parts_of(nodes))
 
 
+def test_conflicts_with_a_different_value_on_each_instance_are_one_line(ekstagd, cluster):
+    for node in cluster.launch("system", 30):
+        node.set_tags({"cost": node.id})
+    lines = ekstagd.run("plan", "--config", ekstagd.config(**SETTINGS)).stdout.splitlines()
+    assert [line.partition(" (")[0] for line in lines if "!" in line] == ["  30 instances: ! cost: conflict"]
+
+
 def test_the_log_of_a_large_change_has_a_line_for_each_call(ekstagd, cluster):
     cluster.launch("system", 60)
     daemon = ekstagd.start(**SETTINGS)

@@ -59,14 +59,18 @@ def test_only_launch_flagged_tags_reach_only_the_kinds_named(aws, ekstagd, group
     assert_tags(node.parts(), {})
 
 
-def test_an_instance_launched_in_the_middle_of_a_change_follows(aws, ekstagd, group):
-    ekstagd.start(defaults=POLICY)
-    wait_for_tags(group, marked({"cost": "7"}))
+@pytest.mark.parametrize("command", ["apply", "run"])
+def test_an_instance_launched_in_the_middle_of_a_change_follows(aws, ekstagd, group, command):
+    ekstagd.apply(defaults=POLICY)
+    if command == "run":
+        ekstagd.start(defaults=POLICY)
     for tags, action in ({"cost": "8"}, "CreateOrUpdateTags"), ({}, "DeleteTags"):
         nodes = []
         aws.inject(faults.before(lambda _: nodes.extend(group.asg.launch())), action=action, times=1,
                    when=lambda call: call.service == "autoscaling")
         group.update(tags=tags)
+        if command == "apply":
+            ekstagd.apply(defaults=POLICY)
         expected = marked(tags) if tags else {}
         wait_for_tags(group, expected)
         wait_for_user_tags(nodes[0].parts(), expected)
@@ -79,6 +83,16 @@ def test_what_was_inherited_from_a_tag_that_is_not_ours_stays(ekstagd, group):
     assert user_tags(node) == {"cost": "theirs", "Name": "web"}
     ekstagd.apply(defaults={**POLICY, "on_conflict": "overwrite"})
     assert user_tags(node) == {"Name": "web", **marked({"cost": "7"})}
+
+
+def test_a_value_from_before_running_was_on_needs_one_overwrite(ekstagd, group):
+    ekstagd.apply(defaults=costing("6", running=[]))
+    [node] = group.asg.launch()
+    ekstagd.apply(defaults=costing("7", running=[]))
+    assert [entry["reason"] for entry in ekstagd.apply(defaults=costing("7"))["skipped"]] == ["conflict"]
+    ekstagd.apply(defaults=costing("7", on_conflict="overwrite"))
+    ekstagd.apply(defaults=costing("8"))
+    assert_tags(node.parts(), marked({"cost": "8"}))
 
 
 def test_adopting_a_groups_tag_adopts_it_on_the_instances(ekstagd, group):
