@@ -86,8 +86,9 @@ bool heritage_awaits_claim(const struct group *group)
         const struct resource *resource = *item;
         if (resource->type != RESOURCE_INSTANCE || !setback_waits(&resource->setback, now))
             continue;
-        enum error_kind kind = resource->setback.error->kind;
-        if (kind != ERROR_DENIED && kind != ERROR_REFUSED && has_unclaimed_heirloom(&group->heritage, resource))
+        const struct error *error = resource->setback.error;
+        bool turned_away = error && (error->kind == ERROR_DENIED || error->kind == ERROR_REFUSED);
+        if (!turned_away && has_unclaimed_heirloom(&group->heritage, resource))
             return true;
     }
     return false;
