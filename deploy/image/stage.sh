@@ -7,7 +7,10 @@ umask 022
 program=$1 root=$2
 
 install -D -s -m 755 "$program" "$root/usr/bin/ekstagd"
-install -D -m 644 {,"$root"}/etc/ssl/certs/ca-certificates.crt
+
+# Not the host's bundle, which may trust private authorities too.
+mkdir -p "$root/etc/ssl/certs"
+awk 1 /usr/share/ca-certificates/mozilla/*.crt >"$root/etc/ssl/certs/ca-certificates.crt"
 
 mapfile -t libraries < <(ldd "$program" | grep -o '/[^ ]*')
 for library in "${libraries[@]}"; do
