@@ -1,5 +1,7 @@
 #include "ekstagd/io/process.h"
 
+#include "ekstagd/io/wiping.h"
+
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -23,5 +25,6 @@ static void fill_standard_descriptors(void)
 void process_prepare(void)
 {
     forbid_core_dumps();
+    wiping_install_in_openssl();
     fill_standard_descriptors();
 }

@@ -3,6 +3,7 @@
 #include "ekstagd/base/alloc.h"
 
 #include <malloc.h>
+#include <openssl/crypto.h>
 #include <string.h>
 
 void *wiping_realloc(void *memory, size_t size)
@@ -21,4 +22,24 @@ void wiping_free(void *memory)
     if (memory)
         explicit_bzero(memory, malloc_usable_size(memory));
     free(memory);
+}
+
+static void *openssl_malloc(size_t size, UNUSED const char *file, UNUSED int line)
+{
+    return xmalloc(size);
+}
+
+static void *openssl_realloc(void *memory, size_t size, UNUSED const char *file, UNUSED int line)
+{
+    return wiping_realloc(memory, size);
+}
+
+static void openssl_free(void *memory, UNUSED const char *file, UNUSED int line)
+{
+    wiping_free(memory);
+}
+
+void wiping_install_in_openssl(void)
+{
+    CRYPTO_set_mem_functions(openssl_malloc, openssl_realloc, openssl_free);
 }

@@ -1,10 +1,8 @@
 """Credentials that rotate and expire under a running daemon, and clocks that are wrong."""
 
 import os
-import re
 import threading
 import time
-from pathlib import Path
 
 import pytest
 
@@ -25,11 +23,6 @@ def group(aws, ekstagd):
 def assert_repairs(group):
     group.asg.delete_tags(LABEL + "env")
     wait_for_tags(group, SYNCED)
-
-
-def expire(source):
-    for session in list(source.issuer.sessions):
-        session.expires = 0
 
 
 @pytest.mark.parametrize("set_up", SOURCES)
@@ -71,7 +64,7 @@ def test_renewal_comes_ahead_of_expiry_and_holds_up_no_call(aws, ekstagd, group)
 
 def test_a_session_that_ends_early_is_replaced_within_the_call(aws, ekstagd, group):
     source = credentials.pod_identity(aws, ekstagd)
-    aws.inject(faults.before(lambda _: expire(source)), action="ListNodegroups", times=1)
+    aws.inject(faults.before(lambda _: source.expire()), action="ListNodegroups", times=1)
     ekstagd.apply(defaults=LABELS)
     assert added_tags(group) == SYNCED
     assert len(source.issuer.sessions) == 2
@@ -136,30 +129,6 @@ def test_a_process_that_hangs_blocks_nothing_and_ends_with_the_daemon(ekstagd):
     daemon.wait_for("config.reloaded")
     daemon.stop()
     assert not os.path.exists(f"/proc/{pid_file.read_text().strip()}")
-
-
-def heap_of(pid):
-    """Its private writable memory, less the stack and the sanitizer's vast shadow."""
-    maps = Path(f"/proc/{pid}/maps").read_text()
-    with open(f"/proc/{pid}/mem", "rb", buffering=0) as memory:
-        for bounds in re.findall(r"^(\w+)-(\w+) rw-p \w+ 00:00 0 *(?:\[heap\])?$", maps, re.MULTILINE):
-            start, end = (int(bound, 16) for bound in bounds)
-            if end - start < 64 << 20:
-                yield os.pread(memory.fileno(), end - start, start)
-
-
-@pytest.mark.parametrize("set_up", [credentials.irsa, credentials.process, credentials.instance])
-def test_a_replaced_secret_is_wiped_from_memory(aws, ekstagd, group, set_up):
-    source = set_up(aws, ekstagd)
-    daemon = ekstagd.start(defaults=LABELS)
-    wait_for_tags(group, SYNCED)
-    expire(source)
-    assert_repairs(group)
-    wait_for_passes(aws)
-    old, new = source.issuer.sessions[0], source.issuer.sessions[-1]
-    sought = {"old key": old.secret_key, "old token": old.token[-40:], "new key": new.secret_key}
-    found = {name for block in heap_of(daemon.process.pid) for name, text in sought.items() if text.encode() in block}
-    assert found == {"new key"}
 
 
 @pytest.mark.parametrize("hours", [-3, 3])

@@ -87,6 +87,15 @@ def test_roles_chain_into_another_account(aws, ekstagd):
     assert second.params["DurationSeconds"] == "900"
 
 
+def test_the_role_of_a_target_is_assumed_with_the_source_that_was_found(aws, ekstagd):
+    pod, spoke = credentials.irsa(aws, ekstagd), aws.add_role("spoke", "444455556666", external_id="fleet")
+    far = aws.region(spoke.account).add_nodegroup("prod", "far", labels={"env": "test"})
+    ekstagd.apply(defaults=LABELS, clusters=None,
+                  targets=[{"clusters": ["prod"], "role_arn": spoke.arn, "external_id": "fleet"}])
+    assert added_tags(far) == SYNCED
+    assert aws.calls_to("AssumeRole")[0].identity in pod.issuer.sessions
+
+
 def test_a_profile_with_keys_may_be_its_own_source(aws, ekstagd):
     role = aws.add_role("tagger")
     write_profiles(ekstagd, f"[default]\n{ROLE}source_profile = default\n", f"[default]\n{keys_of(aws.identity)}")

@@ -18,6 +18,11 @@ class Source:
     action: str  # the call that gives out a session
     rotate: object = None  # replaces the token that the source presents, and returns the new one
 
+    def expire(self):
+        """End every session so far, ahead of its stated time."""
+        for session in list(self.issuer.sessions):
+            session.expires = 0
+
 
 def drop_keys(program):
     del program.environment["AWS_ACCESS_KEY_ID"], program.environment["AWS_SECRET_ACCESS_KEY"]

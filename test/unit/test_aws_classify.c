@@ -42,6 +42,16 @@ static void each_error_has_its_kind_and_remedy(UNUSED void **state)
         {SERVICE_AUTOSCALING, 400, QUERY_ERROR("two words", ""), "HTTP400", ERROR_TRANSIENT, REMEDY_NONE},
         {SERVICE_AUTOSCALING, 400, "<ErrorResponse><Error><Code>Throttling</Code>", "HTTP400", ERROR_TRANSIENT,
          REMEDY_NONE},
+        {SERVICE_AUTOSCALING, 401, QUERY_ERROR("Novel", ""), "Novel", ERROR_DENIED, REMEDY_NONE},
+        {SERVICE_AUTOSCALING, 400, QUERY_ERROR("ValidationError", "Too long"), "ValidationError", ERROR_REFUSED,
+         REMEDY_NONE},
+        {SERVICE_AUTOSCALING, 400, "<Response><Error><Code>ValidationError</Code></Error></Response>",
+         "ValidationError", ERROR_REFUSED, REMEDY_NONE},
+        {SERVICE_STS, 400, QUERY_ERROR("ValidationError", "not found"), "ValidationError", ERROR_REFUSED, REMEDY_NONE},
+        {SERVICE_EC2, 400, EC2_ERROR("A123456789B123456789C123456789D123456789E123456789F123456789G123"), "HTTP400",
+         ERROR_TRANSIENT, REMEDY_NONE},
+        {SERVICE_EC2, 400, EC2_ERROR("TagLimitExceeded"), "TagLimitExceeded", ERROR_REFUSED, REMEDY_NONE},
+        {SERVICE_EC2, 400, EC2_ERROR("Id.VersionNotFound"), "Id.VersionNotFound", ERROR_NOT_FOUND, REMEDY_NONE},
         {SERVICE_EC2, 503, EC2_ERROR("RequestLimitExceeded"), "RequestLimitExceeded", ERROR_THROTTLED,
          REMEDY_SLOW_DOWN},
         {SERVICE_EC2, 400, EC2_ERROR("InvalidVolume.NotFound"), "InvalidVolume.NotFound", ERROR_NOT_FOUND, REMEDY_NONE},
@@ -103,6 +113,7 @@ static void an_echo_of_the_request_is_dropped(UNUSED void **state)
     error_set(&error, "bad token 0123456789abcdefgh, cut short");
     redact_error(&error, NULL);
     redact_error(&error, "token");
+    redact_error(&error, "a secret that is not in it");
     redact_error(&error, "0123456789abcdefghijklmnop");
     assert_string_equal(error.message, "bad token [secret]");
 }

@@ -81,6 +81,59 @@ static void null_is_the_same_as_absent(UNUSED void **state)
     assert_false(group->deleting);
 }
 
+static void each_effect_has_its_name(UNUSED void **state)
+{
+    CLEANUP(parsed_done)
+    struct parsed parsed =
+        parse(&eks_describe_nodegroup,
+              NODEGROUP(", 'status': 'DELETING', 'diskSize': 4294967297, 'taints': ["
+                        "{'key': 'a', 'effect': 'NO_SCHEDULE'}, {'key': 'b', 'effect': 'PREFER_NO_SCHEDULE'}]"));
+    const struct nodegroup *group = parsed.page.result;
+    assert_accepted("it", parsed.valid, &parsed.error);
+    assert_int_equal(group->taints.items[0].effect, EFFECT_NO_SCHEDULE);
+    assert_int_equal(group->taints.items[1].effect, EFFECT_PREFER_NO_SCHEDULE);
+    assert_int_equal(group->disk_gib, 0);
+    assert_true(group->deleting);
+}
+
+static void a_cluster_has_its_account_and_tags(UNUSED void **state)
+{
+    CLEANUP(parsed_done)
+    struct parsed parsed =
+        parse(&eks_describe_cluster,
+              "{'cluster': {'name': 'prod', 'arn': 'arn:aws-cn:eks:r:12:cluster/prod', 'tags': {'a': 'b'}}}");
+    const struct eks_cluster *cluster = parsed.page.result;
+    assert_accepted("it", parsed.valid, &parsed.error);
+    assert_string_equal(cluster->account, "12");
+    assert_string_equal(tagset_value(&cluster->tags, "a"), "b");
+}
+
+static void a_member_of_the_wrong_type_is_never_passed_over(UNUSED void **state)
+{
+    static const char *const members[] = {
+        "'status': 1",
+        "'nodegroupArn': 1",
+        "'amiType': 1",
+        "'capacityType': 1",
+        "'diskSize': '20'",
+        "'labels': []",
+        "'tags': []",
+        "'taints': {}",
+        "'taints': [{'key': 'a', 'effect': 1}]",
+        "'resources': []",
+        "'resources': {'autoScalingGroups': {}}",
+        "'launchTemplate': []",
+        "'launchTemplate': {'id': 1}",
+        "'launchTemplate': {'name': 1}",
+        "'launchTemplate': {'version': 1}",
+    };
+    for (size_t i = 0; i < COUNT_OF(members); i++) {
+        AUTO_FREE char *body = xasprintf(NODEGROUP(", %s"), members[i]);
+        CLEANUP(parsed_done) struct parsed parsed = parse(&eks_describe_nodegroup, body);
+        assert_refused(body, parsed.valid, &parsed.error, "wrong type");
+    }
+}
+
 static void auto_scaling_groups_do_not_leak_into_each_other(UNUSED void **state)
 {
     CLEANUP(parsed_done)
@@ -128,8 +181,10 @@ static void a_reply_that_makes_no_sense_is_not_taken_for_empty(UNUSED void **sta
         {&eks_describe_nodegroup, NODEGROUP(", 'taints': ['a']"), "in a taint"},
         {&eks_describe_nodegroup, NODEGROUP(", 'taints': [{'key': 'a', 'value': 1}]"), "in a taint"},
         {&eks_describe_nodegroup, NODEGROUP(", 'resources': {'autoScalingGroups': [{}]}"), "has no name"},
-        {&eks_describe_nodegroup, NODEGROUP(", 'diskSize': '20'"), "wrong type"},
-        {&eks_describe_nodegroup, NODEGROUP(", 'launchTemplate': {'version': 1}"), "wrong type"},
+        {&eks_describe_nodegroup, "{'nodegroup': []}", "wrong type"},
+        {&eks_describe_cluster, "", "not a JSON object"},
+        {&eks_describe_cluster, "{}", "no \"cluster\""},
+        {&eks_describe_cluster, "{'cluster': {'name': 'prod', 'arn': 1}}", "wrong type"},
         {&autoscaling_describe_groups, "<DescribeAutoScalingGroupsResponse/>", "no <DescribeAutoScalingGroupsResult>"},
         {&autoscaling_describe_groups, GROUPS(GROUP(""), ""), "no <Tags>"},
         {&autoscaling_describe_groups, GROUPS("<member><AutoScalingGroupName/><Tags/></member>", ""), "malformed"},
@@ -162,6 +217,15 @@ static void names_and_tokens_stay_text_in_a_url(UNUSED void **state)
     assert_false(eks_name_is_valid("") || eks_name_is_valid("-a") || eks_name_is_valid(".."));
 }
 
+static void a_listing_names_its_groups_and_leaves_out_instances(UNUSED void **state)
+{
+    char *groups[] = {"a b", "c"};
+    CLEANUP(aws_request_done) struct aws_request request = {0};
+    autoscaling_describe_groups.build(&request, &(struct strvec){groups, 2, 2}, "+");
+    assert_contains(request.form.data, "&IncludeInstances=false&MaxRecords=100&AutoScalingGroupNames.member.1=a%20b"
+                                       "&AutoScalingGroupNames.member.2=c&NextToken=%2B");
+}
+
 static void a_write_sends_all_five_members_and_a_deletion_no_value(UNUSED void **state)
 {
     char *group[] = {"g"};
@@ -180,9 +244,13 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_node_group_is_read_whole),
         cmocka_unit_test(null_is_the_same_as_absent),
+        cmocka_unit_test(each_effect_has_its_name),
+        cmocka_unit_test(a_cluster_has_its_account_and_tags),
+        cmocka_unit_test(a_member_of_the_wrong_type_is_never_passed_over),
         cmocka_unit_test(auto_scaling_groups_do_not_leak_into_each_other),
         cmocka_unit_test(a_reply_that_makes_no_sense_is_not_taken_for_empty),
         cmocka_unit_test(names_and_tokens_stay_text_in_a_url),
+        cmocka_unit_test(a_listing_names_its_groups_and_leaves_out_instances),
         cmocka_unit_test(a_write_sends_all_five_members_and_a_deletion_no_value),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

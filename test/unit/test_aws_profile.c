@@ -40,6 +40,9 @@ static void a_file_as_people_save_it_reads_as_a_clean_one(UNUSED void **state)
 static void a_value_keeps_its_signs(UNUSED void **state)
 {
     assert_value("[profile dev]\nkey = a=b:c#d;e/+==\n", "key", "a=b:c#d;e/+==");
+    assert_value("[profile dev]\nkey = \"a\"b # c\xc2\xa0"
+                 "d\n",
+                 "key", "\"a\"b");
     assert_value("[profile dev]\nkey = # nothing\n", "key", NULL);
     assert_value("[profile dev]\nkey = \"a #b\" # c\n", "key", "a #b");
     assert_value("[profile dev]\ncredential_process = \"a b\" \"c #d\"\n", "credential_process", "\"a b\" \"c #d\"");
@@ -85,6 +88,8 @@ static void an_error_names_the_line_and_does_not_quote_it(UNUSED void **state)
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         assert_malformed(cases[i][0], strlen(cases[i][0]), cases[i][1]);
     assert_malformed("\xff\xfe[\0", 4, "UTF-16");
+    AUTO_FREE char *long_name = xasprintf("[%0300d]", 0);
+    assert_malformed(long_name, strlen(long_name), "within 256 characters");
     AUTO_FREE char *long_value = xasprintf("[default]\na = b\n %070000d\n", 0);
     assert_malformed(long_value, strlen(long_value), "line 3: a value of several lines is over");
 }

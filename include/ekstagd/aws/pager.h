@@ -23,7 +23,8 @@ typedef void pager_done_fn(void *context, void *result, const struct error *erro
  * `arguments` and `result` have the types that the operation's header names; the arguments are borrowed until the end.
  *
  * A read is retried by error code. A write is retried only when it was turned away unprocessed, and only in its first
- * two seconds: what to do after any other failure is for the caller to decide, from a fresh read.
+ * two seconds: what to do after any other failure is for the caller to decide, from a fresh read. A write that
+ * has to wait over five seconds for credentials fails unsent.
  */
 struct pager *pager_start(struct aws_client *client, const struct aws_operation *operation, const void *arguments,
                           enum aws_priority priority, pager_done_fn *done, void *context);
