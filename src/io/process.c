@@ -3,6 +3,7 @@
 #include "ekstagd/io/wiping.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -22,9 +23,24 @@ static void fill_standard_descriptors(void)
             abort();
 }
 
+static void exit_on_signal(int number)
+{
+    _exit(128 + number);
+}
+
+/* The kernel gives PID 1, as in a container, no default action for a signal. */
+static void stay_stoppable(void)
+{
+    if (getpid() != 1)
+        return;
+    signal(SIGTERM, exit_on_signal);
+    signal(SIGINT, exit_on_signal);
+}
+
 void process_prepare(void)
 {
     forbid_core_dumps();
     wiping_install_in_openssl();
     fill_standard_descriptors();
+    stay_stoppable();
 }

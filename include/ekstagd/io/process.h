@@ -3,6 +3,6 @@
 
 /*
  * Forbids core dumps, makes OpenSSL wipe what it frees, and fills any closed standard descriptor, so that no socket can
- * take its place.
+ * take its place. As PID 1, it also lets SIGTERM and SIGINT end the process.
  */
 void process_prepare(void);
