@@ -12,6 +12,7 @@ struct pager {
     void *result;
     struct strvec tokens; /* one for each page after the first */
     bool has_more;
+    void (*thin)(void *context, void *result);
     pager_done_fn *done;
     void *context;
 };
@@ -73,6 +74,8 @@ static void on_call_done(void *context, const struct error *error)
         error = &too_long;
     }
     if (!error && pager->has_more) {
+        if (pager->thin)
+            pager->thin(pager->context, pager->result);
         pager->call = call_start(&pager->plan);
         return;
     }
@@ -104,6 +107,11 @@ struct pager *pager_start(struct aws_client *client, const struct aws_operation 
 {
     return pager_start_on(aws_client_channel(client, operation->service), operation, arguments, priority, done,
                           context);
+}
+
+void pager_thin_with(struct pager *pager, void (*thin)(void *context, void *result))
+{
+    pager->thin = thin;
 }
 
 void pager_cancel(struct pager *pager)

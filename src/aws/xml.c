@@ -4,11 +4,11 @@
 #include "ekstagd/io/wiping.h"
 
 #include <expat.h>
-#include <limits.h>
 #include <stdint.h>
 #include <string.h>
 
 #define DEPTH_LIMIT 32
+#define SLICE 65536
 
 struct level {
     const struct xml_node *node;
@@ -123,12 +123,18 @@ static void on_doctype(void *context, UNUSED const char *name, UNUSED const char
     reject(context, "a forbidden", "!DOCTYPE");
 }
 
+/* In slices, since expat copies all that it is given. */
+static bool feed(XML_Parser parser, const char *document, size_t length)
+{
+    for (; length > SLICE; document += SLICE, length -= SLICE)
+        if (XML_Parse(parser, document, SLICE, XML_FALSE) != XML_STATUS_OK)
+            return false;
+    return XML_Parse(parser, document, (int)length, XML_TRUE) == XML_STATUS_OK;
+}
+
 bool xml_read(const char *document, size_t length, const struct xml_node *roots, void *context, struct error *error)
 {
     static const XML_Memory_Handling_Suite memory = {xmalloc, wiping_realloc, wiping_free};
-    if (length > INT_MAX)
-        return error_set(error, "too much XML");
-
     const struct xml_node top = {.name = "", .children = roots};
     XML_Parser parser = XML_ParserCreate_MM(NULL, &memory, NULL);
     struct reader reader = {.parser = parser, .levels = {{.node = &top}}, .context = context, .error = error};
@@ -137,7 +143,7 @@ bool xml_read(const char *document, size_t length, const struct xml_node *roots,
     XML_SetCharacterDataHandler(parser, on_text);
     XML_SetStartDoctypeDeclHandler(parser, on_doctype);
 
-    bool parsed = XML_Parse(parser, document, (int)length, XML_TRUE) == XML_STATUS_OK;
+    bool parsed = feed(parser, document, length);
     if (!parsed && !reader.failed)
         error_set(error, "not XML: %s", XML_ErrorString(XML_GetErrorCode(parser)));
     XML_ParserFree(parser);

@@ -44,6 +44,20 @@ static void text_is_decoded_and_kept_whole(UNUSED void **state)
                  " <\xc3\xa9\r& ;;");
 }
 
+static void a_long_document_may_be_cut_inside_a_character_or_an_entity(UNUSED void **state)
+{
+    CLEANUP(buf_done) struct buf text = {0}, expected = {0};
+    for (int i = 0; i < 70000; i++) {
+        buf_puts(&text, "\xc3\xa9&amp;");
+        buf_puts(&expected, "\xc3\xa9&");
+    }
+    buf_putc(&expected, ';');
+    AUTO_FREE char *document = xasprintf(LIST("<item><key>%s</key></item>"), text.data);
+    assert_reads(document, true, expected.data);
+    document[100000] = '\1';
+    assert_reads(document, false, "not XML");
+}
+
 static void an_element_matches_only_at_its_whole_path(UNUSED void **state)
 {
     assert_reads(LIST("<item><other>text<key>no</key></other><key>yes</key></item>"), true, "yes;");
@@ -91,6 +105,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(text_is_decoded_and_kept_whole),
+        cmocka_unit_test(a_long_document_may_be_cut_inside_a_character_or_an_entity),
         cmocka_unit_test(an_element_matches_only_at_its_whole_path),
         cmocka_unit_test(a_document_of_another_shape_is_refused),
         cmocka_unit_test(nesting_ends_at_32_levels),

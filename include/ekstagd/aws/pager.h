@@ -33,5 +33,8 @@ struct pager *pager_start(struct aws_client *client, const struct aws_operation 
 struct pager *pager_start_on(struct channel *channel, const struct aws_operation *operation, const void *arguments,
                              enum aws_priority priority, pager_done_fn *done, void *context);
 
+/* `thin` gets the pager's context and the result after each page but the last. It may free what is not needed. */
+void pager_thin_with(struct pager *pager, void (*thin)(void *context, void *result));
+
 /* Synchronous: `done` will not fire. Takes NULL. */
 void pager_cancel(struct pager *pager);
