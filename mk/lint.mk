@@ -4,7 +4,8 @@
 CI_PACKAGES += clang-format clang-tidy shellcheck flake8
 
 C_FILES = $(shell find src include test -name '*.[ch]')
-SHELL_FILES = $(shell grep -rlE '^\#!/(usr/)?bin/(env )?(ba)?sh|^\# shellcheck shell=' .ci deploy test 2>/dev/null)
+SHELL_FILES = $(shell grep -rlE --exclude='*.py' --exclude='*.c' --exclude-dir=corpus --exclude-dir=__pycache__ \
+	'^\#!/(usr/)?bin/(env )?(ba)?sh|^\# shellcheck shell=' .ci deploy test 2>/dev/null)
 TIDY_STAMPS = $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 
 .PHONY: lint lint-format lint-types lint-tidy lint-shell lint-python format

@@ -179,7 +179,8 @@ bool resource_defer_marker(struct resource *resource, const struct fleet *fleet,
             certain_at = fmax(certain_at, write->at + read_lag(fleet));
     if (resource->read_at >= certain_at)
         return false;
-    resource->doubted_at = resource->setback.retry_at = certain_at;
+    resource->doubted_at = certain_at;
+    setback_await_outcome(&resource->setback, certain_at);
     return true;
 }
 

@@ -39,6 +39,14 @@ void setback_note_write(struct setback *setback, const struct fleet *fleet, cons
     wait_up_to(setback, fleet, fmin(QUICK_WAIT, fleet->config->interval), SETBACK_LONGEST_WAIT);
 }
 
+void setback_await_outcome(struct setback *setback, double until)
+{
+    static const struct error unknown = {.kind = ERROR_TRANSIENT, .message = "the outcome of a write is not yet known"};
+    if (!setback->error)
+        error_store(&setback->error, &unknown);
+    setback->retry_at = until;
+}
+
 bool setback_waits(const struct setback *setback, double now)
 {
     return now < setback->retry_at;

@@ -4,6 +4,7 @@
 #include "sim/settings.h"
 
 #include <math.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -57,8 +58,17 @@ void trace(const char *format, ...)
     va_end(arguments);
 }
 
+static void on_crash(int signal_number)
+{
+    broken("crash: %s", strsignal(signal_number)); // NOLINT(bugprone-signal-handler): the process is lost anyway
+}
+
 void promises_begin(unsigned long seed, bool tracing)
 {
+    signal(SIGABRT, on_crash);
+#ifndef __SANITIZE_ADDRESS__
+    signal(SIGSEGV, on_crash);
+#endif
     memset(&run, 0, sizeof run);
     run.seed = seed;
     run.tracing = tracing;
@@ -166,7 +176,7 @@ static void check_key(struct thing *thing, const struct write *write, enum key k
         check_owned(thing, key);
     if (write->keys[key])
         check_wanted(thing, key, write->after.values[key]);
-    else if (claims && !history->ever_claimed && history->provenance != INHERITED &&
+    else if (claims && !history->ever_claimed && !thing->tags.values[key] &&
              since_any_wanted(thing, key) > source_window())
         broken("unwanted write: %s on %s was claimed, and no source asks for it", key_name(key), thing->id);
 

@@ -20,5 +20,9 @@ void setback_note(struct setback *setback, const struct fleet *fleet, const stru
 /* For a write, which the call does not retry: the first few waits after a passing fault are short. */
 void setback_note_write(struct setback *setback, const struct fleet *fleet, const struct error *error);
 
+/* Waits until then for the outcome of an earlier write to show. It counts as no further failure. */
+void setback_await_outcome(struct setback *setback, double until);
+
+/* One that waits has an error. */
 bool setback_waits(const struct setback *setback, double now);
 void setback_clear(struct setback *setback);
