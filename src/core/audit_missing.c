@@ -44,12 +44,9 @@ static void require(const struct search *search, enum autoscaler_section section
     if (is_tagged(search->input->tags, section, name) || is_reported(search->flaws, key) ||
         key_misleads_autoscaler(key))
         return;
-    const char *source = source_name(want.source);
     flaws_add(search->flaws, want.reason, &(struct tag){.key = key}, xstrdup(want.message),
-              search->input->nodegroup
-                  ? xasprintf("Add the tag with the value \"%s\"; \"--propagate %s\" does so.", value, source)
-                  : xasprintf("Add the tag with the value \"%s\"; \"%s: true\" in a rule of kind self-managed does so.",
-                              value, source));
+              xasprintf("Add the tag with the value \"%s\", or enable ekstagd's source \"%s\"%s.", value,
+                        source_name(want.source), search->input->nodegroup ? "" : " in a rule of kind self-managed"));
 }
 
 /* A taint that goes once the node has started must stay untagged, or the group would scale up for no ordinary pod. */

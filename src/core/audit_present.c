@@ -77,8 +77,8 @@ static void accuse_of_form(const struct suspect *suspect, enum taint_reading rea
     const char *fault =
         reading == TAINT_INERT ? "The autoscaler takes all that follows the first colon for the effect, "
                                  "and there is stray text, so the taint repels no pod"
-        : !names_effect        ? "The value has no effect, so the autoscaler silently drops this tag"
-        : !strchr(value, ':')  ? "The effect has no colon before it, so the autoscaler silently drops this tag"
+        : !names_effect ? "The value lacks an effect, such as :NoSchedule, so the autoscaler silently drops this tag"
+        : !strchr(value, ':') ? "The effect has no colon before it, so the autoscaler silently drops this tag"
                               : "The effect is not spelled as in Kubernetes, so the autoscaler silently drops this tag";
     accuse(suspect, reading == TAINT_INERT ? FLAW_TAINT_INERT : FLAW_TAINT_DROPPED,
            xasprintf("%s. It may then add nodes for pods that cannot run on them.", fault), mend_taint(suspect));
@@ -208,7 +208,7 @@ static void check_nodegroup_tag(struct suspect *suspect)
     if (copy)
         return;
 
-    const char *fix = "Put the tag on the Auto Scaling group; \"--propagate tags\" does so.";
+    const char *fix = "Put the tag on the Auto Scaling group, or enable ekstagd's source \"tags\".";
     if (section == SECTION_NONE)
         check_unread_key(suspect);
     else if (section != SECTION_RESOURCE)

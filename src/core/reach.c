@@ -73,9 +73,10 @@ static void apply_layer(struct survey *survey, const struct policy_layer *layer,
         add_pattern(&reach->names, "", layer->name_glob ? layer->name_glob : "*");
 }
 
+/* Whether a glob that may match one of `names` matches them all. */
 static bool covers(const char *glob, const char *names)
 {
-    return !glob || str_eq(glob, "*") || str_eq(glob, names) || (!glob_has_wildcard(names) && glob_match(glob, names));
+    return !glob || str_eq(glob, "*") || str_eq(glob, names) || !glob_has_wildcard(names);
 }
 
 static void apply_rules(struct survey *survey, const struct policy_rules *rules, const char *clusters)

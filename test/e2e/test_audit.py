@@ -28,7 +28,7 @@ CASES = {
     "stale": ({}, {TAINT + "old": "x:NoSchedule"}, "taint_stale", TAINT + "old", "Delete"),
     "valueless": ({"taints": ["spot:NO_EXECUTE"]}, {}, "taint_untagged", TAINT + "spot", '":NoExecute"'),
     "windows": (WINDOWS, {}, "windows_os", LABEL + "kubernetes.io/os", '"windows"'),
-    "misplaced": ({"tags": {LABEL + "env": "test"}}, {}, "nodegroup_only", LABEL + "env", "--propagate tags"),
+    "misplaced": ({"tags": {LABEL + "env": "test"}}, {}, "nodegroup_only", LABEL + "env", 'source "tags"'),
 }
 
 
@@ -118,6 +118,13 @@ def test_what_the_fixes_advise_leaves_no_finding(aws, ekstagd):
     ekstagd.apply("--propagate", "labels,taints,tags,hints", defaults={"on_conflict": "overwrite"},
                   groups=[{"match": {"kind": "self-managed"}}])
     assert audit(ekstagd, "--autoscaler-version", "1.23")["findings"] == []
+
+
+def test_the_count_does_not_pass_off_a_failure_as_clean(aws, ekstagd):
+    aws.add_nodegroup("prod", "web", **WINDOWS)
+    stdout = ekstagd.run("audit", "--cluster", "prod,absent", "--autoscaler-version", "1.32", status=1).stdout
+    assert f"windows_os: {LABEL}kubernetes.io/os is missing" in stdout
+    assert stdout.endswith("for cluster-autoscaler 1.32; 1 error, so not everything was judged.\n")
 
 
 def test_text_output(aws, ekstagd):

@@ -3,7 +3,7 @@
 import pytest
 
 from harness import LABEL, MARKER, marked
-from standin import faults
+from standin import ACCOUNT, faults
 
 CONFIG = """\
 clusters: [prod]
@@ -90,10 +90,38 @@ def test_a_full_group_has_no_room(aws, ekstagd):
     assert rows(resource, "reason") >= {("a", None), ("b", "no_room")} and resource["free_slots"] == 0
 
 
+def test_an_owned_tag_may_make_room_for_an_earlier_source(aws, ekstagd):
+    group = aws.add_nodegroup("prod", "web", labels={"a": "1"}, tags={"b": "1"})
+    group.asg.set_tags({**marked({"b": "1"}), **{f"x{n}": "" for n in range(43)}})
+    assert ("b", "remove", "no_room") in rows(explain(ekstagd, "--propagate", "labels,tags")["resources"][0],
+                                              "status", "reason")
+
+
+def test_what_ekstagd_will_not_follow_or_touch_is_said(aws, ekstagd):
+    group = aws.add_nodegroup("prod", "web", tags={"a": "1"})
+    group.asg.set_tags({"a": "1"})
+    assert "synced: it is not ours" in ekstagd.run("explain", "prod/web", "--propagate", "tags").stdout
+    group.asg.set_tags({MARKER: "2:later"})
+    assert "read-only" in ekstagd.run("explain", "prod/web", "--propagate", "tags", status=1).stdout
+    group.update(status="DELETING")
+    assert "being deleted" in ekstagd.run("explain", "prod/web", "--propagate", "tags").stdout
+
+
+def test_a_name_that_two_targets_have_is_explained_for_each(aws, ekstagd):
+    regions = ["eu-west-1", "us-east-1"]
+    for name in regions:
+        aws.region(name=name).add_nodegroup("prod", "web")
+    args = "explain", "prod/web", "-c", ekstagd.config(clusters=None, targets=[{"clusters": ["*"], "regions": regions}])
+    assert [group["region"] for group in ekstagd.run(*args, "--output", "json").json()["groups"]] == regions
+    stdout = ekstagd.run(*args).stdout
+    assert all(f"prod/web (managed) in {ACCOUNT} {name}" in stdout for name in regions)
+
+
 def test_a_pending_group_shows_what_it_will_get(aws, ekstagd):
     aws.add_nodegroup("prod", "web", asg_count=0, tags={"a": "1"})
     resource, = explain(ekstagd, "--propagate", "tags")["resources"]
     assert rows(resource, "status") == {("a", "add")} and "resource" not in resource
+    assert "Nothing to tag was found\n  a=1" in ekstagd.run("explain", "prod/web", "--propagate", "tags").stdout
 
 
 def test_a_hint_that_is_not_given_has_a_note(aws, ekstagd):

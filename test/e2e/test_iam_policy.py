@@ -19,7 +19,8 @@ SETTINGS = {
     "self-managed under a glob": dict(clusters=["*"], groups=[{
         "match": {"kind": "self-managed", "name": "gpu-*"}, "running": RUNNING,
         "extra_tags": {"a/b": {"value": "1", "propagate_at_launch": True}}}]),
-    "running with no source": dict(defaults={"running": RUNNING}),
+    "two named rules": dict(groups=[{"match": {"name": name}, "labels": True} for name in ("gpu-a", "gpu-b")]),
+    "running with no source": dict(clusters=["p*"], defaults={"running": RUNNING}),
     "a rule for another cluster": dict(groups=[{"match": {"cluster": "other"}, "hints": True, "cluster_tags": True}]),
     "a rule that undoes the defaults": dict(defaults={"cluster_tags": True, "running": RUNNING},
                                             groups=[{"match": {}, "cluster_tags": False, "running": []}]),

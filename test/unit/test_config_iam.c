@@ -65,6 +65,8 @@ static void a_certain_rule_replaces_and_any_other_adds(UNUSED void **state)
     expect_reach(BASE "groups: [{match: {cluster: 'p*'}, " CHANGE, KIND_MANAGED, "prod", replaced);
     expect_reach(BASE "groups: [{match: {cluster: 'p*'}, " CHANGE, KIND_MANAGED, "p*", replaced);
     expect_reach(BASE "groups: [{match: {cluster: prod}, " CHANGE, KIND_MANAGED, "p*", added);
+    expect_reach("defaults: {extra_tags: {a: v}}, groups: [{match: {name: gpu}, extra_tags: {a: w}}]", KIND_MANAGED,
+                 "prod", "names=* keys=a ");
     expect_reach(BASE "groups: [{match: {name: gpu}, " CHANGE, KIND_MANAGED, "prod", added);
     expect_reach(BASE "groups: [{match: {cluster: 's*'}, " CHANGE, KIND_MANAGED, "p*", untouched);
 }

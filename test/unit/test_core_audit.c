@@ -85,7 +85,7 @@ static void own(struct scene *scene, const char *key)
 static void a_malformed_taint_is_told_what_is_wrong(void **state)
 {
     struct scene *scene = *state;
-    expect_with(scene, P "taint/a", "x", "taint_dropped ", "has no effect");
+    expect_with(scene, P "taint/a", "x", "taint_dropped ", "lacks an effect");
     expect_words(scene, "\"x:NoSchedule\" (or NoExecute");
     expect_with(scene, P "taint/a", "NoExecute", "taint_dropped ", "no colon");
     expect_words(scene, "\":NoExecute\", or delete");
@@ -154,7 +154,7 @@ static void only_a_lasting_taint_that_repels_needs_a_tag(void **state)
     taints_add(taints, "a", NULL, EFFECT_NO_SCHEDULE);
     taints_add(taints, "a", NULL, EFFECT_NO_EXECUTE);
     expect(scene, "taint_untagged ");
-    expect_words(scene, "\":NoExecute\"; \"--propagate taints\"");
+    expect_words(scene, "\":NoExecute\", or enable ekstagd's source \"taints\".");
     expect_with(scene, "2/" P "taint/a", ":NoExecute", "", NULL);
     expect_with(scene, P "taint/valued", ":NoSchedule", "taint_untagged ", NULL);
 }
@@ -193,7 +193,7 @@ static void windows_needs_its_label(void **state)
     expect(scene, "");
     scene->input.nodegroup = NULL;
     expect(scene, "windows_os ");
-    expect_words(scene, "\"hints: true\" in a rule of kind self-managed");
+    expect_words(scene, "\"hints\" in a rule of kind self-managed");
 }
 
 static void what_only_the_user_data_sets_needs_a_tag(void **state)
