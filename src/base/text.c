@@ -79,6 +79,22 @@ bool glob_has_wildcard(const char *pattern)
     return strpbrk(pattern, "*?") != NULL;
 }
 
+bool glob_may_overlap(const char *left, const char *right)
+{
+    if (!glob_has_wildcard(left))
+        return glob_match(right, left);
+    if (!glob_has_wildcard(right))
+        return glob_match(left, right);
+    for (const char *l = left, *r = right; !strchr("*?", *l) && !strchr("*?", *r); l++, r++)
+        if (*l != *r)
+            return false;
+    for (const char *l = strchr(left, '\0') - 1, *r = strchr(right, '\0') - 1; !strchr("*?", *l) && !strchr("*?", *r);
+         l--, r--)
+        if (*l != *r)
+            return false;
+    return true;
+}
+
 /* Control characters, line separators, the marks that change the direction of text, and what YAML cannot hold. */
 static bool is_unprintable(uint32_t c)
 {

@@ -32,7 +32,9 @@ void prose_heading(struct buf *out, const struct finding *place, const char *det
 {
     const char *const *fields = place->fields;
     CLEANUP(buf_done) struct buf heading = {0};
-    buf_printf(&heading, "%s/%s (%s)", fields[FIELD_CLUSTER], fields[FIELD_GROUP], detail);
+    buf_printf(&heading, "%s/%s", fields[FIELD_CLUSTER], fields[FIELD_GROUP]);
+    if (detail)
+        buf_printf(&heading, " (%s)", detail);
     if (many_targets)
         buf_printf(&heading, " in %s %s", fields[FIELD_ACCOUNT] ? fields[FIELD_ACCOUNT] : "?", fields[FIELD_REGION]);
     output_paint(out, COLOUR_BOLD, heading.data);

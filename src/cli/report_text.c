@@ -1,21 +1,7 @@
 #include "ekstagd/base/text.h"
 #include "ekstagd/cli/output.h"
+#include "ekstagd/cli/prose.h"
 #include "ekstagd/cli/report.h"
-
-static void print_heading(const struct report *report, const struct finding *finding, struct buf *out)
-{
-    const char *const *fields = finding->fields;
-    CLEANUP(buf_done) struct buf heading = {0};
-    buf_printf(&heading, "%s/%s", fields[FIELD_CLUSTER], fields[FIELD_GROUP]);
-    if (finding->resource_type != RESOURCE_ASG)
-        buf_puts(&heading, " (running resources)");
-    else if (fields[FIELD_RESOURCE])
-        buf_printf(&heading, " (%s)", fields[FIELD_RESOURCE]);
-    if (report->many_targets)
-        buf_printf(&heading, " in %s %s", fields[FIELD_ACCOUNT] ? fields[FIELD_ACCOUNT] : "?", fields[FIELD_REGION]);
-    output_paint(out, COLOUR_BOLD, heading.data);
-    buf_putc(out, '\n');
-}
 
 static enum colour describe(const struct finding *finding, struct buf *line)
 {
@@ -77,11 +63,6 @@ static size_t merge_lines(const struct report *report, struct findings *lines)
     return skips;
 }
 
-static const char *plural(size_t count)
-{
-    return count == 1 ? "" : "s";
-}
-
 static void print_count(const struct report *report, size_t skips, struct buf *out)
 {
     size_t counts[ACTION_COUNT] = {0};
@@ -94,14 +75,14 @@ static void print_count(const struct report *report, size_t skips, struct buf *o
                                    : "Plan: %zu to add, %zu to update, %zu to remove, %zu to adopt",
                    counts[ACTION_ADD], counts[ACTION_UPDATE], counts[ACTION_REMOVE], counts[ACTION_ADOPT]);
     else if (report->markers > 0)
-        buf_printf(out, "No changes to tags; %zu ownership marker%s %s", report->markers, plural(report->markers),
+        buf_printf(out, "No changes to tags; %zu ownership marker%s %s", report->markers, prose_plural(report->markers),
                    report->applied ? "rewritten or removed" : "to rewrite or remove");
     else
         buf_puts(out, report->errors.len && !report->applied ? "No changes in what could be read" : "No changes");
     if (report->changes.len > 0 || skips > 0)
         buf_printf(out, "; %zu skipped", skips);
     if (report->errors.len > 0)
-        buf_printf(out, "; %zu error%s", report->errors.len, plural(report->errors.len));
+        buf_printf(out, "; %zu error%s", report->errors.len, prose_plural(report->errors.len));
     buf_puts(out, ".\n");
 }
 
@@ -125,7 +106,10 @@ void report_print_text(const struct report *report, struct buf *out)
         while (end < lines.len && share_line(finding, lines.items[end]))
             end++;
         if (first == 0 || !report_same_heading(lines.items[first - 1], finding))
-            print_heading(report, finding, out);
+            prose_heading(out, finding,
+                          finding->resource_type == RESOURCE_ASG ? finding->fields[FIELD_RESOURCE]
+                                                                 : "running resources",
+                          report->many_targets);
         print_line(finding, end - first, out);
         if (end == lines.len || !report_same_heading(finding, lines.items[end]))
             buf_putc(out, '\n');

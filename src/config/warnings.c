@@ -147,28 +147,11 @@ static void check_layer(struct survey *survey, const struct policy_layer *layer,
     check_running(survey, layer, kinds);
 }
 
-/* False only when no name can match both. Two globs are compared by what precedes and follows their wildcards. */
-static bool globs_may_overlap(const char *left, const char *right)
-{
-    if (!glob_has_wildcard(left))
-        return glob_match(right, left);
-    if (!glob_has_wildcard(right))
-        return glob_match(left, right);
-    for (const char *l = left, *r = right; !strchr("*?", *l) && !strchr("*?", *r); l++, r++)
-        if (*l != *r)
-            return false;
-    for (const char *l = strchr(left, '\0') - 1, *r = strchr(right, '\0') - 1; !strchr("*?", *l) && !strchr("*?", *r);
-         l--, r--)
-        if (*l != *r)
-            return false;
-    return true;
-}
-
 static bool may_be_in_scope(const struct config *config, const char *glob)
 {
     VEC_EACH (target, &config->targets)
         VEC_EACH (cluster, &target->clusters)
-            if (globs_may_overlap(*cluster, glob))
+            if (glob_may_overlap(*cluster, glob))
                 return true;
     return false;
 }

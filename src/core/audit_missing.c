@@ -104,15 +104,6 @@ static bool eks_has_label(const struct nodegroup *nodegroup, const char *name)
     return nodegroup && tagset_find(&nodegroup->labels, name);
 }
 
-static bool eks_has_taint(const struct nodegroup *nodegroup, const char *key)
-{
-    if (nodegroup)
-        VEC_EACH (taint, &nodegroup->taints)
-            if (str_eq(taint->key, key))
-                return true;
-    return false;
-}
-
 /* Those that the autoscaler works out, or that EKS and eksctl put on every node for their own use. */
 static bool is_stock_label(const char *name)
 {
@@ -139,7 +130,7 @@ static void check_userdata(const struct search *search, const struct userdata *u
         if (!is_stock_label(label->key) && !eks_has_label(nodegroup, label->key))
             require(search, SECTION_LABEL, label->key, label->value, label_want);
     VEC_EACH (taint, &userdata->taints)
-        if (!eks_has_taint(nodegroup, taint->key))
+        if (!nodegroup || !taints_have_key(&nodegroup->taints, taint->key))
             require_taint(search, taint, taint_want);
 }
 

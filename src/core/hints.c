@@ -89,14 +89,6 @@ static void add_label(struct hints *hints, const char *name, const char *value)
     tagset_put(&hints->tags, key, value, false);
 }
 
-static bool has_taint_key(const struct nodegroup *nodegroup, const char *key)
-{
-    VEC_EACH (taint, &nodegroup->taints)
-        if (str_eq(taint->key, key))
-            return true;
-    return false;
-}
-
 /* A tag holds one taint: the strongest, and of equals the first. */
 static bool is_outranked(const struct taint *taint, const struct taints *taints)
 {
@@ -121,7 +113,7 @@ static void add_from_userdata(struct hints *hints, const struct userdata *userda
             continue;
         AUTO_FREE char *key = xasprintf(TAINT "%s", taint->key);
         AUTO_FREE char *value = xasprintf("%s:%s", taint->value, taint_effect_name(taint->effect));
-        if (has_taint_key(nodegroup, taint->key))
+        if (taints_have_key(&nodegroup->taints, taint->key))
             note(hints, "no hint for the taint %s: the node group has it too", taint->key);
         else
             tagset_put(&hints->tags, key, value, false);

@@ -1,5 +1,7 @@
 #include "ekstagd/core/nodegroup.h"
 
+#include <string.h>
+
 const char *taint_effect_name(enum taint_effect effect)
 {
     static const char *const names[] = {NULL, "PreferNoSchedule", "NoSchedule", "NoExecute"};
@@ -10,6 +12,14 @@ void taints_add(struct taints *taints, const char *key, const char *value, enum 
 {
     struct taint taint = {.key = xstrdup(key), .value = xstrdup(value), .effect = effect};
     *VEC_PUSH(taints) = taint;
+}
+
+bool taints_have_key(const struct taints *taints, const char *key)
+{
+    VEC_EACH (taint, taints)
+        if (strcmp(taint->key, key) == 0)
+            return true;
+    return false;
 }
 
 void taints_done(struct taints *taints)

@@ -84,8 +84,7 @@ static void apply_rules(struct survey *survey, const struct policy_rules *rules,
     unsigned searched = 0;
     apply_layer(survey, &rules->defaults, false, true);
     VEC_EACH (rule, &rules->groups) {
-        if (rule->kind != survey->kind ||
-            (rule->cluster_glob && !iam_patterns_may_overlap(rule->cluster_glob, clusters)))
+        if (rule->kind != survey->kind || (rule->cluster_glob && !glob_may_overlap(rule->cluster_glob, clusters)))
             continue;
         apply_layer(survey, rule, true, covers(rule->cluster_glob, clusters) && covers(rule->name_glob, "*"));
         searched |= rule->running_origin ? rule->running : rules->defaults.running;

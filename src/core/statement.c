@@ -37,14 +37,18 @@ void iam_patterns_add(struct strvec *patterns, const char *pattern)
     strvec_add(patterns, pattern);
 }
 
+/* It matches no less than the pattern, which may go on with an escape such as ${*}. */
+static char *loose_glob(const char *pattern)
+{
+    size_t plain = strcspn(pattern, "$");
+    return xasprintf("%.*s%s", (int)plain, pattern, pattern[plain] ? "*" : "");
+}
+
 bool iam_patterns_may_overlap(const char *left, const char *right)
 {
-    size_t left_fixed = strcspn(left, "*?$"), right_fixed = strcspn(right, "*?$");
-    if (!left[left_fixed] && !strchr(right, '$'))
-        return glob_match(right, left);
-    if (!right[right_fixed] && !strchr(left, '$'))
-        return glob_match(left, right);
-    return strncmp(left, right, left_fixed < right_fixed ? left_fixed : right_fixed) == 0;
+    AUTO_FREE char *left_glob = loose_glob(left);
+    AUTO_FREE char *right_glob = loose_glob(right);
+    return glob_may_overlap(left_glob, right_glob);
 }
 
 static bool has_subject(const struct iam_condition *condition, enum iam_operator test, const char *key)

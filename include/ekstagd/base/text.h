@@ -26,6 +26,9 @@ bool glob_match(const char *pattern, const char *text);
 bool glob_match_any(const struct strvec *patterns, const char *text);
 bool glob_has_wildcard(const char *pattern);
 
+/* False only when no text can match both. Two globs are compared by what precedes and follows their wildcards. */
+bool glob_may_overlap(const char *left, const char *right);
+
 /* Appends text so that it cannot end a line, drive a terminal or reorder what is shown. */
 void text_escape(struct buf *out, const char *text);
 

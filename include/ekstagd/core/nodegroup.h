@@ -47,6 +47,8 @@ const char *taint_effect_name(enum taint_effect effect);
 /* Copies the strings. */
 void taints_add(struct taints *taints, const char *key, const char *value, enum taint_effect effect);
 
+bool taints_have_key(const struct taints *taints, const char *key);
+
 void taints_done(struct taints *taints);
 void template_ref_done(struct template_ref *ref);
 void nodegroup_done(struct nodegroup *nodegroup);

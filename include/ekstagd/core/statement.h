@@ -34,7 +34,7 @@ char *iam_pattern(const char *literal, const char *glob);
 /* Adds a copy to a set of patterns, unless it is there. "*" takes the place of all others. */
 void iam_patterns_add(struct strvec *patterns, const char *pattern);
 
-/* False only if no text matches both. Each is a glob or an IAM pattern. */
+/* False only if no text matches both. */
 bool iam_patterns_may_overlap(const char *left, const char *right);
 
 /* Adds the value to the statement's condition with this test and key, or to a new one. */
