@@ -52,4 +52,7 @@ def growth(options):
     if {500, 5000} <= lives.keys():
         report.at_most("CPU at rest, 5,000 groups against 500", lives[5000].round_cpu / lives[500].round_cpu, 10,
                        "{:.1f}x")
+        # A daemon that is short of CPU skips reads, which would flatter that ratio.
+        report.at_least("Calls made at 5,000 groups, of those due",
+                        lives[5000].round_calls / fleet.calls_a_refresh(5000, REFRESH / INTERVAL), 0.95, "{:.0%}")
     return report

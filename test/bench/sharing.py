@@ -34,7 +34,7 @@ def sync_beside_neighbours(aws):
         config = program.config(clusters=None, targets=[{"regions": list(neighbours), "clusters": ["*"]}],
                                 defaults=fleet.SOURCES, interval=None, refresh=None, rate_limit=None)
         subprocess.run([BINARY, "apply", "--config", config], env=program.environment, stdout=subprocess.DEVNULL,
-                       check=True)
+                       timeout=30 * 60, check=True)
     return neighbours
 
 
