@@ -10,13 +10,16 @@ static bool same_template(const struct template_ref *left, const struct template
 
 static void absorb(struct target *target, struct asg *read, double began)
 {
+    if (read->tags_known && !resources_find(&target->asgs, read->name))
+        return;
     struct resource *asg = resources_get(&target->asgs, RESOURCE_ASG, read->name);
     bool is_new = asg->read_at == 0;
     if (began < asg->read_at)
         return;
     target_learn_account(target, read->account);
 
-    bool changed = resource_observe(asg, target->fleet, &read->tags, began);
+    bool changed = !read->tags_known && resource_observe(asg, target->fleet, &read->tags, began);
+    asg->read_at = began;
     changed |= asg->deleting != read->deleting || !same_template(&asg->template, &read->template);
     if (changed) {
         asg->deleting = read->deleting;
@@ -71,8 +74,26 @@ static void on_listed(void *context, void *result, const struct error *error)
                 group_wake(*group, now);
 }
 
+/* A listing is held until its last page. Tags that are no news are let go, or it would hold a second copy of them all.
+ */
+static void drop_known_tags(void *context, void *result)
+{
+    const struct target *target = context;
+    struct asg_list *list = result;
+    for (size_t i = list->len; i-- > 0 && !list->items[i].thinned;) {
+        struct asg *read = &list->items[i];
+        const struct resource *asg = resources_find(&target->asgs, read->name);
+        read->thinned = true;
+        read->tags_known =
+            asg && asg->recent_writes.len == 0 && asg->doubted_at == 0 && tagset_equal(&asg->tags, &read->tags);
+        if (read->tags_known)
+            tagset_done(&read->tags);
+    }
+}
+
 void survey_start(void *context)
 {
     struct target *target = context;
     reading_start(&target->asg_listing, &autoscaling_describe_groups, NULL, AWS_ROUTINE, on_listed, target);
+    pager_thin_with(target->asg_listing.pager, drop_known_tags);
 }
