@@ -103,6 +103,13 @@ static void log_end(const struct condition *condition)
         finding_log(&finding, LEVEL_INFO, "sync.recovered", "no longer failing to ", condition->resources);
 }
 
+/* Nodes come and go, so their number is news only when it has doubled. */
+static bool is_worth_logging(const struct condition *condition, double now)
+{
+    return condition->logged_at == 0 || now - condition->logged_at >= REMINDER_INTERVAL ||
+           condition->resources >= 2 * condition->resources_logged;
+}
+
 void conditions_close_round(struct conditions *conditions, struct fleet *fleet)
 {
     double now = loop_now(fleet->loop);
@@ -116,9 +123,10 @@ void conditions_close_round(struct conditions *conditions, struct fleet *fleet)
         }
         if (condition->noted) {
             condition->resources = condition->finding->resource_type == RESOURCE_ASG ? 1 : condition->noted;
-            if (condition->logged_at == 0 || now - condition->logged_at >= REMINDER_INTERVAL) {
+            if (is_worth_logging(condition, now)) {
                 log_start(condition, &fleet->options);
                 condition->logged_at = now;
+                condition->resources_logged = condition->resources;
             }
         }
         condition->noted = 0;

@@ -205,6 +205,17 @@ def test_a_dry_run_reports_each_kind_once_and_writes_nothing(aws, ekstagd, group
     assert aws.writes() == []
 
 
+def test_a_condition_is_logged_again_when_it_has_spread_to_twice_as_many(aws, ekstagd, group):
+    group.asg.launch(3)
+    daemon = ekstagd.start("--dry-run", defaults={**POLICY, "running": ["instances"]})
+    daemon.wait_for("drift.detected", count=2)
+    for more in (2, 1):
+        group.asg.launch(more)
+        wait_for_refreshes(aws)
+    daemon.wait_for("drift.detected", count=3)
+    assert [event.get("count") for event in daemon.events("drift.detected")] == [None, 3, 6]
+
+
 def test_purge_cleans_instances_and_what_they_inherited(aws, ekstagd, group):
     nodes = group.asg.launch()
     ekstagd.apply(defaults=POLICY)

@@ -14,6 +14,7 @@ struct condition {
     double logged_at; /* 0 if it is new or has changed */
     size_t noted;     /* in this round */
     size_t resources; /* that it stands for */
+    size_t resources_logged;
     bool kept;
 };
 
