@@ -83,9 +83,12 @@ static format_fn *format_of_whole(const char *text)
 
 static bool read_text(struct reader *reader, struct span content, const char *type)
 {
-    if (memchr(content.data, '\0', content.len))
-        return (type && !str_after(type, "text/") && !str_eq(type, "application/node.eks.aws")) ||
-               reader_refuse(reader, "it is binary, or text that is not UTF-8");
+    if (memchr(content.data, '\0', content.len)) {
+        bool may_be_binary = type && !str_after(type, "text/") && !str_eq(type, "application/node.eks.aws");
+        if (may_be_binary)
+            return true;
+        return reader_refuse(reader, "it is binary, or text that is not UTF-8");
+    }
 
     CLEANUP(buf_done) struct buf lines = {0};
     for (size_t i = 0; i < content.len; i++)
@@ -129,7 +132,9 @@ static bool read_mime(struct reader *reader, struct span message, struct place p
         for (struct span part; (step = mime_next_part(&entity, &part)) == MIME_PART;)
             if (!read_mime(reader, part, place))
                 return false;
-        return step == MIME_END || reader_refuse(reader, "a MIME boundary is missing");
+        if (step == MIME_END)
+            return true;
+        return reader_refuse(reader, "a MIME boundary is missing");
     }
     if (str_eq(entity.encoding.data, "base64"))
         return read_base64(reader, entity.body, place);

@@ -62,5 +62,7 @@ bool bottlerocket_read(struct reader *reader, const char *text)
     struct settings settings = {.reader = reader};
     bool valid = toml_read(text, on_value, &settings);
     reader_add_start(reader, OS_BOTTLEROCKET, &settings.kubelet);
-    return valid || reader_refuse(reader, "its TOML is not valid, or nests too deep");
+    if (valid)
+        return true;
+    return reader_refuse(reader, "its TOML is not valid, or nests too deep");
 }

@@ -108,7 +108,9 @@ static bool is_present(struct document *document, const yaml_node_t *node, yaml_
     if (!node || (node->type == YAML_SCALAR_NODE && node->data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
                   is_one_of((const char *)node->data.scalar.value, nulls)))
         return false;
-    return node->type == type || reader_refuse(document->reader, "its YAML has a value of the wrong type");
+    if (node->type == type)
+        return true;
+    return reader_refuse(document->reader, "its YAML has a value of the wrong type");
 }
 
 const char *document_text(struct document *document, const yaml_node_t *scalar)

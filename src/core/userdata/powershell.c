@@ -177,7 +177,9 @@ static bool read_block(struct reader *reader, const char *block)
     }
     reader_notice(reader, buf_str(&lexer.aside));
     buf_done(&lexer.aside);
-    return closed || reader_refuse(reader, "a PowerShell script has an unclosed quote or bracket, or nests too deep");
+    if (closed)
+        return true;
+    return reader_refuse(reader, "a PowerShell script has an unclosed quote or bracket, or nests too deep");
 }
 
 bool powershell_read(struct reader *reader, const char *text)

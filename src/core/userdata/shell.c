@@ -157,5 +157,7 @@ bool shell_read(struct reader *reader, const char *text)
     if (!script.variable_used)
         reader_notice(reader, buf_str(&script.variable));
     buf_done(&script.variable);
-    return closed || reader_refuse(reader, "a script has an unclosed quote or substitution, or nests too deep");
+    if (closed)
+        return true;
+    return reader_refuse(reader, "a script has an unclosed quote or substitution, or nests too deep");
 }
