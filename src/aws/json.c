@@ -2,9 +2,8 @@
 
 #include "ekstagd/io/wiping.h"
 
-json_t *json_read_object(const char *document, size_t length, struct error *error)
+static json_t *read_object(const char *document, size_t length, struct error *error)
 {
-    json_set_alloc_funcs(xmalloc, wiping_free);
     json_error_t problem; /* its text quotes the document, which may hold secrets */
     json_t *root = json_loadb(document, length, JSON_REJECT_DUPLICATES, &problem);
     if (json_is_object(root))
@@ -15,6 +14,18 @@ json_t *json_read_object(const char *document, size_t length, struct error *erro
         error_set(error, "not a JSON object");
     json_decref(root);
     return NULL;
+}
+
+json_t *json_read_object(const char *document, size_t length, struct error *error)
+{
+    json_set_alloc_funcs(xmalloc, wiping_free);
+    return read_object(document, length, error);
+}
+
+json_t *json_read_public_object(const char *document, size_t length, struct error *error)
+{
+    json_set_alloc_funcs(xmalloc, free);
+    return read_object(document, length, error);
 }
 
 bool json_member(const json_t *object, const char *name, json_type type, json_t **member, struct error *error)

@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
-/* Makes room for `extra` bytes and a NUL. Not realloc, which would leave a copy behind unwiped. */
-static void reserve(struct buf *buf, size_t extra)
+/* Not realloc, which would leave a copy behind unwiped. */
+void buf_reserve(struct buf *buf, size_t extra)
 {
     if (extra < buf->cap - buf->len)
         return;
@@ -23,7 +23,7 @@ static void reserve(struct buf *buf, size_t extra)
 
 void buf_append(struct buf *buf, const void *bytes, size_t length)
 {
-    reserve(buf, length);
+    buf_reserve(buf, length);
     if (length)
         memcpy(buf->data + buf->len, bytes, length);
     buf->len += length;
@@ -37,7 +37,7 @@ void buf_puts(struct buf *buf, const char *text)
 
 void buf_putc(struct buf *buf, char byte)
 {
-    reserve(buf, 1);
+    buf_reserve(buf, 1);
     buf->data[buf->len++] = byte;
     buf->data[buf->len] = '\0';
 }
@@ -45,7 +45,7 @@ void buf_putc(struct buf *buf, char byte)
 void buf_printf(struct buf *buf, const char *format, ...)
 {
     for (size_t needed = 0;;) {
-        reserve(buf, needed);
+        buf_reserve(buf, needed);
         va_list arguments;
         va_start(arguments, format);
         int length = vsnprintf(buf->data + buf->len, buf->cap - buf->len, format, arguments);
@@ -69,7 +69,7 @@ const char *buf_str(const struct buf *buf)
 
 char *buf_take(struct buf *buf)
 {
-    reserve(buf, 0);
+    buf_reserve(buf, 0);
     return TAKE(*buf).data;
 }
 

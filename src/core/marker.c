@@ -9,7 +9,7 @@
 
 #define FORMAT_PREFIX "1:"
 
-struct key_hash marker_hash(const char *key)
+static struct key_hash compute_hash(const char *key)
 {
     /* Looked up once: OpenSSL takes longer to find the algorithm than to hash a key. */
     static EVP_MD *sha256;
@@ -24,6 +24,27 @@ struct key_hash marker_hash(const char *key)
     for (size_t i = 0; i < MARKER_HASH_LENGTH; i++)
         hash.text[i] = (char)(base64[i] == '+' ? '-' : base64[i] == '/' ? '_' : base64[i]);
     return hash;
+}
+
+/* A fleet has few keys, and each is hashed for every resource at every review. */
+struct key_hash marker_hash(const char *key)
+{
+    static struct {
+        char key[120];
+        struct key_hash hash;
+    } recent[128];
+    size_t length = strlen(key), slot = length;
+    if (length == 0 || length >= sizeof recent->key)
+        return compute_hash(key);
+    for (size_t i = length > 4 ? length - 4 : 0; i < length; i++)
+        slot = slot * 31 + (unsigned char)key[i];
+    slot %= COUNT_OF(recent);
+
+    if (memcmp(recent[slot].key, key, length + 1) != 0) {
+        memcpy(recent[slot].key, key, length + 1);
+        recent[slot].hash = compute_hash(key);
+    }
+    return recent[slot].hash;
 }
 
 int key_hash_compare(const void *left, const void *right)
@@ -55,8 +76,11 @@ enum marker_form marker_form(const char *value)
 
 bool marker_lists(const char *value, struct key_hash hash)
 {
-    if (marker_form(value) != MARKER_VALID)
-        return false;
+    return marker_form(value) == MARKER_VALID && valid_marker_lists(value, hash);
+}
+
+bool valid_marker_lists(const char *value, struct key_hash hash)
+{
     const char *hashes = value + strlen(FORMAT_PREFIX);
     size_t index;
     return vec_search(hashes, strlen(hashes) / MARKER_HASH_LENGTH, MARKER_HASH_LENGTH, &hash, key_hash_compare, &index);

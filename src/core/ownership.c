@@ -15,7 +15,9 @@ struct markers markers_read(const struct tagset *tags, const char *owner)
             markers.first = tag;
         if (str_eq(name, owner))
             markers.own = tag;
-        markers.newer_format |= marker_form(tag->value) == MARKER_NEWER;
+        enum marker_form form = marker_form(tag->value);
+        markers.any_invalid |= form != MARKER_VALID;
+        markers.newer_format |= form == MARKER_NEWER;
     }
     return markers;
 }
@@ -23,7 +25,7 @@ struct markers markers_read(const struct tagset *tags, const char *owner)
 const struct tag *markers_holder(const struct markers *markers, struct key_hash hash)
 {
     for (size_t i = 0; i < markers->count; i++)
-        if (marker_lists(markers->first[i].value, hash))
+        if ((markers->any_invalid ? marker_lists : valid_marker_lists)(markers->first[i].value, hash))
             return &markers->first[i];
     return NULL;
 }

@@ -156,6 +156,11 @@ static size_t receive(char *bytes, UNUSED size_t one, size_t length, void *conte
     struct curl_transfer *transfer = context;
     if (length > transfer->reply_limit - transfer->reply.body.len)
         return CURL_WRITEFUNC_ERROR;
+    curl_off_t announced = 0;
+    if (transfer->reply.body.len == 0)
+        curl_easy_getinfo(transfer->easy, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &announced);
+    if (announced > 0 && (size_t)announced <= transfer->reply_limit)
+        buf_reserve(&transfer->reply.body, (size_t)announced);
     buf_append(&transfer->reply.body, bytes, length);
     return length;
 }

@@ -8,6 +8,9 @@ struct buf {
     size_t len, cap;
 };
 
+/* Makes room for `extra` more bytes and a NUL. */
+void buf_reserve(struct buf *buf, size_t extra);
+
 void buf_append(struct buf *buf, const void *bytes, size_t length);
 void buf_puts(struct buf *buf, const char *text);
 void buf_putc(struct buf *buf, char byte);

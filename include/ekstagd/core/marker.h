@@ -25,8 +25,9 @@ int key_hash_compare(const void *left, const void *right);
 void marker_key(const char *owner, char key[MARKER_KEY_SIZE]);
 enum marker_form marker_form(const char *value);
 
-/* Only a valid marker lists anything. */
+/* Only a valid marker lists anything. The second is for one that is known to be valid. */
 bool marker_lists(const char *value, struct key_hash hash);
+bool valid_marker_lists(const char *value, struct key_hash hash);
 
 /* Sorts `hashes`, of which there are at most MARKER_HASH_LIMIT. */
 void marker_format(struct key_hash *hashes, size_t count, char value[MARKER_VALUE_SIZE]);

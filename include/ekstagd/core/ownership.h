@@ -8,6 +8,7 @@ struct markers {
     const struct tag *first; /* they are neighbours, in the order of their owners' names */
     size_t count;
     const struct tag *own; /* NULL if absent */
+    bool any_invalid;
     bool newer_format;     /* any of them: the resource is read-only */
 };
 
