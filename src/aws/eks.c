@@ -91,7 +91,7 @@ static bool read_map(const json_t *object, const char *member, struct tagset *se
 
 static bool parse_names(struct aws_page *page, const char *member, struct error *error)
 {
-    json_auto_t *root = json_read_public_object(page->body, page->length, error);
+    json_auto_t *root = json_read_object(page->body, page->length, error);
     json_t *names, *name;
     size_t index;
     if (!root || !require(root, member, JSON_ARRAY, &names, error))
@@ -118,7 +118,7 @@ static bool parse_describe_cluster(struct aws_page *page, struct error *error)
 {
     const struct eks_names *names = page->arguments;
     struct eks_cluster *cluster = page->result;
-    json_auto_t *root = json_read_public_object(page->body, page->length, error);
+    json_auto_t *root = json_read_object(page->body, page->length, error);
     json_t *object;
     return root && require(root, "cluster", JSON_OBJECT, &object, error) &&
            expect_name(object, "name", names->cluster, error) &&
@@ -192,7 +192,7 @@ static bool parse_describe_nodegroup(struct aws_page *page, struct error *error)
 {
     const struct eks_names *names = page->arguments;
     struct nodegroup *group = page->result;
-    json_auto_t *root = json_read_public_object(page->body, page->length, error);
+    json_auto_t *root = json_read_object(page->body, page->length, error);
     json_t *object;
     return root && require(root, "nodegroup", JSON_OBJECT, &object, error) &&
            expect_name(object, "clusterName", names->cluster, error) &&

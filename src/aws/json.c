@@ -2,8 +2,37 @@
 
 #include "ekstagd/io/wiping.h"
 
-static json_t *read_object(const char *document, size_t length, struct error *error)
+#include <stdalign.h>
+#include <stdint.h>
+#include <string.h>
+
+/* A node group is hundreds of small allocations that are all freed together. What does not fit comes from the heap. */
+static struct {
+    alignas(max_align_t) char bytes[32768];
+    size_t used, live;
+} arena;
+
+static void *allocate(size_t size)
 {
+    if (size >= sizeof arena.bytes - arena.used)
+        return xmalloc(size);
+    void *memory = arena.bytes + arena.used;
+    arena.used += (size + alignof(max_align_t) - 1) / alignof(max_align_t) * alignof(max_align_t);
+    arena.live++;
+    return memory;
+}
+
+static void release(void *memory)
+{
+    if ((uintptr_t)memory - (uintptr_t)arena.bytes >= sizeof arena.bytes)
+        wiping_free(memory);
+    else if (--arena.live == 0)
+        explicit_bzero(arena.bytes, TAKE(arena.used));
+}
+
+json_t *json_read_object(const char *document, size_t length, struct error *error)
+{
+    json_set_alloc_funcs(allocate, release);
     json_error_t problem; /* its text quotes the document, which may hold secrets */
     json_t *root = json_loadb(document, length, JSON_REJECT_DUPLICATES, &problem);
     if (json_is_object(root))
@@ -14,18 +43,6 @@ static json_t *read_object(const char *document, size_t length, struct error *er
         error_set(error, "not a JSON object");
     json_decref(root);
     return NULL;
-}
-
-json_t *json_read_object(const char *document, size_t length, struct error *error)
-{
-    json_set_alloc_funcs(xmalloc, wiping_free);
-    return read_object(document, length, error);
-}
-
-json_t *json_read_public_object(const char *document, size_t length, struct error *error)
-{
-    json_set_alloc_funcs(xmalloc, free);
-    return read_object(document, length, error);
 }
 
 bool json_member(const json_t *object, const char *name, json_type type, json_t **member, struct error *error)

@@ -28,6 +28,14 @@ void vec_remove(void *items, size_t *len, size_t item_size, size_t index)
     memmove(slot, slot + item_size, (*len - index) * item_size);
 }
 
+void *vec_trim(void *items, size_t len, size_t *cap, size_t item_size)
+{
+    if (len == 0 || len == *cap)
+        return items;
+    *cap = len;
+    return xreallocarray(items, len, item_size);
+}
+
 void vec_sort(void *items, size_t len, size_t item_size, vec_compare_fn *compare)
 {
     if (len > 1)

@@ -162,6 +162,7 @@ bool desired_build(const struct policy *policy, const struct protection *protect
         offer_all(&builder, SOURCE_HINTS, sources->hints);
     if (policy->sources[SOURCE_CLUSTER_TAGS].enabled)
         offer_all(&builder, SOURCE_CLUSTER_TAGS, sources->cluster_tags);
+    VEC_TRIM(&desired->tags);
     return true;
 }
 

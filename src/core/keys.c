@@ -49,7 +49,7 @@ bool policy_may_break_launches(const struct policy *policy)
 bool tag_text_is_valid(const char *text, size_t limit)
 {
     for (size_t count = 1; *text; count++) {
-        uint32_t c = utf8_next(&text);
+        uint32_t c = (unsigned char)*text < 0x80 ? (unsigned char)*text++ : utf8_next(&text);
         bool control = c < 0x20 && !strchr("\t\n\r", (int)c);
         if (count > limit || control || c == UTF8_INVALID || c == 0xfffe || c == 0xffff)
             return false;

@@ -3,6 +3,7 @@
 #include "ekstagd/io/wiping.h"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -37,8 +38,20 @@ static void stay_stoppable(void)
     signal(SIGINT, exit_on_signal);
 }
 
+/*
+ * A page of a listing would otherwise get fresh memory from the kernel each time, and the fast bins would be merged at
+ * each request, when curl asks for its buffers.
+ */
+static void tune_allocator(void)
+{
+    mallopt(M_MMAP_THRESHOLD, 2 << 20);
+    mallopt(M_TRIM_THRESHOLD, 4 << 20);
+    mallopt(M_MXFAST, 0);
+}
+
 void process_prepare(void)
 {
+    tune_allocator();
     forbid_core_dumps();
     wiping_install_in_openssl();
     fill_standard_descriptors();

@@ -129,6 +129,7 @@ bool resource_observe(struct resource *resource, const struct fleet *fleet, stru
     ownership_remember(tags, fleet->config->owner);
     tagset_done(&resource->tags);
     resource->tags = TAKE(*tags);
+    VEC_TRIM(&resource->tags);
     return true;
 }
 
@@ -156,6 +157,7 @@ void resource_note_write(struct resource *resource, const struct fleet *fleet, c
         else
             tagset_put(&resource->tags, tag->key, tag->value, tag->launch)->remembered = true;
     }
+    VEC_TRIM(&resource->tags);
 
     /* A marker of our own making says all that is ours. */
     if (step->has_marker) {

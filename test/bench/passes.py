@@ -10,7 +10,7 @@ from .report import Report
 
 GROUPS = 300
 FLOOR = GROUPS + math.ceil(GROUPS / fleet.PAGE)
-QUIET_RUNS = 9
+QUIET_RUNS = 21
 FIRST_SYNC_RUNS = 3
 SCRIPT = Path(__file__).with_name("peers") / "script.py"
 HEADER = ["", "Calls", "Writes", "Wall", "CPU", "Peak memory", "Server's CPU"]

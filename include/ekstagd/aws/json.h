@@ -5,12 +5,8 @@
 
 #include <jansson.h>
 
-/*
- * NULL unless the document is one object. Release it before reading another: its memory is then wiped, unless it was
- * read as one that holds no secret.
- */
+/* NULL unless the document is one object. Its memory is wiped when it is released. */
 json_t *json_read_object(const char *document, size_t length, struct error *error);
-json_t *json_read_public_object(const char *document, size_t length, struct error *error);
 
 /* A member that is absent or null gives NULL, as does a NULL object. One of another type is an error. */
 MUST_USE bool json_member(const json_t *object, const char *name, json_type type, json_t **member, struct error *error);

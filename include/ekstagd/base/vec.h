@@ -33,6 +33,9 @@
 #define VEC_SEARCH(vec, key, compare, index)                                                                           \
     vec_search((vec)->items, (vec)->len, sizeof(*(vec)->items), key, compare, index)
 
+/* Gives back the spare room of one that will be kept for long. */
+#define VEC_TRIM(vec) ((vec)->items = vec_trim((vec)->items, (vec)->len, &(vec)->cap, sizeof(*(vec)->items)))
+
 /* Frees the array, and not what its items own. */
 #define VEC_FREE(vec) (free((vec)->items), (vec)->items = NULL, (vec)->len = (vec)->cap = 0)
 
@@ -46,6 +49,7 @@ static inline bool vec_has_slot(const void *items, size_t size, const void *slot
 
 void *vec_insert(void *items_address, size_t *len, size_t *cap, size_t item_size, size_t index);
 void vec_remove(void *items, size_t *len, size_t item_size, size_t index);
+void *vec_trim(void *items, size_t len, size_t *cap, size_t item_size);
 void vec_sort(void *items, size_t len, size_t item_size, vec_compare_fn *compare);
 bool vec_search(const void *items, size_t len, size_t item_size, const void *key, vec_compare_fn *compare,
                 size_t *index);
