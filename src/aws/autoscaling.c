@@ -4,6 +4,7 @@
 #include "ekstagd/aws/operation.h"
 #include "ekstagd/aws/xml.h"
 #include "ekstagd/base/text.h"
+#include "ekstagd/core/arn.h"
 
 #include <assert.h>
 

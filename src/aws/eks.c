@@ -4,6 +4,7 @@
 #include "ekstagd/aws/json.h"
 #include "ekstagd/aws/operation.h"
 #include "ekstagd/base/text.h"
+#include "ekstagd/core/arn.h"
 
 #include <limits.h>
 #include <string.h>

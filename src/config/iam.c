@@ -2,8 +2,7 @@
 
 #include "ekstagd/base/text.h"
 #include "ekstagd/config/iam_grants.h"
-
-#include <string.h>
+#include "ekstagd/core/arn.h"
 
 static struct statements *statements_of(struct iam_identities *identities, const char *role_arn, const char *profile)
 {
@@ -15,13 +14,9 @@ static struct statements *statements_of(struct iam_identities *identities, const
     return &identity->statements;
 }
 
-/* arn:PARTITION:iam::ACCOUNT:role/NAME */
 static char *account_of(const struct target_config *target)
 {
-    if (!target->role_arn)
-        return xstrdup("*");
-    const char *account = strstr(target->role_arn, "::") + 2;
-    return xstrndup(account, strcspn(account, ":"));
+    return target->role_arn ? arn_account(target->role_arn) : xstrdup("*");
 }
 
 static void grant_clusters(struct iam_scope scope, const struct strvec *clusters, struct statements *statements)

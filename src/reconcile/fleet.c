@@ -80,14 +80,17 @@ static void configure_routes(struct fleet *fleet)
 }
 
 /* Of the routes to one place, the first that is already at work does the work of all; or else the first. */
-static struct route *host_of(const struct fleet *fleet, const struct route *route)
+static bool is_host(const struct fleet *fleet, const struct route *route)
 {
-    struct route *host = NULL;
-    VEC_EACH (other, &fleet->routes)
-        if (route_is_located(*other) && route_same_place(route, *other) &&
-            (!host || (!host->target && (*other)->target)))
-            host = *other;
-    return host;
+    const struct route *first = NULL;
+    VEC_EACH (other, &fleet->routes) {
+        if (!route_is_located(*other) || !route_same_place(route, *other))
+            continue;
+        if ((*other)->target)
+            return *other == route;
+        first = first ? first : *other;
+    }
+    return first && first == route;
 }
 
 static void put_to_work(struct fleet *fleet, struct route *host, bool config_changed)
@@ -106,7 +109,7 @@ static void put_to_work(struct fleet *fleet, struct route *host, bool config_cha
 void fleet_arrange(struct fleet *fleet, bool config_changed)
 {
     VEC_EACH (route, &fleet->routes) {
-        if (route_is_located(*route) && host_of(fleet, *route) == *route)
+        if (route_is_located(*route) && is_host(fleet, *route))
             put_to_work(fleet, *route, config_changed);
         else
             target_free(TAKE((*route)->target));

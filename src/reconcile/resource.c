@@ -44,8 +44,6 @@ static void forget_write(struct resource *resource, size_t index)
     free(resource->recent_writes.items[index].key);
     free(resource->recent_writes.items[index].value);
     VEC_REMOVE(&resource->recent_writes, index);
-    if (resource->recent_writes.len == 0)
-        VEC_FREE(&resource->recent_writes);
 }
 
 static void resource_free(struct resource *resource)
@@ -54,6 +52,7 @@ static void resource_free(struct resource *resource)
         *resource->slot = NULL;
     while (resource->recent_writes.len)
         forget_write(resource, 0);
+    VEC_FREE(&resource->recent_writes);
     tamper_forget_all(resource);
     recovery_forget_all(resource);
     template_ref_done(&resource->template);
@@ -106,6 +105,8 @@ static void correct_for_lag(struct resource *resource, struct tagset *tags, doub
         else
             i++;
     }
+    if (resource->recent_writes.len == 0)
+        VEC_FREE(&resource->recent_writes);
 }
 
 bool resource_observe(struct resource *resource, const struct fleet *fleet, struct tagset *tags, double began)

@@ -2,9 +2,9 @@
 
 #include "ekstagd/aws/sts.h"
 #include "ekstagd/base/text.h"
+#include "ekstagd/core/arn.h"
 #include "ekstagd/reconcile/target.h"
 
-#include <string.h>
 #include <sys/param.h>
 
 /* A single pass is after the clock; a daemon is after its memory, of which each TLS connection takes its share. */
@@ -120,13 +120,6 @@ static void on_retry(void *context)
     route_advance(context);
 }
 
-/* arn:PARTITION:iam::ACCOUNT:role/NAME */
-static char *account_of_role(const char *role_arn)
-{
-    const char *separator = role_arn ? strstr(role_arn, "::") : NULL;
-    return separator ? xstrndup(separator + 2, strcspn(separator + 2, ":")) : NULL;
-}
-
 struct route *route_new(struct fleet *fleet, const struct target_config *config, const char *region,
                         struct error *error)
 {
@@ -136,7 +129,7 @@ struct route *route_new(struct fleet *fleet, const struct target_config *config,
     route->role_arn = xstrdup(config->role_arn);
     route->external_id = xstrdup(config->external_id);
     route->named_region = xstrdup(region);
-    route->account = account_of_role(config->role_arn);
+    route->account = arn_account(config->role_arn);
     route->retry_timer = loop_timer_new(fleet->loop, on_retry, route);
 
     const struct aws_identity identity = {config->profile, config->role_arn, config->external_id};

@@ -69,7 +69,7 @@ def verdict(directory, mutant):
                               capture_output=True, text=True)
     finally:
         path.write_text(source)
-    found = re.search(r"^ *[\d.]+  (.*)\nSeed (\d+) failed", done.stdout, re.MULTILINE)
+    found = re.search(r"^ *[\d.]*  (.*)\nSeed (\d+) failed", done.stdout, re.MULTILINE)
     return found and f"seed {found[2]}: {found[1]}"
 
 

@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 /* The windows that docs/assurance.md states, in seconds: with no recent fault, and under any faults. */
 #define CALM_TAG_WINDOW 8.0
@@ -23,7 +24,7 @@
 struct measures measures;
 
 static struct {
-    unsigned long seed;
+    char farewell[128]; /* made beforehand, so that a signal handler may print it */
     bool tracing;
     double fault_at;
     double wanted_at[GROUP_COUNT][2][KEY_COUNT][VALUE_COUNT]; /* last, on the group and on its running resources */
@@ -36,6 +37,13 @@ static void print_line(const char *format, va_list arguments)
     printf("%10.3f  ", clock_now());
     vprintf(format, arguments);
     putchar('\n');
+    fflush(stdout);
+}
+
+static _Noreturn void fail(void)
+{
+    UNUSED ssize_t written = write(STDOUT_FILENO, run.farewell, strlen(run.farewell));
+    _Exit(EXIT_FAILURE);
 }
 
 void broken(const char *format, ...)
@@ -44,9 +52,7 @@ void broken(const char *format, ...)
     va_start(arguments, format);
     print_line(format, arguments);
     va_end(arguments);
-    printf("Seed %lu failed. To replay it, add: --first %lu --seeds 1 --trace\n", run.seed, run.seed);
-    fflush(stdout);
-    _Exit(EXIT_FAILURE);
+    fail();
 }
 
 void trace(const char *format, ...)
@@ -58,9 +64,11 @@ void trace(const char *format, ...)
     va_end(arguments);
 }
 
-static void on_crash(int signal_number)
+static void on_crash(UNUSED int signal_number)
 {
-    broken("crash: %s", strsignal(signal_number)); // NOLINT(bugprone-signal-handler): the process is lost anyway
+    static const char crash[] = "            crash\n";
+    UNUSED ssize_t written = write(STDOUT_FILENO, crash, sizeof crash - 1);
+    fail();
 }
 
 void promises_begin(unsigned long seed, bool tracing)
@@ -70,7 +78,8 @@ void promises_begin(unsigned long seed, bool tracing)
     signal(SIGSEGV, on_crash);
 #endif
     memset(&run, 0, sizeof run);
-    run.seed = seed;
+    snprintf(run.farewell, sizeof run.farewell, "Seed %lu failed. To replay it, add: --first %lu --seeds 1 --trace\n",
+             seed, seed);
     run.tracing = tracing;
 }
 

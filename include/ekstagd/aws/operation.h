@@ -51,7 +51,4 @@ struct aws_operation {
 /* The name in host names, signatures and IAM actions. */
 const char *aws_service_name(enum aws_service service);
 
-/* A copy of the account in an ARN, or NULL if there is none. Takes NULL. */
-char *arn_account(const char *arn);
-
 void aws_request_done(struct aws_request *request);

@@ -9,7 +9,7 @@ struct markers {
     size_t count;
     const struct tag *own; /* NULL if absent */
     bool any_invalid;
-    bool newer_format;     /* any of them: the resource is read-only */
+    bool newer_format; /* any of them: the resource is read-only */
 };
 
 enum claim {
