@@ -66,7 +66,7 @@ void statement_require(struct statement *statement, enum iam_operator test, cons
     iam_patterns_add(&statement->conditions.items[index].values, value);
 }
 
-void statement_done(struct statement *statement)
+static void statement_done(struct statement *statement)
 {
     strvec_done(&statement->actions);
     strvec_done(&statement->resources);

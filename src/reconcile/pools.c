@@ -6,7 +6,8 @@
 /* Long enough for a pool to read its sources and get its turn in a pass. */
 #define LISTING_SHELF_LIFE 5.0
 
-unsigned pools_running(const struct policy_rules *rules, const char *cluster)
+/* The `running` types that some Auto Mode pool of the cluster may have. With none, EC2 is not asked. */
+static unsigned running_types(const struct policy_rules *rules, const char *cluster)
 {
     unsigned running = 0;
     VEC_EACH (rule, &rules->groups)
@@ -95,7 +96,7 @@ static void list_templates(void *context)
 static unsigned types_wanted(const struct cluster *cluster)
 {
     bool exists = cluster->listing.read_at > 0;
-    return exists ? pools_running(&cluster->target->fleet->config->rules, cluster->name) : 0;
+    return exists ? running_types(&cluster->target->fleet->config->rules, cluster->name) : 0;
 }
 
 /* The templates have no period of their own, so that one pass can take both listings. */

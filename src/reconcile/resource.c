@@ -11,8 +11,8 @@
 #define LONGEST_READ_LAG 5.0
 
 /*
- * A tag that turns up with the very value that a failed call carried is taken to come from it. That holds until the
- * first read that is late enough to be believed, and for this long at most.
+ * A tag that turns up with the very value and launch flag that a failed call carried is taken to come from it. That
+ * holds until the first read that is late enough to be believed, and for this long at most.
  */
 #define DOUBT_SPAN 60.0
 
@@ -93,7 +93,8 @@ static void correct_for_lag(struct resource *resource, struct tagset *tags, doub
         struct tag *tag = tagset_find(tags, write->key);
         bool believed = began >= write->at + lag;
         if (write->doubtful) {
-            if (tag && str_eq(tag->value, write->value) && began < write->at + DOUBT_SPAN)
+            bool shows_write = tag && str_eq(tag->value, write->value) && tag->launch == write->launch;
+            if (shows_write && began < write->at + DOUBT_SPAN)
                 tag->remembered = true;
         } else if (!believed && write->value) {
             tagset_put(tags, write->key, write->value, write->launch);

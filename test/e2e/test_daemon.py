@@ -235,6 +235,21 @@ def test_a_write_whose_outcome_is_unknown_is_settled(aws, ekstagd, group):
     assert written_keys(aws.writes()[-1]) == [MARKER]
 
 
+def test_a_failed_write_does_not_claim_a_tag_that_had_its_value_already(aws, ekstagd, group):
+    group.asg.set_tags({"team": "data"}, propagate_at_launch=True)
+
+    def fail_and_lose_the_source(exchange):
+        group.update(tags={})
+        group.asg.set_tags({"unrelated": "x"})  # so that the next read differs from the cache
+        faults.error("InternalFailure")(exchange)
+
+    rule = aws.inject(fail_and_lose_the_source, action="CreateOrUpdateTags", times=1)
+    ekstagd.start(defaults={**TAGS, "on_conflict": "overwrite"})
+    wait_until(lambda: rule.hits)
+    wait_for_passes(aws, 10)
+    assert (added_tags(group), len(aws.writes())) == ({"team": "data", "unrelated": "x"}, 1)
+
+
 def test_a_group_that_hangs_does_not_hold_up_the_others(aws, ekstagd, group):
     aws.add_nodegroup("prod", "stuck", tags={"team": "data"})
     aws.inject(faults.hang(), when=lambda call: call.params.get("nodegroup") == "stuck")

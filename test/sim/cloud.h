@@ -53,7 +53,8 @@ enum provenance {
 struct history {
     enum provenance provenance;
     double appeared_at;
-    unsigned writer; /* the process that set it last */
+    double partly_applied_at; /* when it was set by a call that AWS applied without its marker */
+    unsigned writer;          /* the process that set it last; 0 if none can know that it did */
     bool ever_claimed;
 };
 

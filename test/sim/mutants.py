@@ -43,6 +43,8 @@ MUTANTS = [
     Mutant("ignores a pause", "src/reconcile/group.c", "if (tags_ask_for_pause(&(*asg)->tags))", "if (false)"),
     Mutant("believes a read that lags its own write", "src/reconcile/resource.c",
            "#define LONGEST_READ_LAG 5.0", "#define LONGEST_READ_LAG 0.0"),
+    Mutant("forgets a write whose outcome is unknown", "src/reconcile/resource.c",
+           "#define DOUBT_SPAN 60.0", "#define DOUBT_SPAN 0.0"),
     Mutant("sends more tags than a call takes", "include/ekstagd/core/step.h",
            "#define TAGS_PER_CALL 25", "#define TAGS_PER_CALL 26"),
     Mutant("never repairs a launch flag", "src/core/plan.c", "entry->old->launch != entry->new->launch", "false"),

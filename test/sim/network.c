@@ -50,10 +50,10 @@ static void carry_out(struct exchange *exchange)
         answer_credentials(reply);
     } else if (fabs(request->signed_at - clock_true_wall()) > TOLERATED_SKEW) {
         request_refuse(request, reply, 403, "SignatureDoesNotMatch", "Signature expired");
-        promises_note_fault();
+        promises_note_fault(!request->is_write);
     } else if (request->token_expiry < clock_true_wall()) {
         request_refuse(request, reply, 403, "ExpiredToken", "The security token is expired");
-        promises_note_fault();
+        promises_note_fault(!request->is_write);
     } else if (request->is_write) {
         answer_write(request, reply, exchange->fault == FAULT_PARTLY_APPLIED);
     } else {
@@ -132,7 +132,7 @@ static void on_timer(void *context)
 {
     struct exchange *exchange = context;
     if (exchange->fault)
-        promises_note_fault();
+        promises_note_fault(!exchange->request.is_write);
     if (!exchange->arrived) {
         exchange->arrived = true;
         answer(exchange);
@@ -182,7 +182,7 @@ static struct transfer *start(struct transport *transport, const struct http_req
     request_parse(&exchange->request, http);
     exchange->fault = choose_fault(request);
     if (exchange->fault)
-        promises_note_fault();
+        promises_note_fault(!exchange->request.is_write);
     measures.requests++;
     measures.writes += request->is_write;
     trace("process %u sends %s%s%s%s", link->process, http->body ? request_get(request, "Action") : request->path,

@@ -83,10 +83,27 @@ void promises_begin(unsigned long seed, bool tracing)
     run.tracing = tracing;
 }
 
-void promises_note_fault(void)
+/* If reads fail until the doubt has lapsed, a tag that came without its marker could by then be anyone's. */
+static void excuse_unseen_writes(void)
+{
+    EACH_GROUP (group) {
+        EACH_THING (thing, group) {
+            for (enum key key = 0; key < KEY_COUNT; key++) {
+                struct history *history = &thing->keys[key];
+                double age = clock_now() - history->partly_applied_at;
+                if (history->provenance == LOOSE && age > DOUBT_WINDOW / 3 && age < DOUBT_WINDOW)
+                    history->writer = 0;
+            }
+        }
+    }
+}
+
+void promises_note_fault(bool of_read)
 {
     run.fault_at = clock_now();
     measures.faults++;
+    if (of_read)
+        excuse_unseen_writes();
 }
 
 static bool is_calm(void)
@@ -201,6 +218,8 @@ static void check_key(struct thing *thing, const struct write *write, enum key k
         if (clock_now() - thing->disturbed_at > tag_window())
             broken("orphan: %s is on %s, and the marker does not list it", key_name(key), thing->id);
         history->provenance = LOOSE;
+        if (write->partial && write->keys[key])
+            history->partly_applied_at = clock_now();
     }
 }
 

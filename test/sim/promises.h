@@ -31,7 +31,7 @@ void promises_begin(unsigned long seed, bool tracing);
 
 /* Call it before any change to the sources or the settings. */
 void promises_remember_wishes(void);
-void promises_note_fault(void);
+void promises_note_fault(bool of_read);
 
 /* Checks the write, and then applies it. */
 void promises_check_write(struct thing *thing, const struct write *write);

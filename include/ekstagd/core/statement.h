@@ -39,7 +39,6 @@ bool iam_patterns_may_overlap(const char *left, const char *right);
 
 /* Adds the value to the statement's condition with this test and key, or to a new one. */
 void statement_require(struct statement *statement, enum iam_operator test, const char *key, const char *value);
-void statement_done(struct statement *statement);
 
 /* Takes the statement. It is folded into an earlier one where that allows exactly what the two do. */
 void statements_add(struct statements *statements, struct statement *statement);

@@ -13,9 +13,6 @@ struct pools {
     struct ec2_list *instances, *templates; /* what those found, until a pass takes it and so saves a read */
 };
 
-/* The `running` types that some Auto Mode pool of the cluster may have. With none, EC2 is not asked. */
-unsigned pools_running(const struct policy_rules *rules, const char *cluster);
-
 void pools_init(struct cluster *cluster);
 
 /* Starts or stops the search, as the configuration in force asks. */
