@@ -87,6 +87,7 @@ static bool read_map(const json_t *object, const char *member, struct tagset *se
             return error_set(error, "a value in \"%s\" is not a string", member);
         tagset_put(set, key, json_string_value(value), false);
     }
+    VEC_TRIM(set);
     return true;
 }
 

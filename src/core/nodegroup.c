@@ -1,5 +1,7 @@
 #include "ekstagd/core/nodegroup.h"
 
+#include "ekstagd/base/text.h"
+
 #include <string.h>
 
 const char *taint_effect_name(enum taint_effect effect)
@@ -20,6 +22,38 @@ bool taints_have_key(const struct taints *taints, const char *key)
         if (strcmp(taint->key, key) == 0)
             return true;
     return false;
+}
+
+static bool taints_equal(const struct taints *left, const struct taints *right)
+{
+    bool equal = left->len == right->len;
+    for (size_t i = 0; equal && i < left->len; i++) {
+        const struct taint *a = &left->items[i], *b = &right->items[i];
+        equal = str_eq(a->key, b->key) && str_eq(a->value, b->value) && a->effect == b->effect;
+    }
+    return equal;
+}
+
+static bool names_equal(const struct strvec *left, const struct strvec *right)
+{
+    bool equal = left->len == right->len;
+    for (size_t i = 0; equal && i < left->len; i++)
+        equal = str_eq(left->items[i], right->items[i]);
+    return equal;
+}
+
+bool template_ref_equal(const struct template_ref *left, const struct template_ref *right)
+{
+    return str_eq(left->id, right->id) && str_eq(left->name, right->name) && str_eq(left->version, right->version);
+}
+
+bool nodegroup_equal(const struct nodegroup *left, const struct nodegroup *right)
+{
+    return str_eq(left->account, right->account) && str_eq(left->ami_type, right->ami_type) &&
+           str_eq(left->capacity_type, right->capacity_type) && left->disk_gib == right->disk_gib &&
+           left->deleting == right->deleting && tagset_equal(&left->labels, &right->labels) &&
+           taints_equal(&left->taints, &right->taints) && tagset_equal(&left->tags, &right->tags) &&
+           names_equal(&left->asg_names, &right->asg_names) && template_ref_equal(&left->template, &right->template);
 }
 
 void taints_done(struct taints *taints)

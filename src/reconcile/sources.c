@@ -39,10 +39,13 @@ static void on_described(void *context, void *result, const struct error *error)
         return;
     }
 
-    if (result) {
+    /* Replacing what has not changed would fragment the heap, by megabytes in a large fleet. */
+    if (result && !nodegroup_equal(&group->nodegroup, result)) {
         nodegroup_done(&group->nodegroup);
         group->nodegroup = TAKE(*(struct nodegroup *)result);
         group->desired_built = false;
+    }
+    if (result) {
         target_learn_account(group->target, group->nodegroup.account);
         ties_update_managed(group);
     }

@@ -1,16 +1,15 @@
 #include "ekstagd/reconcile/survey.h"
 
-#include "ekstagd/base/text.h"
 #include "ekstagd/reconcile/ties.h"
 
-static bool same_template(const struct template_ref *left, const struct template_ref *right)
+static bool same_details(const struct resource *asg, const struct asg *read)
 {
-    return str_eq(left->id, right->id) && str_eq(left->name, right->name) && str_eq(left->version, right->version);
+    return asg->deleting == read->deleting && template_ref_equal(&asg->template, &read->template);
 }
 
 static void absorb(struct target *target, struct asg *read, double began)
 {
-    if (read->tags_known && !resources_find(&target->asgs, read->name))
+    if (read->no_news && !resources_find(&target->asgs, read->name))
         return;
     struct resource *asg = resources_get(&target->asgs, RESOURCE_ASG, read->name);
     bool is_new = asg->read_at == 0;
@@ -18,10 +17,9 @@ static void absorb(struct target *target, struct asg *read, double began)
         return;
     target_learn_account(target, read->account);
 
-    bool changed = !read->tags_known && resource_observe(asg, target->fleet, &read->tags, began);
-    asg->read_at = began;
-    changed |= asg->deleting != read->deleting || !same_template(&asg->template, &read->template);
-    if (changed) {
+    if (read->no_news) {
+        asg->read_at = began;
+    } else if (resource_observe(asg, target->fleet, &read->tags, began) || !same_details(asg, read)) {
         asg->deleting = read->deleting;
         asg->names_nodegroup = tagset_find(&asg->tags, ASG_NODEGROUP_KEY) != NULL;
         template_ref_done(&asg->template);
@@ -74,9 +72,8 @@ static void on_listed(void *context, void *result, const struct error *error)
                 group_wake(*group, now);
 }
 
-/* A listing is held until its last page. Tags that are no news are let go, or it would hold a second copy of them all.
- */
-static void drop_known_tags(void *context, void *result)
+/* A listing is held until its last page. What is no news is let go, or it would hold a second copy of the fleet. */
+static void drop_what_is_known(void *context, void *result)
 {
     const struct target *target = context;
     struct asg_list *list = result;
@@ -84,10 +81,13 @@ static void drop_known_tags(void *context, void *result)
         struct asg *read = &list->items[i];
         const struct resource *asg = resources_find(&target->asgs, read->name);
         read->thinned = true;
-        read->tags_known =
-            asg && asg->recent_writes.len == 0 && asg->doubted_at == 0 && tagset_equal(&asg->tags, &read->tags);
-        if (read->tags_known)
+        read->no_news = asg && asg->recent_writes.len == 0 && asg->doubted_at == 0 && same_details(asg, read) &&
+                        tagset_equal(&asg->tags, &read->tags);
+        if (read->no_news) {
+            free(TAKE(read->account));
             tagset_done(&read->tags);
+            template_ref_done(&read->template);
+        }
     }
 }
 
@@ -95,5 +95,5 @@ void survey_start(void *context)
 {
     struct target *target = context;
     reading_start(&target->asg_listing, &autoscaling_describe_groups, NULL, AWS_ROUTINE, on_listed, target);
-    pager_thin_with(target->asg_listing.pager, drop_known_tags);
+    pager_thin_with(target->asg_listing.pager, drop_what_is_known);
 }

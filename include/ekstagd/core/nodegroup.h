@@ -49,6 +49,10 @@ void taints_add(struct taints *taints, const char *key, const char *value, enum 
 
 bool taints_have_key(const struct taints *taints, const char *key);
 
+/* Both compare every member. The order of taints and of names counts. */
+bool template_ref_equal(const struct template_ref *left, const struct template_ref *right);
+bool nodegroup_equal(const struct nodegroup *left, const struct nodegroup *right);
+
 void taints_done(struct taints *taints);
 void template_ref_done(struct template_ref *ref);
 void nodegroup_done(struct nodegroup *nodegroup);
