@@ -139,8 +139,7 @@ static enum remedy choose_remedy(const struct step *step, const struct error *er
     if (tags > 1)
         return REMEDY_SPLIT_TAGS;
 
-    /* Each of these resources took the marker, so a denial is about the key. Another refusal may be about one of them.
-     */
+    /* Each resource took the marker, so a denial is about the key. Another refusal may be about one of them. */
     return count > 1 && error->kind == ERROR_REFUSED ? REMEDY_SPLIT_RESOURCES : REMEDY_REFUSE_TAG;
 }
 

@@ -12,8 +12,7 @@
 #define READS_IN_FLIGHT 16U
 #define ATTEMPTS 4U
 
-/* Many routes share this out, to stay within the usual 1,024 descriptors. A common pool would let a hung one take all.
- */
+/* Many routes share this out, to stay within 1,024 descriptors. In one pool, a hung one would take all. */
 #define READS_IN_FLIGHT_IN_ALL 256U
 #define FEWEST_READS_IN_FLIGHT 2U
 

@@ -53,8 +53,7 @@ static struct cluster *cluster_of_self_managed(const struct target *target, cons
     return NULL;
 }
 
-/* It may be a node group's, with the tag that says so removed. Taking it for self-managed would strip our tags from it.
- */
+/* It may be a node group's, with the tag that says so removed. Taking it for self-managed would strip our tags. */
 static bool may_be_of_unread_nodegroup(const struct cluster *cluster, const struct resource *asg)
 {
     if (!str_after(asg->id, "eks-") && !tagset_find(&asg->tags, ASG_CLUSTER_KEY))

@@ -1,5 +1,4 @@
-/* The EKS operations. Each takes a struct eks_names. A reply that lacks its subject, or is about another, is an error.
- */
+/* EKS operations. Each takes a struct eks_names. A reply that lacks its subject, or has another, is an error. */
 #pragma once
 
 #include "ekstagd/core/nodegroup.h"

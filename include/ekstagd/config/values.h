@@ -1,5 +1,4 @@
-/* The forms that values take, in the file and on the command line alike. An error quotes the text, but not its place.
- */
+/* The forms that values take, in the file and on the command line. An error quotes the text, but not its place. */
 #pragma once
 
 #include "ekstagd/base/error.h"

@@ -28,6 +28,5 @@ struct verdict_input {
     bool paused;
 };
 
-/* Fills an empty list, sorted by key. A key has one more verdict for each source that was skipped. Free with VEC_FREE.
- */
+/* Fills an empty list, sorted by key. A key has one more verdict for each skipped source. Free with VEC_FREE. */
 void verdicts_make(const struct verdict_input *input, struct verdicts *verdicts);

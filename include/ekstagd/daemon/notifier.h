@@ -1,5 +1,4 @@
-/* Keeps systemd informed, as sd_notify(3) describes. Without NOTIFY_SOCKET it does nothing, and never wakes the loop.
- */
+/* Keeps systemd informed, by sd_notify(3). Without NOTIFY_SOCKET it does nothing, and never wakes the loop. */
 #pragma once
 
 #include "ekstagd/reconcile/fleet.h"

@@ -14,8 +14,7 @@ struct child_limits {
     double seconds;
 };
 
-/* Fires once, from the loop; the child is gone by then. `output` is NULL, and `error` is not, unless it exited with 0.
- */
+/* Fires once, from the loop, when the child is gone. It gives `output` after exit status 0, and otherwise `error`. */
 typedef void child_done_fn(void *context, const struct buf *output, const struct error *error);
 
 /* The first word is looked up on PATH; there is no shell. NULL if it cannot be started. */

@@ -1,5 +1,4 @@
-/* One thing that is read from AWS again and again: how fresh it is, how the last read went, and when the next is due.
- */
+/* One thing that is polled from AWS: how fresh it is, how the last read went, and when the next is due. */
 #pragma once
 
 #include "ekstagd/aws/pager.h"

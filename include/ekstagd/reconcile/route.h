@@ -1,5 +1,4 @@
-/* One configured identity and region. It finds out which account and region that is; routes that agree share a target.
- */
+/* One configured identity and region. It learns its account and region; routes that agree share a target. */
 #pragma once
 
 #include "ekstagd/aws/pager.h"
