@@ -36,6 +36,25 @@ static void a_hash_is_five_characters_of_base64url_sha256(UNUSED void **state)
         assert_memory_equal(marker_hash(cases[i][0]).text, cases[i][1], 5);
 }
 
+static void a_hash_does_not_depend_on_earlier_keys_or_on_length(UNUSED void **state)
+{
+    static const struct {
+        size_t length;
+        const char *hash;
+    } runs_of_k[] = {{0, "47DEQ"}, {119, "T6pl8"}, {120, "ZPoLu"}, {128, "ac00T"}};
+
+    for (int round = 0; round < 2; round++) {
+        /* These two share a slot in the cache of recent hashes. */
+        assert_memory_equal(marker_hash("a/team").text, "bEnOc", 5);
+        assert_memory_equal(marker_hash("b/team").text, "LEG-7", 5);
+        for (size_t i = 0; i < COUNT_OF(runs_of_k); i++) {
+            char key[129] = {0};
+            memset(key, 'k', runs_of_k[i].length);
+            assert_memory_equal(marker_hash(key).text, runs_of_k[i].hash, 5);
+        }
+    }
+}
+
 static void hashes_are_sorted_by_byte_without_repeats(UNUSED void **state)
 {
     ASSERT_MARKER("1:3NHVIyosi0", "team", "Name");
@@ -130,6 +149,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_hash_is_five_characters_of_base64url_sha256),
+        cmocka_unit_test(a_hash_does_not_depend_on_earlier_keys_or_on_length),
         cmocka_unit_test(hashes_are_sorted_by_byte_without_repeats),
         cmocka_unit_test(a_hash_is_found_only_in_its_own_place),
         cmocka_unit_test(forty_nine_keys_take_247_characters),
