@@ -41,6 +41,35 @@ def test_instances_are_paged_and_filtered_and_inherit_launch_tags(aws, ec2):
     assert interface["Attachment"]["InstanceId"] == nodes[1].id
 
 
+def test_filters_by_id_leave_out_what_is_gone_and_filters_by_tag_follow_changes(aws, ec2):
+    gone, kept, other = aws.region().add_self_managed("prod", "workers", {"team": "data"}).launch(3)
+    gone.vanish()
+    other.set_tags({"team": "web"})
+
+    def by(name, *values):
+        return {"Filters": [{"Name": name, "Values": list(values)}]}
+
+    [instance] = instances(ec2, **by("instance-id", gone.id, kept.id))
+    [volume] = ec2.describe_volumes(**by("volume-id", gone.volume.id, kept.volume.id, other.id))["Volumes"]
+    [interface] = ec2.describe_network_interfaces(**by("network-interface-id", kept.interface.id))["NetworkInterfaces"]
+    assert [instance["InstanceId"], volume["VolumeId"], interface["NetworkInterfaceId"]] == [
+        part.id for part in kept.parts()]
+    assert [each["InstanceId"] for each in instances(ec2, **by("tag:team", "data"))] == [kept.id]
+    assert [each["InstanceId"] for each in instances(ec2, **by("tag-key", "te?m"))] == [kept.id, other.id]
+
+
+def test_eks_keeps_a_copy_of_a_deleted_launch_template(aws, ec2):
+    group, template = aws.add_nodegroup("prod", "gpu"), aws.region().add_launch_template("t", disks={"/dev/xvda": 80})
+    group.use_template(template)
+    assert len(ec2.describe_launch_templates(LaunchTemplateIds=[template.id])["LaunchTemplates"]) == 1
+    template.vanish()
+    with pytest.raises(ClientError, match="InvalidLaunchTemplateId.NotFound"):
+        ec2.describe_launch_templates(LaunchTemplateIds=[template.id])
+    [copy] = ec2.describe_launch_template_versions(
+        LaunchTemplateId=group.asg.template.id, Versions=[str(group.asg.template_version)])["LaunchTemplateVersions"]
+    assert copy["LaunchTemplateData"]["BlockDeviceMappings"][0]["Ebs"]["VolumeSize"] == 80
+
+
 def test_managed_resources_are_hidden_unless_asked_for(aws, ec2):
     [node] = aws.add_cluster("prod").launch("system")
     assert instances(ec2) == []

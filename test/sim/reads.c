@@ -169,16 +169,40 @@ static void put_instance(struct buf *out, const struct thing *instance)
     buf_puts(out, "</tagSet></item></instancesSet></item>");
 }
 
+static bool passes_filter(const struct request *request, const struct thing *thing)
+{
+    const char *name = request_get(request, "Filter.1.Name"), *value = NULL;
+    bool is_instance = thing->type == THING_INSTANCE, in_pool = thing->group->kind == SIM_AUTO_MODE;
+    if (str_eq(name, is_instance ? "instance-id" : "volume-id"))
+        value = thing->id;
+    else if (!is_instance && str_eq(name, "attachment.instance-id"))
+        value = thing[-1].id;
+    else if (str_eq(name, "tag:aws:autoscaling:groupName"))
+        value = is_instance && !in_pool ? thing->group->things[0].id : NULL;
+    else if (str_eq(name, "tag:eks:eks-cluster-name"))
+        value = in_pool ? "prod" : NULL;
+    else if (str_eq(name, "tag:eks:kubernetes-node-pool-name"))
+        value = in_pool ? thing->group->name : NULL;
+    else
+        broken("needless call: a filter on %s", name);
+    return value && request_lists(request, "Filter.1.Value", value);
+}
+
 static void describe_instances(const struct request *request, struct buf *out)
 {
     struct page page = page_open(request, "NextToken");
     buf_puts(out, "<DescribeInstancesResponse><reservationSet>");
-    EACH_GROUP (group)
-        if (request_lists(request, "Filter.1.Value", group->kind == SIM_AUTO_MODE ? "prod" : group->things[0].id) &&
-            page_takes(&page, group))
-            EACH_THING (thing, group)
-                if (thing->type == THING_INSTANCE)
-                    put_instance(out, thing);
+    EACH_GROUP (group) {
+        bool asked = false, taken = false;
+        EACH_THING (thing, group) {
+            if (thing->type != THING_INSTANCE || !passes_filter(request, thing))
+                continue;
+            taken = asked ? taken : page_takes(&page, group);
+            asked = true;
+            if (taken)
+                put_instance(out, thing);
+        }
+    }
     buf_printf(out, page.next ? "</reservationSet><nextToken>%u</nextToken>" : "</reservationSet>", page.next);
     buf_puts(out, "</DescribeInstancesResponse>");
 }
@@ -188,9 +212,12 @@ static void describe_volumes(const struct request *request, struct buf *out)
     buf_puts(out, "<DescribeVolumesResponse><volumeSet>");
     EACH_GROUP (group) {
         EACH_THING (thing, group) {
-            if (thing->type != THING_VOLUME || !request_lists(request, "Filter.1.Value", thing[-1].id))
+            if (thing->type != THING_VOLUME || !passes_filter(request, thing))
                 continue;
-            buf_printf(out, "<item><volumeId>%s</volumeId><tagSet>", thing->id);
+            buf_printf(out,
+                       "<item><volumeId>%s</volumeId><attachmentSet><item><instanceId>%s</instanceId>"
+                       "<deleteOnTermination>true</deleteOnTermination></item></attachmentSet><tagSet>",
+                       thing->id, thing[-1].id);
             put_tags(out, thing);
             buf_puts(out, "</tagSet></item>");
         }

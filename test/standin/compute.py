@@ -1,21 +1,25 @@
 """The EC2 resources of one account and region, and the means for a test to arrange them."""
 
 import itertools
+from collections import defaultdict
 
 
 class Resource:
     """Anything that EC2 can tag. One that is `managed` is hidden from listings that do not ask for such."""
 
     prefix = None
+    id_filter = None  # the filter that takes ids, if its listing has one
 
     def __init__(self, compute, tags=None, managed=False):
         self.id = compute.next_id(self.prefix)
         self.managed = managed
-        self.entries = dict(tags or {})
+        self.entries = {}  # changed only through set_tags and delete_tags, which keep the index
         self.rendered = None  # the service's cache of this resource's XML, less its tags
+        self.rendered_tags = None
         self._compute = compute
         with compute.lock:
             compute.resources[self.id] = self
+            self.set_tags(tags or {})
 
     def __repr__(self):
         return self.id
@@ -26,17 +30,32 @@ class Resource:
 
     def set_tags(self, tags):
         with self._compute.lock:
-            self.entries.update(tags)
+            for key, value in tags.items():
+                self._unindex(key)
+                self.entries[key] = value
+                self._compute.tagged[type(self), key][value].add(self.id)
+            self.rendered_tags = None
 
     def delete_tags(self, *keys):
         with self._compute.lock:
             for key in keys:
+                self._unindex(key)
                 self.entries.pop(key, None)
+            self.rendered_tags = None
 
     def vanish(self):
         """From now on, EC2 does not know this id."""
         with self._compute.lock:
             self._compute.resources.pop(self.id, None)
+            for key in self.entries:
+                self._unindex(key)
+
+    def _unindex(self, key):
+        if key in self.entries:
+            by_value = self._compute.tagged[type(self), key]
+            by_value[self.entries[key]].discard(self.id)
+            if not by_value[self.entries[key]]:
+                del by_value[self.entries[key]]
 
 
 class Attachment(Resource):
@@ -58,16 +77,19 @@ class Attachment(Resource):
 
 class Volume(Attachment):
     prefix = "vol"
+    id_filter = "volume-id"
 
 
 class Interface(Attachment):
     prefix = "eni"
+    id_filter = "network-interface-id"
 
 
 class Instance(Resource):
     """It is launched with one volume and one interface, which end with it."""
 
     prefix = "i"
+    id_filter = "instance-id"
 
     def __init__(self, compute, tags=None, managed=False, attachment_tags=None, metadata_tags=False):
         with compute.lock:
@@ -136,6 +158,7 @@ class Compute:
     def __init__(self, lock):
         self.lock = lock
         self.resources = {}  # by id
+        self.tagged = defaultdict(lambda: defaultdict(set))  # (kind, key) to value to ids
         self._serial = itertools.count(1)
 
     def next_id(self, prefix):

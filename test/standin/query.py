@@ -13,13 +13,15 @@ _ENTITIES = {'"': "&quot;", "'": "&apos;", "\r": "&#13;"}
 
 def to_xml(content, item="member"):
     """A dict becomes elements, less those that are None; a list becomes <member> elements; bytes are ready XML."""
+    if isinstance(content, bytes):
+        return content
     if isinstance(content, dict):
         return b"".join(_element(name, value, item) for name, value in content.items() if value is not None)
     if isinstance(content, list):
         return b"".join(_element(item, value, item) for value in content)
     if isinstance(content, bool):
         return b"true" if content else b"false"
-    return content if isinstance(content, bytes) else escape(str(content), _ENTITIES).encode()
+    return escape(str(content), _ENTITIES).encode()
 
 
 def _element(name, content, item):

@@ -110,8 +110,12 @@ class Nodegroup:
         self.members = {**self.members, **members}
 
     def use_template(self, template, version=1):
-        """The node group names this template. Its Auto Scaling group keeps the one that EKS made."""
+        """The node group names this template. Its Auto Scaling groups launch from EKS's copy, which outlives it."""
         self.update(launchTemplate={"id": template.id, "name": template.name, "version": str(version)})
+        data = template.versions.get(template.resolve(version))
+        for asg in self.asgs if data else ():
+            copy = asg.template.add_version(data["user_data"], data["disks"], data["metadata_tags"], **data["elements"])
+            asg.use_template(asg.template, copy, mixed=True)
 
 
 @dataclass

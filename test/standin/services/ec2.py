@@ -18,6 +18,7 @@ MAX_VALUE_LENGTH = 256
 PAGE_SIZES = {Instance: range(5, 1001), Volume: range(5, 501), Interface: range(5, 1001), LaunchTemplate: range(1, 201)}
 NOT_FOUND = {"i": "InvalidInstanceID.NotFound", "vol": "InvalidVolume.NotFound",
              "eni": "InvalidNetworkInterfaceID.NotFound", "lt": "InvalidLaunchTemplateId.NotFound"}
+WILDCARD = re.compile(r"[*?\\]")
 METADATA_KEY = re.compile(r"(?!(\.|\.\.|_index)$)[A-Za-z0-9+=.,_:@-]+")
 
 
@@ -42,8 +43,10 @@ def _xml(content):
 def _render(region, resource):
     if resource.rendered is None or isinstance(resource, LaunchTemplate):
         resource.rendered = _xml(describe(region, resource))
-    tags = [{"key": key, "value": value} for key, value in resource.entries.items()]
-    return resource.rendered + _xml({"tagSet": tags or None})
+    if resource.rendered_tags is None:
+        tags = [{"key": key, "value": value} for key, value in resource.entries.items()]
+        resource.rendered_tags = _xml({"tagSet": tags or None})
+    return resource.rendered + resource.rendered_tags
 
 
 def _wildcards(value):
@@ -51,19 +54,38 @@ def _wildcards(value):
     return "".join({"*": ".*", "?": "."}.get(part) or re.escape(part[-1]) for part in parts)
 
 
-def _filter_test(kind, members):
+def _look_up(index, wanted):
+    """What `index` holds under the keys that match a filter's values."""
+    if not WILDCARD.search("".join(wanted)):
+        return [index[value] for value in wanted if value in index]
+    matches = re.compile("|".join(map(_wildcards, wanted)), re.DOTALL).fullmatch
+    return [found for key, found in index.items() if matches(key)]
+
+
+def _filter_ids(compute, kind, members):
+    """The ids that pass one filter. Some may be of another kind."""
     name, wanted = members.get("Name", ""), values(members, "Value")
     if not wanted or any(len(value) > MAX_FILTER_VALUE_LENGTH for value in wanted):
         raise _invalid(f"A filter takes values of at most {MAX_FILTER_VALUE_LENGTH} characters")
-    matches = re.compile("|".join(map(_wildcards, wanted)), re.DOTALL).fullmatch
     if name == "tag-key":
-        return lambda resource: any(map(matches, resource.entries))
+        by_key = {key: by_value for (each, key), by_value in compute.tagged.items() if each is kind}
+        return set().union(*(ids for by_value in _look_up(by_key, wanted) for ids in by_value.values()))
     if name.startswith("tag:"):
-        key = name.removeprefix("tag:")
-        return lambda resource: key in resource.entries and matches(resource.entries[key])
+        return set().union(*_look_up(compute.tagged.get((kind, name.removeprefix("tag:")), {}), wanted))
+    if name == kind.id_filter:
+        return {resource.id for resource in _look_up(compute.resources, wanted)}
     if name == "attachment.instance-id" and kind in (Volume, Interface):
-        return lambda resource: resource.instance and matches(resource.instance.id)
+        return {attachment.id for resource in _look_up(compute.resources, wanted) if isinstance(resource, Instance)
+                for attachment in resource.attachments}
+    if name == "launch-template-name" and kind is LaunchTemplate:
+        return set(_look_up({template.name: template.id for template in compute.all(kind)}, wanted))
     raise _invalid(f"The filter '{name}' is invalid")
+
+
+def _check_known(compute, ids):
+    for each in ids:
+        if each not in compute.resources:
+            raise AwsError(NOT_FOUND[each.partition("-")[0]], f"The ID '{each}' does not exist")
 
 
 def _check_tag(tag):
@@ -155,13 +177,17 @@ class Ec2(QueryService):
         filters = structures(params, "Filter")
         if sum(len(values(members, "Value")) for members in filters) > MAX_FILTER_VALUES:
             raise ProtocolViolation("FilterLimitExceeded", f"A call takes at most {MAX_FILTER_VALUES} filter values")
-        found = [resource for resource in region.compute.all(kind)
-                 if not resource.managed or params.get("IncludeManagedResources") == "true"]
-        for members in filters:
-            found = filter(_filter_test(kind, members), found)
-        ids, token = page([resource.id for resource in found], params.get("NextToken"), self.standin.limit_page(size),
+        known = region.compute.resources
+        passing = [_filter_ids(region.compute, kind, members) for members in filters]
+        if kind is LaunchTemplate and (named := values(params, "LaunchTemplateId")):
+            _check_known(region.compute, named)
+            passing.append(set(named))
+        shows_managed = params.get("IncludeManagedResources") == "true"
+        found = [each for each in (set.intersection(*passing) if passing else known)
+                 if isinstance(known.get(each), kind) and (shows_managed or not known[each].managed)]
+        ids, token = page(found, params.get("NextToken"), self.standin.limit_page(size),
                           ProtocolViolation("InvalidPaginationToken", "The token is not valid"))
-        return [_render(region, region.compute.resources[each]) for each in ids], token
+        return [_render(region, known[each]) for each in ids], token
 
     def _template(self, call):
         wanted_id, wanted_name = call.params.get("LaunchTemplateId"), call.params.get("LaunchTemplateName")
@@ -174,17 +200,15 @@ class Ec2(QueryService):
                        f"The specified launch template, {wanted_id or wanted_name}, does not exist.")
 
     def _write(self, call):
-        ids, tags, known = resources_of(call), tags_of(call), self.region(call).compute.resources
+        ids, tags, compute = resources_of(call), tags_of(call), self.region(call).compute
         if not 1 <= len(ids) <= MAX_IDS_IN_CALL:
             raise _invalid(f"A call takes 1 to {MAX_IDS_IN_CALL} resources")
         if not tags:
             raise ProtocolViolation("MissingParameter", "No tag was named. A real DeleteTags would remove every tag")
         for tag in tags:
             _check_tag(tag)
-        for each in ids:
-            if each not in known:
-                raise AwsError(NOT_FOUND[each.partition("-")[0]], f"The ID '{each}' does not exist")
-        return [known[each] for each in ids], tags
+        _check_known(compute, ids)
+        return [compute.resources[each] for each in ids], tags
 
     @staticmethod
     def _xml_reply(call, opening, root, content, status=200):
