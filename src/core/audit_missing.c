@@ -1,5 +1,7 @@
+#include "ekstagd/core/audit_missing.h"
+
 #include "ekstagd/base/text.h"
-#include "ekstagd/core/audit_checks.h"
+#include "ekstagd/core/autoscaler.h"
 #include "ekstagd/core/keys.h"
 
 /* The releases since which the autoscaler learns these from EKS. */

@@ -1,5 +1,7 @@
+#include "ekstagd/core/audit_present.h"
+
 #include "ekstagd/base/text.h"
-#include "ekstagd/core/audit_checks.h"
+#include "ekstagd/core/autoscaler.h"
 #include "ekstagd/core/keys.h"
 #include "ekstagd/core/ownership.h"
 

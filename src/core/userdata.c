@@ -202,10 +202,3 @@ void userdata_parse_base64(const char *text, struct userdata *userdata)
 {
     parse(read_base64, (struct span){text, strlen(text)}, userdata);
 }
-
-void userdata_done(struct userdata *userdata)
-{
-    tagset_done(&userdata->labels);
-    taints_done(&userdata->taints);
-    *userdata = (struct userdata){0};
-}

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ekstagd/base/buf.h"
-#include "ekstagd/core/userdata.h"
+#include "ekstagd/core/userdata/facts.h"
 #include "ekstagd/core/userdata/kubelet.h"
 
 /* Zero-initialise it. */

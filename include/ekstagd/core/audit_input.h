@@ -1,19 +1,21 @@
-/* The two halves of audit.h, and what they share. */
+/* The group that is audited, and what is known of its real nodes. */
 #pragma once
 
-#include "ekstagd/core/audit.h"
-#include "ekstagd/core/autoscaler.h"
+#include "ekstagd/core/policy.h"
+#include "ekstagd/core/userdata.h"
 
 #define OS_LABEL "kubernetes.io/os"
 #define NODEGROUP_LABEL "eks.amazonaws.com/nodegroup"
 #define CAPACITY_LABEL "eks.amazonaws.com/capacityType"
 
-/* What is wrong with the tags that are there, and which are missing. */
-void audit_tags_present(const struct audit_input *input, struct flaws *flaws);
-void audit_tags_missing(const struct audit_input *input, struct flaws *flaws);
-
-/* Copies the tag, and takes the message and the fix. */
-void flaws_add(struct flaws *flaws, enum flaw_reason reason, const struct tag *tag, char *message, char *fix);
+struct audit_input {
+    const char *name;                  /* the group's */
+    const struct tagset *tags;         /* the Auto Scaling group's */
+    const struct nodegroup *nodegroup; /* NULL for a self-managed group */
+    const struct userdata *userdata;   /* NULL if it is not known */
+    const struct policy *policy;       /* its extra tags count as a source */
+    unsigned autoscaler_minor;         /* Y of release 1.Y; 0 is a current one */
+};
 
 /* Whether the autoscaler is older than release 1.`minor`. */
 bool audit_predates(const struct audit_input *input, unsigned minor);
