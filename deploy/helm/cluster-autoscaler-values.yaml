@@ -42,6 +42,7 @@ extraObjects:
     kind: ConfigMap
     metadata:
       name: cluster-autoscaler-ekstagd
+      namespace: "{{ .Release.Namespace }}"  # the chart expands this
     data:
       ekstagd.yaml: |
         clusters: [my-cluster]

@@ -107,6 +107,15 @@ def test_the_options_reach_their_objects(helm, ekstagd, tmp_path):
     assert effective(ekstagd, flags)["listen"] == "[::]:9000"
 
 
+def test_a_value_that_is_left_empty_is_no_value(helm):
+    empty = dict.fromkeys(["podLabels", "podAnnotations", "env", "resources", "nodeSelector", "tolerations"])
+    objects = render(helm, podMonitor={"enabled": True, "labels": None}, serviceAccount={"annotations": None}, **empty)
+    labels = objects["Deployment"]["metadata"]["labels"]
+    assert objects["Deployment"]["spec"]["template"]["metadata"]["labels"] == labels
+    assert objects["PodMonitor"]["metadata"]["labels"] == labels
+    assert "PodMonitor" not in render(helm, podMonitor=None)
+
+
 def test_a_file_arrives_byte_for_byte(helm, ekstagd):
     text = "\ufeffclusters: [prod]  # {{ .x }}\r\ndefaults:\r\n  extra_tags: {a: 1.10, b: no, c: 'é\\ \"${group}'}\r\n"
     objects = render(helm, "--set-file", f"config={ekstagd.write('mine.yaml', text)}")
@@ -117,6 +126,8 @@ def test_a_file_arrives_byte_for_byte(helm, ekstagd):
     ({"config": ""}, "config is required"),
     ({"config": {"clusters": ["prod"]}}, "config must be text"),
     ({"image": {"repository": ""}}, "image.repository is required"),
+    ({"listen": {"port": None}}, "port"),
+    ({"logFormat": None}, "logFormat"),
     ({"dryrun": True}, "dryrun"),
     ({"serviceAccount": {"create": False, "annotations": {"a": "b"}}}, "needs serviceAccount.create"),
 ])
@@ -140,6 +151,7 @@ def test_the_sidecar_is_valid_and_has_no_probe_that_holds_its_pod_back(ekstagd, 
     values = yaml.safe_load((CHECKOUT / "deploy/helm/cluster-autoscaler-values.yaml").read_text())
     (container,), (config_map,) = values["initContainers"], values["extraObjects"]
     assert container["restartPolicy"] == "Always"
+    assert config_map["metadata"]["namespace"] == "{{ .Release.Namespace }}"
     assert container["image"].endswith(f":{VERSION}")
     assert not {"startupProbe", "readinessProbe"} & container.keys()
     config = effective(ekstagd, flags_of(container, values["extraVolumes"], config_map, tmp_path))

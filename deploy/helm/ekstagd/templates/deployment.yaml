@@ -17,7 +17,7 @@ spec:
   template:
     metadata:
       labels:
-        {{- merge (include "ekstagd.labels" . | fromYaml) .Values.podLabels | toYaml | nindent 8 }}
+        {{- merge (include "ekstagd.labels" . | fromYaml) (.Values.podLabels | default dict) | toYaml | nindent 8 }}
       annotations:
         {{- toYaml .Values.podAnnotations | nindent 8 }}
     spec:
