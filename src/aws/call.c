@@ -224,6 +224,10 @@ struct call *call_start(const struct call_plan *plan)
                           .waiter = {.ready = on_credentials, .context = call},
                           .deadline = plan->operation->is_write ? loop_now(loop) + WRITE_RETRY_WINDOW : INFINITY,
                           .failures = plan->attempts_spent};
-    limiter_enter(plan->channel->limiter, &call->ticket, false);
+    error_store(&call->failure, plan->channel->unusable);
+    if (call->failure)
+        loop_timer_start(call->timer, 0);
+    else
+        limiter_enter(plan->channel->limiter, &call->ticket, false);
     return call;
 }

@@ -21,13 +21,8 @@ void channel_init(struct channel *channel, struct aws_context *context, struct c
 
 bool channel_resolve(struct channel *channel, enum aws_service service, const char *region, struct error *error)
 {
-    const struct aws_settings *settings = &channel->context->settings;
-    struct endpoint_options options = {.url = settings->endpoint_urls[service],
-                                       .fips = settings->fips,
-                                       .dual_stack = settings->dual_stack,
-                                       .global_sts = settings->global_sts};
     endpoint_done(&channel->endpoint);
-    return endpoint_resolve(&channel->endpoint, service, region, &options, error);
+    return aws_settings_endpoint(&channel->context->settings, service, region, &channel->endpoint, error);
 }
 
 static void sign(struct channel *channel, enum aws_service service, const struct credentials *credentials,
@@ -39,8 +34,8 @@ static void sign(struct channel *channel, enum aws_service service, const struct
     if (credentials->token)
         http_header_add(headers, "X-Amz-Security-Token", credentials->token);
 
-    struct sigv4_scope scope = {time, channel->endpoint.region, aws_service_name(service), credentials->access_key,
-                                credentials->secret_key};
+    struct sigv4_scope scope = {time, channel->endpoint.region, aws_service(service)->signing_name,
+                                credentials->access_key, credentials->secret_key};
     CLEANUP(buf_done) struct buf authorization = {0};
     if (!channel->signer)
         channel->signer = sigv4_new();
@@ -53,8 +48,9 @@ struct transfer *channel_send(struct channel *channel, const struct aws_operatio
                               transfer_done_fn *done, void *context)
 {
     const struct endpoint *endpoint = &channel->endpoint;
-    const char *method = request->method ? request->method : request->form.len ? "POST" : "GET";
-    const char *query = buf_str(&request->query), *body = buf_str(&request->form);
+    const struct aws_service_row *service = aws_service(operation->service);
+    const char *query = buf_str(&request->query), *body = buf_str(request->json.len ? &request->json : &request->form);
+    const char *method = request->method ? request->method : body[0] ? "POST" : "GET";
     bool has_path = endpoint->path[0] || request->path.len;
     AUTO_FREE char *path = xasprintf("%s%s", endpoint->path, has_path ? buf_str(&request->path) : "/");
     AUTO_FREE char *url = xasprintf("%s%s%s%s", endpoint->origin, path, query[0] ? "?" : "", query);
@@ -62,7 +58,9 @@ struct transfer *channel_send(struct channel *channel, const struct aws_operatio
     CLEANUP(http_headers_done) struct strvec headers = {0};
     http_header_add(&headers, "Host", endpoint->authority);
     if (body[0])
-        http_header_add(&headers, "Content-Type", "application/x-www-form-urlencoded; charset=utf-8");
+        http_header_add(&headers, "Content-Type", service->protocol->content_type);
+    if (service->target)
+        *VEC_PUSH(&headers) = xasprintf("X-Amz-Target: %s.%s", service->target, operation->action);
     if (credentials)
         sign(channel, operation->service, credentials, &(struct sigv4_request){method, path, query, &headers, body},
              &headers);
@@ -85,5 +83,6 @@ void channel_done(struct channel *channel)
 {
     limiter_free(TAKE(channel->limiter));
     sigv4_free(TAKE(channel->signer));
+    free(TAKE(channel->unusable));
     endpoint_done(&channel->endpoint);
 }

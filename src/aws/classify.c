@@ -106,15 +106,17 @@ static bool is_code(const char *code)
     return length > 0 && length < sizeof(((struct error *)NULL)->code) && !code[length];
 }
 
-static bool says_not_found(enum aws_service service, const struct complaint *complaint)
+static bool says_not_found(const struct aws_service_row *service, const struct complaint *complaint)
 {
-    if (service == SERVICE_EKS)
-        return str_eq(complaint->code, "ResourceNotFoundException");
-    if (service == SERVICE_EC2)
-        return strstr(complaint->code, ".NotFound") || strstr(complaint->code, "VersionNotFound");
     /* A message that lists "validation errors" quotes the request, and a tag may say anything. */
-    return service == SERVICE_AUTOSCALING && str_eq(complaint->code, "ValidationError") && complaint->message &&
-           strcasestr(complaint->message, "not found") && !strcasestr(complaint->message, "validation error");
+    const char *message = complaint->message ? complaint->message : "";
+    if (service->not_found_message &&
+        (!strcasestr(message, service->not_found_message) || strcasestr(message, "validation error")))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(service->not_found) && service->not_found[i]; i++)
+        if (glob_match(service->not_found[i], complaint->code))
+            return true;
+    return false;
 }
 
 static struct verdict judge_status(int status)
@@ -132,7 +134,7 @@ static struct verdict judge_complaint(enum aws_service service, int status, cons
     for (size_t i = 0; i < COUNT_OF(known_codes); i++)
         if (strstr(known_codes[i].codes, word))
             return known_codes[i].verdict;
-    if (status < 500 && says_not_found(service, complaint))
+    if (status < 500 && says_not_found(aws_service(service), complaint))
         return (struct verdict){ERROR_NOT_FOUND, REMEDY_NONE};
     if (status == 401 || status == 403)
         return (struct verdict){ERROR_DENIED, REMEDY_NONE};
@@ -157,13 +159,14 @@ static void describe(const struct aws_operation *operation, const struct complai
 enum remedy classify_reply(const struct aws_operation *operation, const struct http_reply *reply, struct error *error)
 {
     CLEANUP(complaint_done) struct complaint complaint = {0};
-    if (operation->service != SERVICE_EKS)
+    const struct aws_protocol *protocol = aws_service(operation->service)->protocol;
+    if (protocol->errors == ERRORS_XML)
         read_xml_complaint(reply, &complaint);
-    else
+    else if (protocol->errors == ERRORS_JSON)
         read_json_complaint(reply, &complaint);
 
     struct verdict verdict;
-    if (operation->service != SERVICE_LOCAL && is_code(complaint.code)) {
+    if (is_code(complaint.code)) {
         verdict = judge_complaint(operation->service, reply->status, &complaint);
         describe(operation, &complaint, verdict.kind, error);
     } else {

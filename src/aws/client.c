@@ -3,46 +3,39 @@
 #include "ekstagd/aws/channel.h"
 
 #define TIMEOUT 30
-#define XML_REPLY_LIMIT ((size_t)16 * 1024 * 1024)
-#define JSON_REPLY_LIMIT ((size_t)1024 * 1024) /* its tree takes many times the size of its text */
-#define STS_RATE 5
 
 struct aws_client {
-    struct channel channels[SERVICE_COUNT];
+    struct aws_session *session;
+    char *region;
+    struct aws_limits limits;
+    struct channel *channels[SERVICE_COUNT];
     struct write_gate gate;
     struct aws_stats stats;
 };
 
-static double rate_of(const struct aws_limits *limits, enum aws_service service)
+static double rate_of(const struct aws_client *client, enum aws_service service)
 {
-    const double rates[SERVICE_COUNT] = {[SERVICE_EKS] = limits->eks_rate,
-                                         [SERVICE_AUTOSCALING] = limits->autoscaling_rate,
-                                         [SERVICE_EC2] = limits->ec2_rate,
-                                         [SERVICE_STS] = STS_RATE};
-    return rates[service];
+    return client->limits.rates[service] > 0 ? client->limits.rates[service] : aws_service(service)->rate;
+}
+
+bool aws_client_check(const struct aws_client *client, enum aws_service service, struct error *error)
+{
+    CLEANUP(endpoint_done) struct endpoint endpoint = {0};
+    return aws_settings_endpoint(&aws_session_context(client->session)->settings, service, client->region, &endpoint,
+                                 error);
 }
 
 struct aws_client *aws_client_new(struct aws_session *session, const char *region, const struct aws_limits *limits,
                                   struct error *error)
 {
-    struct aws_context *context = aws_session_context(session);
     struct aws_client *client = NEW(struct aws_client);
-    for (enum aws_service service = 0; service < SERVICE_COUNT; service++) {
-        struct channel *channel = &client->channels[service];
-        *channel = (struct channel){
-            .context = context,
-            .limiter = limiter_new(context->loop, &client->gate, rate_of(limits, service), limits->reads_in_flight),
-            .credentials = aws_session_credentials(session),
-            .stats = &client->stats,
-            .attempts = limits->attempts,
-            .timeout = TIMEOUT,
-            .reply_limit = service == SERVICE_EKS ? JSON_REPLY_LIMIT : XML_REPLY_LIMIT,
-        };
-        if (!channel_resolve(channel, service, region, error)) {
+    *client = (struct aws_client){.session = session, .region = xstrdup(region), .limits = *limits};
+    for (enum aws_service service = 0; service < SERVICE_COUNT; service++)
+        if (!aws_service(service)->is_optional && !aws_client_check(client, service, error)) {
             aws_client_free(client);
             return NULL;
         }
-    }
+    struct aws_context *context = aws_session_context(session);
     if (!context->sts_region)
         context->sts_region = xstrdup(region);
     return client;
@@ -50,9 +43,13 @@ struct aws_client *aws_client_new(struct aws_session *session, const char *regio
 
 void aws_client_set_limits(struct aws_client *client, const struct aws_limits *limits)
 {
+    client->limits = *limits;
     for (enum aws_service service = 0; service < SERVICE_COUNT; service++) {
-        limiter_configure(client->channels[service].limiter, rate_of(limits, service), limits->reads_in_flight);
-        client->channels[service].attempts = limits->attempts;
+        struct channel *channel = client->channels[service];
+        if (!channel)
+            continue;
+        limiter_configure(channel->limiter, rate_of(client, service), limits->reads_in_flight);
+        channel->attempts = limits->attempts;
     }
 }
 
@@ -61,17 +58,48 @@ const struct aws_stats *aws_client_stats(const struct aws_client *client)
     return &client->stats;
 }
 
+static struct channel *open_channel(struct aws_client *client, enum aws_service service)
+{
+    struct aws_context *context = aws_session_context(client->session);
+    struct channel *channel = NEW(struct channel);
+    *channel = (struct channel){
+        .context = context,
+        .limiter = limiter_new(context->loop, &client->gate, rate_of(client, service), client->limits.reads_in_flight),
+        .credentials = aws_service(service)->signing_name ? aws_session_credentials(client->session) : NULL,
+        .stats = &client->stats,
+        .attempts = client->limits.attempts,
+        .timeout = TIMEOUT,
+        .reply_limit = aws_service(service)->protocol->reply_limit,
+    };
+    struct error error;
+    if (!channel_resolve(channel, service, client->region, &error))
+        error_store(&channel->unusable, &error);
+    return channel;
+}
+
 struct channel *aws_client_channel(struct aws_client *client, enum aws_service service)
 {
-    return &client->channels[service];
+    if (!client->channels[service])
+        client->channels[service] = open_channel(client, service);
+    return client->channels[service];
+}
+
+struct pager *aws_client_start(struct aws_client *client, const struct aws_operation *operation, const void *arguments,
+                               enum aws_priority priority, pager_done_fn *done, void *context)
+{
+    return pager_start(aws_client_channel(client, operation->service), operation, arguments, priority, done, context);
 }
 
 void aws_client_free(struct aws_client *client)
 {
     if (!client)
         return;
-    for (size_t i = 0; i < SERVICE_COUNT; i++)
-        channel_done(&client->channels[i]);
+    for (size_t i = 0; i < SERVICE_COUNT; i++) {
+        if (client->channels[i])
+            channel_done(client->channels[i]);
+        free(client->channels[i]);
+    }
     VEC_FREE(&client->stats.requests);
+    free(client->region);
     free(client);
 }

@@ -12,19 +12,20 @@
 
 struct partition {
     const char *region_prefix, *name, *suffix, *dual_stack_suffix;
+    const char *home_region; /* of its global services */
 };
 
 static const struct partition *partition_of(const char *region)
 {
     static const struct partition partitions[] = {
-        {"us-gov-", "aws-us-gov", "amazonaws.com", "api.aws"},
-        {"cn-", "aws-cn", "amazonaws.com.cn", "api.amazonwebservices.com.cn"},
-        {"eusc-de-", "aws-eusc", "amazonaws.eu", "api.amazonwebservices.eu"},
-        {"us-iso-", "aws-iso", "c2s.ic.gov", "api.aws.ic.gov"},
-        {"us-isob-", "aws-iso-b", "sc2s.sgov.gov", "api.aws.scloud"},
-        {"eu-isoe-", "aws-iso-e", "cloud.adc-e.uk", "api.cloud-aws.adc-e.uk"},
-        {"us-isof-", "aws-iso-f", "csp.hci.ic.gov", "api.aws.hci.ic.gov"},
-        {"", "aws", "amazonaws.com", "api.aws"},
+        {"us-gov-", "aws-us-gov", "amazonaws.com", "api.aws", "us-gov-west-1"},
+        {"cn-", "aws-cn", "amazonaws.com.cn", "api.amazonwebservices.com.cn", "cn-northwest-1"},
+        {"eusc-de-", "aws-eusc", "amazonaws.eu", "api.amazonwebservices.eu", "eusc-de-east-1"},
+        {"us-iso-", "aws-iso", "c2s.ic.gov", "api.aws.ic.gov", "us-iso-east-1"},
+        {"us-isob-", "aws-iso-b", "sc2s.sgov.gov", "api.aws.scloud", "us-isob-east-1"},
+        {"eu-isoe-", "aws-iso-e", "cloud.adc-e.uk", "api.cloud-aws.adc-e.uk", "eu-isoe-west-1"},
+        {"us-isof-", "aws-iso-f", "csp.hci.ic.gov", "api.aws.hci.ic.gov", "us-isof-south-1"},
+        {"", "aws", "amazonaws.com", "api.aws", "us-east-1"},
     };
     const struct partition *partition = partitions;
     while (!str_after(region, partition->region_prefix))
@@ -112,19 +113,20 @@ static bool uses_global_sts(const char *region, const struct endpoint_options *o
     return str_eq(region, "aws-global");
 }
 
-static char *regional_url(enum aws_service service, const char *region, const struct endpoint_options *options)
+static char *regional_url(const struct aws_service_row *service, const char *region,
+                          const struct endpoint_options *options)
 {
     const struct partition *partition = partition_of(region);
-    const char *before = "", *after = options->fips ? "-fips" : "";
+    const char *host = service->host, *after = options->fips ? "-fips" : "";
     if (options->fips && !options->dual_stack) {
         if (str_eq(partition->name, "aws-us-gov")) {
             after = "";
-        } else if (str_eq(partition->name, "aws") && service == SERVICE_EKS) {
-            before = "fips.";
+        } else if (str_eq(partition->name, "aws") && service->fips_host) {
+            host = service->fips_host;
             after = "";
         }
     }
-    return xasprintf("https://%s%s%s.%s.%s", before, aws_service_name(service), after, region,
+    return xasprintf("https://%s%s.%s.%s", host, after, region,
                      options->dual_stack ? partition->dual_stack_suffix : partition->suffix);
 }
 
@@ -138,8 +140,11 @@ bool endpoint_resolve(struct endpoint *endpoint, enum aws_service service, const
                          options->fips ? "AWS_USE_FIPS_ENDPOINT" : "AWS_USE_DUALSTACK_ENDPOINT",
                          aws_service_name(service));
 
+    if (aws_service(service)->is_global)
+        region = partition_of(region)->home_region;
     bool global = service == SERVICE_STS && uses_global_sts(region, options);
-    AUTO_FREE char *standard = global ? xstrdup("https://sts.amazonaws.com") : regional_url(service, region, options);
+    AUTO_FREE char *standard =
+        global ? xstrdup("https://sts.amazonaws.com") : regional_url(aws_service(service), region, options);
     if (!endpoint_parse_base(endpoint, options->url ? options->url : standard, error))
         return false;
     endpoint->region = xstrdup(global ? "us-east-1" : region);

@@ -42,12 +42,12 @@ static void on_member_done(void *context, void *result, const struct error *erro
     member->done(member->context, result, error);
 }
 
-void join_add(struct join *join, struct aws_client *client, const struct aws_operation *operation,
-              const void *arguments, enum aws_priority priority, pager_done_fn *done, void *context)
+void join_add(struct join *join, struct channel *channel, const struct aws_operation *operation, const void *arguments,
+              enum aws_priority priority, pager_done_fn *done, void *context)
 {
     struct member *member = NEW(struct member);
     *member = (struct member){.join = join, .done = done, .context = context};
-    member->pager = pager_start(client, operation, arguments, priority, on_member_done, member);
+    member->pager = pager_start(channel, operation, arguments, priority, on_member_done, member);
     LIST_INSERT_HEAD(&join->members, member, link);
 }
 

@@ -64,3 +64,15 @@ bool json_text(const json_t *object, const char *name, const char **text, struct
     *text = json_string_value(member);
     return valid;
 }
+
+static int append(const char *bytes, size_t length, void *out)
+{
+    buf_append(out, bytes, length);
+    return 0;
+}
+
+void json_write(struct buf *out, json_t *object)
+{
+    require_memory(json_dump_callback(object ? object : json_null(), append, out, JSON_COMPACT | JSON_ENCODE_ANY) == 0);
+    json_decref(object);
+}

@@ -79,7 +79,7 @@ static void on_text(void *context, void *result, const struct error *error)
 
 static void ask(struct metadata *metadata)
 {
-    metadata->pager = pager_start_on(&metadata->channel, &get_text, metadata, AWS_URGENT, on_text, metadata);
+    metadata->pager = pager_start(&metadata->channel, &get_text, metadata, AWS_URGENT, on_text, metadata);
 }
 
 static void on_token(void *context, void *result, const struct error *error)
@@ -103,7 +103,7 @@ void metadata_get(struct metadata *metadata, const char *path, metadata_fn *done
     if (loop_now(metadata->channel.context->loop) < metadata->token_good_until)
         ask(metadata);
     else
-        metadata->pager = pager_start_on(&metadata->channel, &get_token, NULL, AWS_URGENT, on_token, metadata);
+        metadata->pager = pager_start(&metadata->channel, &get_token, NULL, AWS_URGENT, on_token, metadata);
 }
 
 struct metadata *metadata_new(struct aws_context *context, struct error *error)

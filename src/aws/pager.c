@@ -84,8 +84,8 @@ static void on_call_done(void *context, const struct error *error)
     pager_cancel(pager);
 }
 
-struct pager *pager_start_on(struct channel *channel, const struct aws_operation *operation, const void *arguments,
-                             enum aws_priority priority, pager_done_fn *done, void *context)
+struct pager *pager_start(struct channel *channel, const struct aws_operation *operation, const void *arguments,
+                          enum aws_priority priority, pager_done_fn *done, void *context)
 {
     enum lane read_lane = priority == AWS_URGENT ? LANE_URGENT : LANE_ROUTINE;
     struct pager *pager = NEW(struct pager);
@@ -100,13 +100,6 @@ struct pager *pager_start_on(struct channel *channel, const struct aws_operation
     rewind_to_first_page(pager);
     pager->call = call_start(&pager->plan);
     return pager;
-}
-
-struct pager *pager_start(struct aws_client *client, const struct aws_operation *operation, const void *arguments,
-                          enum aws_priority priority, pager_done_fn *done, void *context)
-{
-    return pager_start_on(aws_client_channel(client, operation->service), operation, arguments, priority, done,
-                          context);
 }
 
 void pager_thin_with(struct pager *pager, void (*thin)(void *context, void *result))

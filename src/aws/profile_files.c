@@ -1,6 +1,6 @@
 #include "ekstagd/aws/profile_files.h"
 
-#include "ekstagd/aws/settings.h"
+#include "ekstagd/aws/variable.h"
 #include "ekstagd/base/text.h"
 #include "ekstagd/io/small_file.h"
 

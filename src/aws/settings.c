@@ -1,6 +1,5 @@
 #include "ekstagd/aws/settings.h"
 
-#include "ekstagd/aws/endpoint.h"
 #include "ekstagd/aws/profile_files.h"
 #include "ekstagd/base/log.h"
 #include "ekstagd/base/text.h"
@@ -21,12 +20,6 @@ struct setting {
     const char *name; /* the variable or the key that gave it */
     const char *value;
 };
-
-const char *aws_variable(const char *name)
-{
-    const char *value = getenv(name);
-    return value && value[0] ? value : NULL;
-}
 
 static struct setting look_up(const struct sources *sources, const char *variable, const char *key)
 {
@@ -57,30 +50,22 @@ static bool read_count(struct setting setting, unsigned *count, struct error *er
            error_set(error, "%s must be a whole number from 1 to %d", setting.name, COUNT_LIMIT);
 }
 
-static bool read_url(struct setting setting, char **url, struct error *error)
+static bool check_url(struct setting setting, struct error *error)
 {
     CLEANUP(endpoint_done) struct endpoint endpoint = {0};
-    *url = xstrdup(setting.value);
     return !setting.value || endpoint_parse_base(&endpoint, setting.value, error) ||
            error_set(error, "%s: %s", setting.name, error->message);
 }
 
-static struct setting look_up_endpoint(const struct sources *sources, const char *services, enum aws_service service)
+static struct setting look_up_endpoint(const struct sources *sources, const char *services,
+                                       const struct aws_service_row *service)
 {
-    static const struct {
-        const char *variable, *key;
-    } names[SERVICE_COUNT] = {
-        [SERVICE_EKS] = {"AWS_ENDPOINT_URL_EKS", "eks.endpoint_url"},
-        [SERVICE_AUTOSCALING] = {"AWS_ENDPOINT_URL_AUTO_SCALING", "auto_scaling.endpoint_url"},
-        [SERVICE_EC2] = {"AWS_ENDPOINT_URL_EC2", "ec2.endpoint_url"},
-        [SERVICE_STS] = {"AWS_ENDPOINT_URL_STS", "sts.endpoint_url"},
-    };
-    if (aws_variable(names[service].variable))
-        return look_up(sources, names[service].variable, NULL);
+    if (aws_variable(service->variable))
+        return look_up(sources, service->variable, NULL);
     const struct profile_entry *entry =
-        services ? profiles_find(sources->profiles, "services", services, names[service].key) : NULL;
+        services ? profiles_find(sources->profiles, "services", services, service->profile_key) : NULL;
     if (entry && !aws_variable("AWS_ENDPOINT_URL"))
-        return (struct setting){entry->key, entry->value};
+        return (struct setting){service->profile_key, entry->value};
     return look_up(sources, "AWS_ENDPOINT_URL", "endpoint_url");
 }
 
@@ -99,9 +84,13 @@ static bool read_endpoints(struct aws_settings *settings, const struct sources *
     const char *services = profile_value(sources->profiles, sources->profile, "services");
     if (services && !profiles_find(sources->profiles, "services", services, ""))
         return error_set(error, "profile %s names [services %s], which does not exist", sources->profile, services);
-    for (enum aws_service service = 0; !ignored && service < SERVICE_COUNT; service++)
-        if (!read_url(look_up_endpoint(sources, services, service), &settings->endpoint_urls[service], error))
+    for (enum aws_service service = 0; !ignored && service < SERVICE_COUNT; service++) {
+        struct setting url = look_up_endpoint(sources, services, aws_service(service));
+        if (!aws_service(service)->is_optional && !check_url(url, error))
             return false;
+        settings->endpoints[service].source = url.name;
+        settings->endpoints[service].url = xstrdup(url.value);
+    }
     return true;
 }
 
@@ -118,7 +107,8 @@ static bool read_metadata(struct aws_settings *settings, const struct sources *s
     struct setting url = look_up(sources, "AWS_EC2_METADATA_SERVICE_ENDPOINT", "ec2_metadata_service_endpoint");
     if (!url.value)
         url.value = ipv6 ? "http://[fd00:ec2::254]" : "http://169.254.169.254";
-    return read_url(url, &settings->metadata_url, error) &&
+    settings->metadata_url = xstrdup(url.value);
+    return check_url(url, error) &&
            read_count(look_up(sources, "AWS_METADATA_SERVICE_TIMEOUT", "metadata_service_timeout"),
                       &settings->metadata_timeout, error) &&
            read_count(look_up(sources, "AWS_METADATA_SERVICE_NUM_ATTEMPTS", "metadata_service_num_attempts"),
@@ -170,7 +160,18 @@ void aws_settings_done(struct aws_settings *settings)
     free(settings->region);
     free(settings->ca_bundle);
     for (size_t i = 0; i < SERVICE_COUNT; i++)
-        free(settings->endpoint_urls[i]);
+        free(settings->endpoints[i].url);
     free(settings->metadata_url);
     *settings = (struct aws_settings){0};
+}
+
+bool aws_settings_endpoint(const struct aws_settings *settings, enum aws_service service, const char *region,
+                           struct endpoint *endpoint, struct error *error)
+{
+    struct setting url = {settings->endpoints[service].source, settings->endpoints[service].url};
+    struct endpoint_options options = {.url = url.value,
+                                       .fips = settings->fips,
+                                       .dual_stack = settings->dual_stack,
+                                       .global_sts = settings->global_sts};
+    return check_url(url, error) && endpoint_resolve(endpoint, service, region, &options, error);
 }

@@ -1,5 +1,6 @@
 #include "ekstagd/aws/stats.h"
 
+#include "ekstagd/aws/operation.h"
 #include "ekstagd/base/text.h"
 
 #include <stdio.h>

@@ -2,6 +2,7 @@
 
 #include "ekstagd/aws/autoscaling.h"
 #include "ekstagd/aws/ec2.h"
+#include "ekstagd/aws/operation.h"
 #include "ekstagd/reconcile/recovery.h"
 #include "ekstagd/reconcile/tamper.h"
 #include "ekstagd/reconcile/target.h"
@@ -159,5 +160,6 @@ void batch_send(struct batch *batch, struct join *join)
                                                 ? (step->deletes ? &autoscaling_delete_tags : &autoscaling_set_tags)
                                                 : (step->deletes ? &ec2_delete_tags : &ec2_create_tags);
     batch->arguments = (struct tag_write){.resources = &batch->ids, .tags = step->tags, .tag_count = step->tag_count};
-    join_add(join, batch->target->client, operation, &batch->arguments, AWS_URGENT, on_written, batch);
+    join_add(join, aws_client_channel(batch->target->client, operation->service), operation, &batch->arguments,
+             AWS_URGENT, on_written, batch);
 }

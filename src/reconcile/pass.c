@@ -147,8 +147,8 @@ static enum next read_asgs(struct pass *pass)
             VEC_EACH (asg, &(*group)->asgs)
                 ask_for_asg(pass, (*asg)->id);
     VEC_EACH (query, &pass->asg_queries)
-        join_add(pass->join, pass->target->client, &autoscaling_describe_groups, &(*query)->names, AWS_URGENT, on_asgs,
-                 *query);
+        join_add(pass->join, aws_client_channel(pass->target->client, SERVICE_AUTOSCALING),
+                 &autoscaling_describe_groups, &(*query)->names, AWS_URGENT, on_asgs, *query);
     return NEXT_PHASE;
 }
 

@@ -20,7 +20,7 @@ void reading_start(struct reading *reading, const struct aws_operation *operatio
     if (reading->pager)
         return;
     reading->began = target_now(reading->target);
-    reading->pager = pager_start(reading->target->client, operation, arguments, priority, done, context);
+    reading->pager = aws_client_start(reading->target->client, operation, arguments, priority, done, context);
     reading->target->readings_in_flight++;
 }
 

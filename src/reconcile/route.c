@@ -25,9 +25,9 @@ static unsigned reads_in_flight(const struct fleet *fleet)
 
 static struct aws_limits limits_of(const struct fleet *fleet)
 {
-    return (struct aws_limits){.eks_rate = fleet->config->eks_rate,
-                               .autoscaling_rate = fleet->config->autoscaling_rate,
-                               .ec2_rate = fleet->config->ec2_rate,
+    return (struct aws_limits){.rates = {[SERVICE_EKS] = fleet->config->eks_rate,
+                                         [SERVICE_AUTOSCALING] = fleet->config->autoscaling_rate,
+                                         [SERVICE_EC2] = fleet->config->ec2_rate},
                                .reads_in_flight = reads_in_flight(fleet),
                                .attempts = ATTEMPTS};
 }
@@ -107,7 +107,7 @@ void route_advance(struct route *route)
         route->searching = true;
         aws_session_find_region(route->session, on_region, route);
     } else if (route->must_identify && !route->account) {
-        route->pager = pager_start(route->client, &sts_get_caller_identity, NULL, AWS_URGENT, on_identity, route);
+        route->pager = aws_client_start(route->client, &sts_get_caller_identity, NULL, AWS_URGENT, on_identity, route);
     } else if (route->setback.error) {
         setback_clear(&route->setback);
         conditions_close_round(&route->conditions, route->fleet);

@@ -52,8 +52,8 @@ static void send_queries(struct running_read *read, struct join *join)
     };
     VEC_EACH (query, &read->queries) {
         if (!(*query)->sent)
-            join_add(join, read->target->client, operations[(*query)->type], &(*query)->filter, AWS_URGENT, on_listed,
-                     *query);
+            join_add(join, aws_client_channel(read->target->client, SERVICE_EC2), operations[(*query)->type],
+                     &(*query)->filter, AWS_URGENT, on_listed, *query);
         (*query)->sent = true;
     }
 }

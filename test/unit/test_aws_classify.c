@@ -66,6 +66,12 @@ static void each_error_has_its_kind_and_remedy(UNUSED void **state)
         /* A proxy's 404 says nothing about the resource. */
         {SERVICE_EKS, 404, "<html>Not Found</html>", "HTTP404", ERROR_TRANSIENT, REMEDY_NONE},
         {SERVICE_EKS, 408, "", "HTTP408", ERROR_TRANSIENT, REMEDY_RETRY},
+        {SERVICE_SQS, 400, "{\"__type\": \"com.amazonaws.sqs#QueueDoesNotExist\"}", "QueueDoesNotExist",
+         ERROR_NOT_FOUND, REMEDY_NONE},
+        {SERVICE_LOGS, 400, "{\"__type\": \"AccessDeniedException\"}", "AccessDeniedException", ERROR_DENIED,
+         REMEDY_NONE},
+        {SERVICE_ELB_V2, 400, QUERY_ERROR("TargetGroupNotFound", ""), "TargetGroupNotFound", ERROR_NOT_FOUND,
+         REMEDY_NONE},
         {SERVICE_LOCAL, 403, QUERY_ERROR("AccessDenied", ""), "HTTP403", ERROR_TRANSIENT, REMEDY_NONE},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {

@@ -33,7 +33,7 @@ static void the_published_cases_pass(UNUSED void **state)
 {
     skip_without_vectors();
     size_t count = 0;
-    for (enum aws_service service = 0; service < SERVICE_COUNT; service++) {
+    for (enum aws_service service = 0; service <= SERVICE_STS; service++) {
         AUTO_FREE char *path = xasprintf(VECTORS "/endpoints/%s.json", aws_service_name(service));
         json_auto_t *root = json_load_file(path, 0, NULL);
         const json_t *cases = json_object_get(root, "testCases");
@@ -68,6 +68,32 @@ static void each_partition_has_its_hosts(UNUSED void **state)
         assert_true(endpoint.tls);
         assert_string_equal(endpoint.host, cases[i].host);
         assert_string_equal(region_partition(cases[i].region), cases[i].partition);
+    }
+}
+
+static void each_service_has_its_host(UNUSED void **state)
+{
+    static const struct {
+        enum aws_service service;
+        const char *region, *host, *signing_region;
+    } cases[] = {
+        {SERVICE_ELB, "eu-west-1", "elasticloadbalancing.eu-west-1.amazonaws.com", "eu-west-1"},
+        {SERVICE_ELB_V2, "eu-west-1", "elasticloadbalancing.eu-west-1.amazonaws.com", "eu-west-1"},
+        {SERVICE_LOGS, "eu-west-1", "logs.eu-west-1.amazonaws.com", "eu-west-1"},
+        {SERVICE_SQS, "eu-west-1", "sqs.eu-west-1.amazonaws.com", "eu-west-1"},
+        {SERVICE_SSO, "eu-west-1", "portal.sso.eu-west-1.amazonaws.com", "eu-west-1"},
+        {SERVICE_SSO_OIDC, "eu-west-1", "oidc.eu-west-1.amazonaws.com", "eu-west-1"},
+        {SERVICE_ORGANIZATIONS, "eu-west-1", "organizations.us-east-1.amazonaws.com", "us-east-1"},
+        {SERVICE_ORGANIZATIONS, "us-gov-east-1", "organizations.us-gov-west-1.amazonaws.com", "us-gov-west-1"},
+        {SERVICE_ORGANIZATIONS, "cn-north-1", "organizations.cn-northwest-1.amazonaws.com.cn", "cn-northwest-1"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        CLEANUP(endpoint_done) struct endpoint endpoint = {0};
+        struct error error;
+        assert_true(
+            endpoint_resolve(&endpoint, cases[i].service, cases[i].region, &(struct endpoint_options){0}, &error));
+        assert_string_equal(endpoint.host, cases[i].host);
+        assert_string_equal(endpoint.region, cases[i].signing_region);
     }
 }
 
@@ -203,6 +229,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_published_cases_pass),
         cmocka_unit_test(each_partition_has_its_hosts),
+        cmocka_unit_test(each_service_has_its_host),
         cmocka_unit_test(a_region_cannot_steer_the_host),
         cmocka_unit_test(a_url_is_taken_apart),
         cmocka_unit_test(a_doubtful_url_is_refused_and_not_quoted),

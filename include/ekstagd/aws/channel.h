@@ -4,14 +4,15 @@
 #include "ekstagd/aws/credentials/cache.h"
 #include "ekstagd/aws/endpoint.h"
 #include "ekstagd/aws/limiter.h"
+#include "ekstagd/aws/operation.h"
 #include "ekstagd/io/transport.h"
 
-struct aws_client;
 struct aws_stats;
 
 struct channel {
     struct aws_context *context;
     struct endpoint endpoint;
+    struct error *unusable;               /* owned; why there is no endpoint, and every call fails */
     struct limiter *limiter;              /* owned */
     struct sigv4 *signer;                 /* owned; made when first needed */
     struct credential_cache *credentials; /* NULL for requests that are not signed */
@@ -39,5 +40,3 @@ struct transfer *channel_send(struct channel *channel, const struct aws_operatio
 
 /* Its calls must have finished or been cancelled. Takes a zeroed channel. */
 void channel_done(struct channel *channel);
-
-struct channel *aws_client_channel(struct aws_client *client, enum aws_service service);

@@ -1,7 +1,8 @@
 /* Where a service is, in any partition. Pure. */
 #pragma once
 
-#include "ekstagd/aws/operation.h"
+#include "ekstagd/aws/services.h"
+#include "ekstagd/base/error.h"
 
 struct endpoint_options {
     const char *url; /* replaces AWS's own; may be NULL */

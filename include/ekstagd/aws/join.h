@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ekstagd/aws/pager.h"
+#include "ekstagd/io/loop.h"
 
 struct join;
 
@@ -10,8 +11,8 @@ typedef void join_done_fn(void *context);
 struct join *join_new(struct loop *loop, join_done_fn *done, void *context);
 
 /* As pager_start. `done` may add further operations; it must not free the join. */
-void join_add(struct join *join, struct aws_client *client, const struct aws_operation *operation,
-              const void *arguments, enum aws_priority priority, pager_done_fn *done, void *context);
+void join_add(struct join *join, struct channel *channel, const struct aws_operation *operation, const void *arguments,
+              enum aws_priority priority, pager_done_fn *done, void *context);
 
 /*
  * Fires the join's callback once, from the loop, when nothing is outstanding, even if nothing was added. That callback

@@ -1,6 +1,7 @@
-/* Strict reading of JSON replies. An error never quotes the document. */
+/* JSON requests, and strict reading of JSON replies. An error never quotes the document. */
 #pragma once
 
+#include "ekstagd/base/buf.h"
 #include "ekstagd/base/error.h"
 
 #include <jansson.h>
@@ -13,3 +14,6 @@ MUST_USE bool json_member(const json_t *object, const char *name, json_type type
 
 /* The same for a string, which stays the object's. */
 MUST_USE bool json_text(const json_t *object, const char *name, const char **text, struct error *error);
+
+/* Appends a request's body, and releases `object`. NULL, from text that is not UTF-8, gives one that AWS refuses. */
+void json_write(struct buf *out, json_t *object);

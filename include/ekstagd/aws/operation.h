@@ -1,25 +1,17 @@
 /* An AWS operation is a constant descriptor with two pure functions. The pager does the rest. */
 #pragma once
 
+#include "ekstagd/aws/services.h"
 #include "ekstagd/base/buf.h"
 #include "ekstagd/base/error.h"
 #include "ekstagd/base/vec.h"
 
-enum aws_service {
-    SERVICE_EKS,
-    SERVICE_AUTOSCALING,
-    SERVICE_EC2,
-    SERVICE_STS,
-    SERVICE_COUNT,
-    SERVICE_LOCAL = SERVICE_COUNT, /* instance metadata and container credentials: plain HTTP, with no error codes */
-};
-
-/* Starts zeroed. It is a POST if it has a form, and otherwise a GET. Fill the buffers with form.h. */
+/* Starts zeroed. It is a POST if it has a form or JSON, and otherwise a GET. Fill them with form.h and json.h. */
 struct aws_request {
     const char *method; /* static; overrides that rule */
     struct buf path;    /* encoded; follows the endpoint's own path */
     struct buf query;
-    struct buf form;
+    struct buf form, json; /* one at most */
     struct strvec headers; /* further ones, unsigned */
     const char *secret;    /* a token in the request, which an error message must not repeat; borrowed */
 };
@@ -47,8 +39,5 @@ struct aws_operation {
     size_t result_size;                /* 0 when there is nothing to give */
     void (*result_done)(void *result); /* frees what a result owns, even half-built, but not itself; may be NULL */
 };
-
-/* The name in host names, signatures and IAM actions. */
-const char *aws_service_name(enum aws_service service);
 
 void aws_request_done(struct aws_request *request);

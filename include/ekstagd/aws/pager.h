@@ -1,7 +1,7 @@
 /* Runs one AWS operation to its end: every page, or an error. An operation without paging has one page. */
 #pragma once
 
-#include "ekstagd/aws/client.h"
+#include "ekstagd/base/error.h"
 
 struct aws_operation;
 struct channel;
@@ -26,12 +26,8 @@ typedef void pager_done_fn(void *context, void *result, const struct error *erro
  * two seconds: what to do after any other failure is for the caller to decide, from a fresh read. A write that
  * has to wait over five seconds for credentials fails unsent.
  */
-struct pager *pager_start(struct aws_client *client, const struct aws_operation *operation, const void *arguments,
+struct pager *pager_start(struct channel *channel, const struct aws_operation *operation, const void *arguments,
                           enum aws_priority priority, pager_done_fn *done, void *context);
-
-/* The same on a channel of the caller's own, as credential providers have. */
-struct pager *pager_start_on(struct channel *channel, const struct aws_operation *operation, const void *arguments,
-                             enum aws_priority priority, pager_done_fn *done, void *context);
 
 /* `thin` gets the pager's context and the result after each page but the last. It may free what is not needed. */
 void pager_thin_with(struct pager *pager, void (*thin)(void *context, void *result));

@@ -1,7 +1,7 @@
 /* One thing that is polled from AWS: how fresh it is, how the last read went, and when the next is due. */
 #pragma once
 
-#include "ekstagd/aws/pager.h"
+#include "ekstagd/aws/client.h"
 
 struct target;
 

@@ -23,7 +23,7 @@ void remote_provider_fetch(struct remote_provider *provider, const struct aws_op
         !channel_resolve(channel, SERVICE_STS, channel->context->sts_region, &error))
         provider_finish(&provider->base, NULL, &error);
     else
-        provider->pager = pager_start_on(channel, operation, arguments, AWS_URGENT, on_fetched, provider);
+        provider->pager = pager_start(channel, operation, arguments, AWS_URGENT, on_fetched, provider);
 }
 
 void remote_provider_done(struct remote_provider *provider)
