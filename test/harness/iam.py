@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from standin import faults
 from standin.services import autoscaling, ec2
 
-EC2_TYPES = {"i": "instance", "vol": "volume", "eni": "network-interface", "lt": "launch-template"}
+EC2_TYPES = {"i": "instance", "vol": "volume", "eni": "network-interface", "lt": "launch-template", "snap": "snapshot"}
 NEED_NO_PERMISSION = {"sts:GetCallerIdentity"}
 
 
@@ -60,11 +60,14 @@ class Policy:
 
 
 def write_request(action, region, resource, keys):
-    """A request to change these keys on an Auto Scaling group or an EC2 resource of the stand-in."""
+    """A request to change these keys on a resource of the stand-in."""
     if action.startswith("autoscaling:"):
         arn = region.arn("autoscaling", f"autoScalingGroup:{resource.id}:autoScalingGroupName/{resource.name}")
+    elif action.startswith("ec2:"):
+        kind = EC2_TYPES[resource.id.split("-")[0]]
+        arn = f"arn:aws:ec2:{region.name}:{'' if kind == 'snapshot' else region.account}:{kind}/{resource.id}"
     else:
-        arn = region.arn("ec2", f"{EC2_TYPES[resource.id.split('-')[0]]}/{resource.id}")
+        arn = resource.arn
     tags = {f"aws:ResourceTag/{key}": value for key, value in resource.tags().items()}
     return Request(action, arn, {"aws:RequestedRegion": region.name, "aws:TagKeys": keys, **tags})
 
@@ -76,11 +79,13 @@ def requests_of(standin, call):
         tags = autoscaling.tags_of(call)
         return [write_request(action, region, region.asgs[name], [tag["Key"] for tag in tags])
                 for name in {tag["ResourceId"] for tag in tags}]
+    if call.is_write and call.service in ("elasticloadbalancing", "logs"):
+        return [write_request(action, region, *standin.services[call.service].subject_of(call))]
     if call.is_write:
         keys = [tag["Key"] for tag in ec2.tags_of(call)]
         return [write_request(action, region, region.compute.resources[each], keys) for each in ec2.resources_of(call)]
 
-    resource = call.params.get("RoleArn", "*")
+    resource = call.params.get("RoleArn") or call.params.get("resourceArn", "*")
     if "nodegroup" in call.params:
         resource = region.arn("eks", "nodegroup/{cluster}/{nodegroup}/an-id".format(**call.params))
     elif "cluster" in call.params:

@@ -85,6 +85,17 @@ class Interface(Attachment):
     id_filter = "network-interface-id"
 
 
+class Snapshot(Resource):
+    """One that is `public` belongs to another account."""
+
+    prefix = "snap"
+    id_filter = "snapshot-id"
+
+    def __init__(self, compute, volume_id, tags=None, public=False):
+        self.volume_id, self.public = volume_id, public
+        super().__init__(compute, tags)
+
+
 class Instance(Resource):
     """It is launched with one volume and one interface, which end with it."""
 

@@ -2,7 +2,7 @@
 
 import base64
 
-from .compute import Instance, Interface, LaunchTemplate, Volume
+from .compute import Instance, Interface, LaunchTemplate, Snapshot, Volume
 
 TIME = "2026-01-01T00:00:00.000Z"
 IMAGE = "ami-0a1b2c3d4e5f60001"
@@ -68,6 +68,16 @@ def _describe_volume(region, volume):
     }
 
 
+def _describe_snapshot(region, snapshot):
+    return {
+        "snapshotId": snapshot.id, "volumeId": snapshot.volume_id, "status": "completed", "startTime": TIME,
+        "progress": "100%", "ownerId": "999988887777" if snapshot.public else region.account, "volumeSize": 20,
+        "description": f"Created by AWS EBS CSI driver for volume {snapshot.volume_id}", "encrypted": True,
+        "kmsKeyId": region.arn("kms", "key/00000000-0000-4000-8000-000000000000"), "storageTier": "standard",
+        "transferType": "standard", "completionTime": TIME, "fullSnapshotSizeInBytes": 1 << 30,
+    }
+
+
 def _describe_instance(region, instance):
     codes = {"pending": 0, "running": 16, "shutting-down": 32, "terminated": 48, "stopping": 64, "stopped": 80}
     return {
@@ -110,7 +120,7 @@ def _describe_template(region, template):
 
 def describe(region, resource):
     return {Instance: _describe_instance, Volume: _describe_volume, Interface: _describe_interface,
-            LaunchTemplate: _describe_template}[type(resource)](region, resource)
+            LaunchTemplate: _describe_template, Snapshot: _describe_snapshot}[type(resource)](region, resource)
 
 
 def describe_version(region, template, number):

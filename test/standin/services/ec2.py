@@ -1,8 +1,8 @@
-"""EC2: listing instances, what is attached to them and launch templates, and writing their tags."""
+"""EC2: listing instances, what is attached to them, snapshots and launch templates, and writing their tags."""
 
 import re
 
-from ..compute import Instance, Interface, LaunchTemplate, Volume
+from ..compute import Instance, Interface, LaunchTemplate, Snapshot, Volume
 from ..ec2_documents import describe, describe_version
 from ..paging import page
 from ..query import QueryService, structures, to_xml, values
@@ -15,8 +15,9 @@ MAX_IDS_IN_CALL = 1000
 MAX_TAGS_ON_RESOURCE = 50
 MAX_KEY_LENGTH = 128
 MAX_VALUE_LENGTH = 256
-PAGE_SIZES = {Instance: range(5, 1001), Volume: range(5, 501), Interface: range(5, 1001), LaunchTemplate: range(1, 201)}
-NOT_FOUND = {"i": "InvalidInstanceID.NotFound", "vol": "InvalidVolume.NotFound",
+PAGE_SIZES = {Instance: range(5, 1001), Volume: range(5, 501), Interface: range(5, 1001), LaunchTemplate: range(1, 201),
+              Snapshot: range(5, 1001)}
+NOT_FOUND = {"i": "InvalidInstanceID.NotFound", "vol": "InvalidVolume.NotFound", "snap": "InvalidSnapshot.NotFound",
              "eni": "InvalidNetworkInterfaceID.NotFound", "lt": "InvalidLaunchTemplateId.NotFound"}
 WILDCARD = re.compile(r"[*?\\]")
 METADATA_KEY = re.compile(r"(?!(\.|\.\.|_index)$)[A-Za-z0-9+=.,_:@-]+")
@@ -132,6 +133,11 @@ class Ec2(QueryService):
     def on_describe_volumes(self, call):
         return self._listing(call, "volumeSet", Volume)
 
+    def on_describe_snapshots(self, call):
+        if "IncludeManagedResources" in call.params:
+            raise ProtocolViolation("UnknownParameter", "The parameter IncludeManagedResources is not recognized")
+        return self._listing(call, "snapshotSet", Snapshot)
+
     def on_describe_network_interfaces(self, call):
         return self._listing(call, "networkInterfaceSet", Interface)
 
@@ -185,6 +191,8 @@ class Ec2(QueryService):
         shows_managed = params.get("IncludeManagedResources") == "true"
         found = [each for each in (set.intersection(*passing) if passing else known)
                  if isinstance(known.get(each), kind) and (shows_managed or not known[each].managed)]
+        if kind is Snapshot and values(params, "Owner") == ["self"]:
+            found = [each for each in found if not known[each].public]
         ids, token = page(found, params.get("NextToken"), self.standin.limit_page(size),
                           ProtocolViolation("InvalidPaginationToken", "The token is not valid"))
         return [_render(region, known[each]) for each in ids], token
