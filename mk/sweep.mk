@@ -2,7 +2,7 @@
 
 .PHONY: sweep
 
-# A lasting hang is several timeouts of half a minute.
+# A lasting hang is several timeouts of a minute.
 sweep: | $(AFTER_DEPS)
 	@$(MAKE) -s -j$(JOBS) BUILD=$(BUILD)/sanitize SANITIZE=1 all
-	@EKSTAGD=$(abspath $(BUILD))/sanitize/ekstagd TEST_DEADLINE=600 PYTHONPATH=test $(PYTHON) -m sweep $(SWEEP)
+	@EKSTAGD=$(abspath $(BUILD))/sanitize/ekstagd TEST_DEADLINE=1800 PYTHONPATH=test $(PYTHON) -m sweep $(SWEEP)

@@ -6,7 +6,6 @@
 #define SMALL_RATE 10
 #define SMALL_SLOTS 2
 #define SMALL_ATTEMPTS 3
-#define SMALL_TIMEOUT 10
 #define SMALL_REPLY_LIMIT ((size_t)64 * 1024)
 
 void channel_init(struct channel *channel, struct aws_context *context, struct credential_cache *credentials)
@@ -14,7 +13,8 @@ void channel_init(struct channel *channel, struct aws_context *context, struct c
     *channel = (struct channel){.context = context,
                                 .credentials = credentials,
                                 .attempts = SMALL_ATTEMPTS,
-                                .timeout = SMALL_TIMEOUT,
+                                .timeout = CHANNEL_TIMEOUT,
+                                .time_limit = CHANNEL_TIME_LIMIT,
                                 .reply_limit = SMALL_REPLY_LIMIT};
     channel->limiter = limiter_new(context->loop, &channel->own_gate, SMALL_RATE, SMALL_SLOTS);
 }
@@ -75,7 +75,8 @@ struct transfer *channel_send(struct channel *channel, const struct aws_operatio
                                 .no_proxy = operation->service == SERVICE_LOCAL,
                                 .send_once = operation->is_write,
                                 .reply_limit = channel->reply_limit,
-                                .timeout = channel->timeout};
+                                .timeout = channel->timeout,
+                                .time_limit = channel->time_limit};
     return transport_start(channel->context->transport, &http, done, context);
 }
 

@@ -2,8 +2,6 @@
 
 #include "ekstagd/aws/channel.h"
 
-#define TIMEOUT 30
-
 struct aws_client {
     struct aws_session *session;
     char *region;
@@ -68,7 +66,8 @@ static struct channel *open_channel(struct aws_client *client, enum aws_service 
         .credentials = aws_service(service)->signing_name ? aws_session_credentials(client->session) : NULL,
         .stats = &client->stats,
         .attempts = client->limits.attempts,
-        .timeout = TIMEOUT,
+        .timeout = CHANNEL_TIMEOUT,
+        .time_limit = CHANNEL_TIME_LIMIT,
         .reply_limit = aws_service(service)->protocol->reply_limit,
     };
     struct error error;

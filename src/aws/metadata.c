@@ -119,7 +119,7 @@ struct metadata *metadata_new(struct aws_context *context, struct error *error)
     struct metadata *metadata = NEW(struct metadata);
     channel_init(&metadata->channel, context, NULL);
     metadata->channel.endpoint = endpoint;
-    metadata->channel.timeout = settings->metadata_timeout;
+    metadata->channel.timeout = metadata->channel.time_limit = settings->metadata_timeout;
     metadata->channel.attempts = settings->metadata_attempts;
     return metadata;
 }

@@ -7,9 +7,7 @@
 #include <string.h>
 
 #define CACHED_CONNECTIONS 256L
-#define CONNECT_SECONDS 5L
-#define STALL_SECONDS 10L
-#define STALL_BYTES_A_SECOND 1024L
+#define CONNECT_SECONDS 20L /* a lookup takes 5 s for each name server that is down */
 
 struct curl_transport {
     struct transport base;
@@ -213,10 +211,10 @@ static void set_connection(CURL *easy, const struct http_request *request)
     if (request->ca_bundle || curl_version_info(CURLVERSION_NOW)->cainfo)
         curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
 
-    curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, (long)(request->timeout * 1000));
+    curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, (long)(request->time_limit * 1000));
     curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT, CONNECT_SECONDS);
-    curl_easy_setopt(easy, CURLOPT_LOW_SPEED_TIME, STALL_SECONDS);
-    curl_easy_setopt(easy, CURLOPT_LOW_SPEED_LIMIT, STALL_BYTES_A_SECOND);
+    curl_easy_setopt(easy, CURLOPT_LOW_SPEED_TIME, (long)request->timeout);
+    curl_easy_setopt(easy, CURLOPT_LOW_SPEED_LIMIT, 1L);
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
     /* Without this, ending a transfer during its name lookup blocks the loop until the resolver gives up. */
     curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L);

@@ -2,14 +2,14 @@
 
 import itertools
 import json
+import time
 
 import pytest
 
-from harness import LABEL, added_tags, credentials, marked, wait_for_tags
+from harness import added_tags, credentials
 from standin import faults
 
 LABELS = {"labels": True}
-SYNCED = marked({LABEL + "env": "test"})
 MIB = 1 << 20
 
 
@@ -81,11 +81,10 @@ def test_pages_that_go_round(aws, ekstagd):
     assert rule.hits <= 16
 
 
-def test_a_reply_that_trickles_is_given_up_and_asked_for_again(aws, ekstagd, group):
-    aws.inject(faults.trickle(chunk=5, pause=0.25), action="DescribeNodegroup", times=1)
-    daemon = ekstagd.start("--log-level", "debug", defaults=LABELS)
-    assert "Less than 1024 bytes/sec transferred the last 10 seconds" in daemon.wait_for("aws.retry")["message"]
-    wait_for_tags(group, SYNCED)
+def test_a_reply_that_takes_12_s_to_begin_is_waited_for(aws, ekstagd, group):
+    rule = aws.inject(faults.before(lambda _: time.sleep(12)), action="DescribeNodegroup")
+    assert ekstagd.plan(defaults=LABELS)["changes"]
+    assert rule.hits == 1
 
 
 def test_instance_metadata_that_trickles_runs_out_of_time(aws, ekstagd, group):

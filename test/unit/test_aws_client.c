@@ -10,6 +10,7 @@
 static struct {
     struct transfer transfer;
     struct buf text;
+    double timeout, time_limit;
     struct error error;
 } seen;
 
@@ -20,6 +21,8 @@ static struct transfer *record(struct transport *transport, const struct http_re
     VEC_EACH (line, request->headers)
         buf_printf(&seen.text, "%s\n", *line);
     buf_printf(&seen.text, "\n%s", request->body ? request->body : "");
+    seen.timeout = request->timeout;
+    seen.time_limit = request->time_limit;
     seen.transfer.transport = transport;
     return &seen.transfer;
 }
@@ -36,6 +39,7 @@ static int set_up(UNUSED void **state)
     clock_reset(1);
     unsetenv("HOME");
     unsetenv("AWS_ENDPOINT_URL_SQS");
+    unsetenv("AWS_ENDPOINT_URL_EC2");
     setenv("AWS_EC2_METADATA_DISABLED", "true", 1);
     setenv("AWS_ENDPOINT_URL", "http://127.0.0.1:1", 1);
     setenv("AWS_ACCESS_KEY_ID", "key", 1);
@@ -109,6 +113,21 @@ static void any_other_wrong_endpoint_is_refused_at_once(UNUSED void **state)
     assert_contains(error.message, "AWS_ENDPOINT_URL_EC2: the URL must");
 }
 
+static void assert_patient(const char *sent, const char *part)
+{
+    assert_contains(sent, part);
+    assert_true(seen.timeout >= 60 && seen.time_limit >= 600);
+}
+
+static void every_service_and_source_of_credentials_gets_a_minute(UNUSED void **state)
+{
+    assert_patient(send_to(SERVICE_LOGS, "a"), "Logs_20140328.Ask");
+    unsetenv("AWS_ACCESS_KEY_ID");
+    unsetenv("AWS_SECRET_ACCESS_KEY");
+    setenv("AWS_CONTAINER_CREDENTIALS_FULL_URI", "http://127.0.0.1:1/agent", 1);
+    assert_patient(send_to(SERVICE_LOGS, "a"), "GET http://127.0.0.1:1/agent");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -116,6 +135,7 @@ int main(void)
         cmocka_unit_test_setup(a_service_without_a_signing_name_is_not_signed, set_up),
         cmocka_unit_test_setup(a_wrong_endpoint_of_an_optional_service_fails_its_calls_alone, set_up),
         cmocka_unit_test_setup(any_other_wrong_endpoint_is_refused_at_once, set_up),
+        cmocka_unit_test_setup(every_service_and_source_of_credentials_gets_a_minute, set_up),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

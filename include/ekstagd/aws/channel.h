@@ -7,6 +7,10 @@
 #include "ekstagd/aws/operation.h"
 #include "ekstagd/io/transport.h"
 
+/* The SDKs' wait for a reply; and a bound that the largest reply meets at 20 KB a second. */
+#define CHANNEL_TIMEOUT 60.0
+#define CHANNEL_TIME_LIMIT 900.0
+
 struct aws_stats;
 
 struct channel {
@@ -18,7 +22,7 @@ struct channel {
     struct credential_cache *credentials; /* NULL for requests that are not signed */
     struct aws_stats *stats;              /* may be NULL */
     unsigned attempts;
-    double timeout;
+    double timeout, time_limit; /* as in struct http_request */
     size_t reply_limit;
     struct write_gate own_gate; /* unless a client shares one between its channels */
 };

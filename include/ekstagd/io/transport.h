@@ -17,7 +17,8 @@ struct http_request {
     bool no_proxy;
     bool send_once; /* fail, rather than send it again, when a reused connection turns out to be dead */
     size_t reply_limit;
-    double timeout;
+    double timeout;    /* for a reply to begin, and for each pause in it */
+    double time_limit; /* for the whole exchange */
 };
 
 struct http_reply {

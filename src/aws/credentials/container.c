@@ -9,7 +9,6 @@
 #define FULL_URI "AWS_CONTAINER_CREDENTIALS_FULL_URI"
 #define TOKEN "AWS_CONTAINER_AUTHORIZATION_TOKEN"
 #define ECS_HOST "169.254.170.2"
-#define TIMEOUT 2
 
 struct container {
     struct remote_provider remote;
@@ -107,6 +106,5 @@ struct provider *container_provider_new(struct aws_context *context, struct erro
     provider->remote.base = (struct provider){fetch, done, .name = xstrdup("the container endpoint")};
     channel_init(&provider->remote.channel, context, NULL);
     provider->remote.channel.endpoint = endpoint;
-    provider->remote.channel.timeout = TIMEOUT;
     return &provider->remote.base;
 }
