@@ -19,6 +19,7 @@ struct parser {
     char *parent; /* the last key that was not indented under another */
     size_t parent_indent;
     bool parent_is_empty;
+    bool has_fault; /* then the rest of the section is passed over */
 };
 
 static char *trim(char *text)
@@ -69,6 +70,7 @@ static bool read_section(struct parser *parser, char *line, struct error *error)
     else
         parser->section = xasprintf("%.*s %s", kind_length, title, bare(title + kind_length));
     free(TAKE(parser->parent));
+    parser->has_fault = false;
     add_entry(parser, xstrdup(""), "");
     return true;
 }
@@ -110,16 +112,32 @@ static bool read_setting(struct parser *parser, char *line, size_t indent, struc
     return true;
 }
 
+static bool is_title(const char *line)
+{
+    return line[strspn(line, BLANK NO_BREAK_SPACE)] == '[';
+}
+
 static bool read_line(struct parser *parser, char *line, struct error *error)
 {
     size_t indent = strspn(line, BLANK);
     line = trim(line);
-    if (!line[0] || line[0] == '#' || line[0] == ';')
+    if (!line[0] || line[0] == '#' || line[0] == ';' || (parser->has_fault && !is_title(line)))
         return true;
     const char *no_break = strstr(line, NO_BREAK_SPACE);
     if (no_break && no_break < comment_of(line))
         return error_set(error, "a no-break space, as pasted from a web page; type a plain one");
     return line[0] == '[' ? read_section(parser, line, error) : read_setting(parser, line, indent, error);
+}
+
+/* The AWS CLI takes lines such as "export X=y", so they must not stop the use of another profile. */
+static bool blame_line(struct parser *parser, const char *line, unsigned number, struct error *error)
+{
+    error_set(error, "line %u: %s", number, error->message);
+    if (!parser->section || is_title(line))
+        return false;
+    add_entry(parser, xstrdup(PROFILE_FAULT), error->message);
+    parser->has_fault = true;
+    return true;
 }
 
 bool profiles_parse(struct profiles *profiles, enum profile_file file, const char *text, size_t length,
@@ -138,7 +156,7 @@ bool profiles_parse(struct profiles *profiles, enum profile_file file, const cha
         rest = end + (*end == '\r');
         rest += *rest == '\n';
         *end = '\0';
-        valid = read_line(&parser, line, error) || error_set(error, "line %u: %s", number, error->message);
+        valid = read_line(&parser, line, error) || blame_line(&parser, line, number, error);
     }
     free(parser.section);
     free(parser.parent);

@@ -37,10 +37,18 @@ enum profile_files_status profile_files_load(struct profiles *profiles, struct e
     return status;
 }
 
+bool profile_check(const struct profiles *profiles, const char *kind, const char *name, struct error *error)
+{
+    const struct profile_entry *fault = profiles_find(profiles, kind, name, PROFILE_FAULT);
+    AUTO_FREE char *path = fault ? locate(fault->file) : NULL;
+    return !fault || error_set(error, "%s: %s", path ? path : name, fault->value);
+}
+
 bool profile_require(const struct profiles *profiles, const char *name, struct error *error)
 {
-    return profile_exists(profiles, name) ||
-           error_set(error,
+    if (profile_exists(profiles, name))
+        return profile_check(profiles, "profile", name, error);
+    return error_set(error,
                      "there is no [profile %s] in ~/.aws/config (AWS_CONFIG_FILE), and no [%s] in ~/.aws/credentials "
                      "(AWS_SHARED_CREDENTIALS_FILE)",
                      name, name);

@@ -84,6 +84,8 @@ static bool read_endpoints(struct aws_settings *settings, const struct sources *
     const char *services = profile_value(sources->profiles, sources->profile, "services");
     if (services && !profiles_find(sources->profiles, "services", services, ""))
         return error_set(error, "profile %s names [services %s], which does not exist", sources->profile, services);
+    if (services && !profile_check(sources->profiles, "services", services, error))
+        return false;
     for (enum aws_service service = 0; !ignored && service < SERVICE_COUNT; service++) {
         struct setting url = look_up_endpoint(sources, services, aws_service(service));
         if (!aws_service(service)->is_optional && !check_url(url, error))
@@ -132,7 +134,7 @@ static bool load_profiles(struct profiles *profiles, const char *name, struct er
         return false;
     if (status == PROFILE_FILES_UNREADABLE)
         log_message(LEVEL_WARNING, "profile.unreadable", "%s", error->message);
-    return !lacking || profile_require(profiles, name, error);
+    return lacking ? profile_require(profiles, name, error) : profile_check(profiles, "profile", name, error);
 }
 
 bool aws_settings_load(struct aws_settings *settings, const char *profile, struct error *error)

@@ -65,6 +65,24 @@ def test_keys_and_token_come_from_one_file(aws, ekstagd):
     assert signer_of_plan(aws, ekstagd) is aws.identity
 
 
+def test_the_older_name_of_the_session_token(aws, ekstagd):
+    session = aws.add_session(3600)
+    write_profiles(ekstagd, credentials="[default]\n" + keys_of(session).replace("session_token", "security_token"))
+    assert signer_of_plan(aws, ekstagd) is session
+    other = aws.add_session(3600)
+    env = {**other.environment(), "AWS_SESSION_TOKEN": None, "AWS_SECURITY_TOKEN": other.token}
+    assert signer_of_plan(aws, ekstagd, env=env) is other
+
+
+def test_a_bad_line_stops_only_the_profiles_that_lean_on_it(aws, ekstagd):
+    write_profiles(ekstagd, f"[profile leaning]\n{ROLE}source_profile = pasted\n",
+                   f"[pasted]\nexport AWS_SECRET_ACCESS_KEY=hunter2\n[default]\n{keys_of(aws.identity)}")
+    for profile, status in ("pasted", 78), ("leaning", 1):
+        said = refusal(aws, ekstagd, status, {"AWS_PROFILE": profile})
+        assert ".aws/credentials: line 2: expected" in said and "hunter2" not in said
+    assert signer_of_plan(aws, ekstagd) is aws.identity
+
+
 def test_the_files_may_be_elsewhere_and_there_may_be_no_home(aws, ekstagd):
     env = {"HOME": None, "AWS_REGION": None, "AWS_DEFAULT_PROFILE": "dev",
            "AWS_CONFIG_FILE": ekstagd.write("a", "\ufeff[profile dev]\r\nregion = eu-west-1 # Ireland\r\n"),

@@ -1,5 +1,6 @@
 /* The AWS config and credentials files, and the command that one may hold. */
 #include "ekstagd/aws/credentials/sources.h"
+#include "ekstagd/aws/profile_files.h"
 #include "ekstagd/base/text.h"
 #include "support/aws_checks.h"
 
@@ -32,6 +33,7 @@ static void a_file_as_people_save_it_reads_as_a_clean_one(UNUSED void **state)
         "[profile dev]\nregion = eu-west-1\n[sso-session dev]\nregion = no\n[dev]\nregion = no",
         "[profile dev]\noutput = json\n  region = eu-west-1\n",
         "[profile dev]\nregion =\n  eu-west-1\n",
+        "[profile other]\nexport X=y\n  z\n[profile dev]\nregion = eu-west-1\n[default]\nregion =\xc2\xa0x\n",
     };
     for (size_t i = 0; i < COUNT_OF(files); i++)
         assert_value(files[i], "region", "eu-west-1");
@@ -72,7 +74,9 @@ static void assert_malformed(const char *text, size_t length, const char *expect
 {
     CLEANUP(profiles_done) struct profiles profiles = {0};
     struct error error;
-    assert_refused(text, profiles_parse(&profiles, PROFILE_CONFIG, text, length, &error), &error, expected);
+    bool valid = profiles_parse(&profiles, PROFILE_CONFIG, text, length, &error) &&
+                 profile_check(&profiles, "profile", "default", &error);
+    assert_refused(text, valid, &error, expected);
     assert_null(strstr(error.message, "hunter2"));
 }
 
@@ -82,6 +86,7 @@ static void an_error_names_the_line_and_does_not_quote_it(UNUSED void **state)
         {"key = hunter2\n", "line 1: a setting comes before"},
         {"[default]\r\n\r\nhunter2\r\n", "line 3: expected"},
         {"[default]\nexport KEY=hunter2\n", "line 2: expected"},
+        {"[profile other]\nexport X=y\n[hunter2\n", "line 3: a section needs a ]"},
         {"\n[hunter2\n", "line 2: a section needs a ]"},
         {"[default]\nkey =\xc2\xa0hunter2\n", "line 2: a no-break space"},
     };

@@ -9,8 +9,11 @@ enum profile_file {
     PROFILE_CREDENTIALS, /* has [NAME] */
 };
 
+/* The key of an entry whose value says what is wrong with a line of its section. No real key is like it. */
+#define PROFILE_FAULT "!"
+
 struct profile_entry {
-    char *section; /* "profile NAME" in either file, or "services NAME" */
+    char *section; /* "profile NAME" in either file, "services NAME" or "sso-session NAME" */
     char *key;     /* in lower case; "parent.key" if indented under another; empty for the section itself */
     char *value;
     enum profile_file file;
@@ -21,11 +24,11 @@ struct profiles {
     VEC_FIELDS(struct profile_entry);
 };
 
-/* Adds a file's entries. An error names the line, and never quotes it. */
+/* Adds a file's entries. An error names the line, and never quotes it. A bad line within a section is only a fault. */
 MUST_USE bool profiles_parse(struct profiles *profiles, enum profile_file file, const char *text, size_t length,
                              struct error *error);
 
-/* `kind` is "profile" or "services". NULL if there is no such entry. */
+/* `kind` is the first word of the section. NULL if there is no such entry. */
 const struct profile_entry *profiles_find(const struct profiles *profiles, const char *kind, const char *name,
                                           const char *key);
 bool profile_exists(const struct profiles *profiles, const char *name);

@@ -12,5 +12,8 @@ enum profile_files_status {
 /* Sets `error` unless all was read. */
 enum profile_files_status profile_files_load(struct profiles *profiles, struct error *error);
 
-/* Fails with a message that says how a profile is declared. */
+/* Fails if the section has a line that cannot be understood. `kind` is as for profiles_find. */
+MUST_USE bool profile_check(const struct profiles *profiles, const char *kind, const char *name, struct error *error);
+
+/* The same for a profile, which must also exist. */
 MUST_USE bool profile_require(const struct profiles *profiles, const char *name, struct error *error);

@@ -23,7 +23,10 @@ struct aws_identity {
 struct aws_session *aws_session_new(struct loop *loop, struct transport *transport, const struct aws_identity *identity,
                                     struct error *error);
 
-/* Its clients must have been freed. Takes NULL. */
+/* A role that `source` assumes. It shares the settings and the credentials of `source`, which it borrows. */
+struct aws_session *aws_session_assume(struct aws_session *source, const char *role_arn, const char *external_id);
+
+/* Its clients and its roles must have been freed. Takes NULL. */
 void aws_session_free(struct aws_session *session);
 
 /*

@@ -1,33 +1,55 @@
+#include "ekstagd/aws/credentials/caller.h"
 #include "ekstagd/aws/credentials/remote.h"
 #include "ekstagd/aws/credentials/sources.h"
+#include "ekstagd/aws/pager.h"
 
 struct assume_role {
-    struct remote_provider remote;
-    struct credential_cache *source;
+    struct provider base;
+    struct caller *caller;
+    bool owns_caller;
     struct sts_role role;
+    struct pager *pager;
 };
+
+static void on_assumed(void *context, void *credentials, const struct error *error)
+{
+    struct assume_role *provider = context;
+    provider->pager = NULL;
+    provider_finish(&provider->base, credentials, error);
+}
 
 static void fetch(struct provider *base)
 {
     struct assume_role *provider = (struct assume_role *)base;
-    remote_provider_fetch(&provider->remote, &sts_assume_role, &provider->role);
+    struct channel *sts = &provider->caller->sts;
+    struct error error;
+    if (channel_resolve(sts, SERVICE_STS, sts->context->sts_region, &error))
+        provider->pager = pager_start(sts, &sts_assume_role, &provider->role, AWS_URGENT, on_assumed, provider);
+    else
+        provider_finish(base, NULL, &error);
 }
 
 static void done(struct provider *base)
 {
     struct assume_role *provider = (struct assume_role *)base;
-    remote_provider_done(&provider->remote);
-    credential_cache_free(provider->source);
+    pager_cancel(provider->pager);
+    if (provider->owns_caller)
+        caller_free(provider->caller);
     role_done(&provider->role);
+}
+
+struct provider *role_provider_new(struct caller *caller, const struct sts_role *role)
+{
+    struct assume_role *provider = NEW(struct assume_role);
+    *provider = (struct assume_role){
+        .base = {fetch, done, .name = xasprintf("the role %s", role->arn)}, .caller = caller, .role = role_copy(role)};
+    return &provider->base;
 }
 
 struct provider *assume_role_provider_new(struct aws_context *context, struct provider *source,
                                           const struct sts_role *role)
 {
-    struct assume_role *provider = NEW(struct assume_role);
-    provider->remote.base = (struct provider){fetch, done, .name = xasprintf("the role %s", role->arn)};
-    provider->source = credential_cache_new(context, source);
-    provider->role = role_copy(role);
-    channel_init(&provider->remote.channel, context, provider->source);
-    return &provider->remote.base;
+    struct provider *provider = role_provider_new(caller_new(context, source), role);
+    ((struct assume_role *)provider)->owns_caller = true;
+    return provider;
 }

@@ -29,17 +29,6 @@ static void tell_waiters(struct credential_cache *cache)
     }
 }
 
-static void on_timer(void *context)
-{
-    struct credential_cache *cache = context;
-    if (cache->failure && loop_now(cache->context->loop) < cache->next_fetch_at) {
-        tell_waiters(cache);
-        return;
-    }
-    cache->fetching = true;
-    cache->provider->fetch(cache->provider);
-}
-
 static void note_failure(struct credential_cache *cache, const char *source, const struct error *cause)
 {
     struct error error;
@@ -50,9 +39,9 @@ static void note_failure(struct credential_cache *cache, const char *source, con
     log_message(LEVEL_DEBUG, "credentials.failed", "%s", error.message);
 }
 
-void provider_finish(struct provider *provider, struct credentials *credentials, const struct error *error)
+static void on_fetched(void *context, const char *source, struct credentials *credentials, const struct error *error)
 {
-    struct credential_cache *cache = provider->cache;
+    struct credential_cache *cache = context;
     double now = loop_now(cache->context->loop);
     if (credentials) {
         credentials_done(&cache->credentials);
@@ -62,23 +51,24 @@ void provider_finish(struct provider *provider, struct credentials *credentials,
         cache->fetched_at = now;
         cache->pause = SHORTEST_PAUSE;
         error_store(&cache->failure, NULL);
-        log_message(LEVEL_DEBUG, "credentials.fetched", "credentials from %s", provider->name);
+        log_message(LEVEL_DEBUG, "credentials.fetched", "credentials from %s", source);
     } else {
-        note_failure(cache, provider->name, error);
+        note_failure(cache, source, error);
     }
     cache->fetching = false;
     cache->next_fetch_at = now + cache->pause;
     tell_waiters(cache);
 }
 
-void provider_free(struct provider *provider)
+static void on_timer(void *context)
 {
-    if (!provider)
+    struct credential_cache *cache = context;
+    if (cache->failure && loop_now(cache->context->loop) < cache->next_fetch_at) {
+        tell_waiters(cache);
         return;
-    if (provider->done)
-        provider->done(provider);
-    free(provider->name);
-    free(provider);
+    }
+    cache->fetching = true;
+    provider_fetch(cache->provider, on_fetched, cache);
 }
 
 struct credential_cache *credential_cache_new(struct aws_context *context, struct provider *provider)
@@ -88,7 +78,6 @@ struct credential_cache *credential_cache_new(struct aws_context *context, struc
     cache->provider = provider;
     cache->timer = loop_timer_new(context->loop, on_timer, cache);
     TAILQ_INIT(&cache->waiters);
-    provider->cache = cache;
     return cache;
 }
 

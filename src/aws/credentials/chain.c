@@ -31,7 +31,8 @@ static bool choose_profile(struct provider **chosen, struct aws_context *context
     const char *name = context->settings.profile;
     CLEANUP(profiles_done) struct profiles profiles = {0};
     return profile_files_load(&profiles, error) == PROFILE_FILES_READ &&
-           (str_eq(name, "default") || profile_require(&profiles, name, error)) &&
+           (str_eq(name, "default") ? profile_check(&profiles, "profile", name, error)
+                                    : profile_require(&profiles, name, error)) &&
            profile_provider_new(chosen, context, &profiles, name, error);
 }
 
@@ -63,8 +64,7 @@ static void fetch(struct provider *base)
         }
     }
     base->constant = chain->chosen->constant;
-    chain->chosen->cache = base->cache;
-    chain->chosen->fetch(chain->chosen);
+    provider_fetch(chain->chosen, base->report, base->report_context);
 }
 
 static void done(struct provider *base)

@@ -5,7 +5,9 @@ static bool read_variables(struct credentials *credentials, struct error *error)
     const char *access_key = aws_variable("AWS_ACCESS_KEY_ID"), *secret_key = aws_variable("AWS_SECRET_ACCESS_KEY");
     if (!access_key || !secret_key)
         return error_set(error, "set both AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY");
-    return credentials_set(credentials, access_key, secret_key, aws_variable("AWS_SESSION_TOKEN"), NULL, error);
+    const char *token = aws_variable("AWS_SESSION_TOKEN");
+    return credentials_set(credentials, access_key, secret_key, token ? token : aws_variable("AWS_SECURITY_TOKEN"),
+                           NULL, error);
 }
 
 static void fetch(struct provider *provider)

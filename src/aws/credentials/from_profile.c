@@ -87,13 +87,10 @@ static bool refuse_leftovers(const struct profile *profile, struct error *error)
     static const struct {
         const char *key, *needs;
     } parts[] = {
-        {"aws_access_key_id", "a value"},
-        {"aws_secret_access_key", "a value"},
-        {"aws_session_token", "aws_access_key_id"},
-        {"credential_process", "a value"},
-        {"source_profile", "role_arn"},
-        {"credential_source", "role_arn"},
-        {"web_identity_token_file", "role_arn"},
+        {"aws_access_key_id", "a value"},           {"aws_secret_access_key", "a value"},
+        {"aws_session_token", "aws_access_key_id"}, {"aws_security_token", "aws_access_key_id"},
+        {"credential_process", "a value"},          {"source_profile", "role_arn"},
+        {"credential_source", "role_arn"},          {"web_identity_token_file", "role_arn"},
         {"sso_account_id", "sso_session"},
     };
     for (size_t i = 0; i < COUNT_OF(parts); i++)

@@ -17,14 +17,16 @@ static const char *companion(const struct profiles *profiles, const char *name, 
 static bool read_keys(struct credentials *credentials, const char *name, struct error *error)
 {
     CLEANUP(profiles_done) struct profiles profiles = {0};
-    if (profile_files_load(&profiles, error) != PROFILE_FILES_READ)
+    if (profile_files_load(&profiles, error) != PROFILE_FILES_READ || !profile_check(&profiles, "profile", name, error))
         return false;
     const struct profile_entry *access_key = profiles_find(&profiles, "profile", name, "aws_access_key_id");
     const char *secret_key = access_key ? companion(&profiles, name, access_key, "aws_secret_access_key") : NULL;
     if (!secret_key)
         return error_set(error, "set both aws_access_key_id and aws_secret_access_key");
-    return credentials_set(credentials, access_key->value, secret_key,
-                           companion(&profiles, name, access_key, "aws_session_token"), NULL, error);
+    const char *token = companion(&profiles, name, access_key, "aws_session_token");
+    if (!token || !token[0])
+        token = companion(&profiles, name, access_key, "aws_security_token");
+    return credentials_set(credentials, access_key->value, secret_key, token, NULL, error);
 }
 
 static void fetch(struct provider *base)

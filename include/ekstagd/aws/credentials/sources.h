@@ -7,6 +7,8 @@
 #include "ekstagd/aws/profile.h"
 #include "ekstagd/aws/sts.h"
 
+struct caller;
+
 #define CREDENTIALS_ADVICE                                                                                             \
     "set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, name a profile with --profile, or give the pod a role with "     \
     "IRSA or Pod Identity"
@@ -22,6 +24,9 @@ struct provider *environment_provider_new(void);
 
 /* A profile's static keys, read from the files at each fetch. */
 struct provider *profile_keys_provider_new(const char *profile);
+
+/* Borrows the caller. */
+struct provider *role_provider_new(struct caller *caller, const struct sts_role *role);
 
 /* Takes `source`, whose credentials sign the request. */
 struct provider *assume_role_provider_new(struct aws_context *context, struct provider *source,
