@@ -23,7 +23,7 @@ const char *audit_real_label(const struct audit_input *input, const char *name)
         value = str_eq(name, NODEGROUP_LABEL)  ? input->name
                 : str_eq(name, CAPACITY_LABEL) ? nodegroup->capacity_type
                                                : tagset_value(&nodegroup->labels, name);
-    return value || !input->userdata ? value : tagset_value(&input->userdata->labels, name);
+    return value || !input->userdata ? value : tagset_value(&input->userdata->kubelets[OS_UNKNOWN].labels, name);
 }
 
 const struct taint *audit_real_taint(const struct audit_input *input, size_t index)
@@ -32,7 +32,9 @@ const struct taint *audit_real_taint(const struct audit_input *input, size_t ind
     if (index < of_nodegroup)
         return &input->nodegroup->taints.items[index];
     index -= of_nodegroup;
-    return input->userdata && index < input->userdata->taints.len ? &input->userdata->taints.items[index] : NULL;
+    return input->userdata && index < input->userdata->kubelets[OS_UNKNOWN].taints.len
+               ? &input->userdata->kubelets[OS_UNKNOWN].taints.items[index]
+               : NULL;
 }
 
 const struct taint *audit_strongest_taint(const struct audit_input *input, const char *key)

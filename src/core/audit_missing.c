@@ -128,10 +128,10 @@ static void check_userdata(const struct search *search, const struct userdata *u
         "Only the launch template's user data sets this taint. The autoscaler does not read user data, so it may add "
         "nodes for pods that cannot run on them."};
     const struct nodegroup *nodegroup = search->input->nodegroup;
-    VEC_EACH (label, &userdata->labels)
+    VEC_EACH (label, &userdata->kubelets[OS_UNKNOWN].labels)
         if (!is_stock_label(label->key) && !eks_has_label(nodegroup, label->key))
             require(search, SECTION_LABEL, label->key, label->value, label_want);
-    VEC_EACH (taint, &userdata->taints)
+    VEC_EACH (taint, &userdata->kubelets[OS_UNKNOWN].taints)
         if (!nodegroup || !taints_have_key(&nodegroup->taints, taint->key))
             require_taint(search, taint, taint_want);
 }

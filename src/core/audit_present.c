@@ -103,8 +103,9 @@ static bool matches_real_taint(const struct suspect *suspect)
 static bool all_taints_are_known(const struct audit_input *input)
 {
     const struct userdata *userdata = input->userdata;
-    return userdata && !userdata->unreadable && !userdata->incomplete &&
-           (input->nodegroup || userdata->labels.len + userdata->taints.len > 0);
+    return userdata && !userdata->unreadable && !userdata->incomplete && !userdata->kubelets[OS_UNKNOWN].incomplete &&
+           (input->nodegroup ||
+            userdata->kubelets[OS_UNKNOWN].labels.len + userdata->kubelets[OS_UNKNOWN].taints.len > 0);
 }
 
 static bool is_extra_tag(const struct suspect *suspect)

@@ -1,6 +1,7 @@
 #include "ekstagd/core/hints.h"
 
 #include "ekstagd/base/text.h"
+#include "ekstagd/core/image.h"
 #include "ekstagd/core/policy.h"
 
 #define LABEL NODE_TEMPLATE_PREFIX "label/"
@@ -17,30 +18,12 @@
 #define OTHER_IMAGE_PERCENT 75
 #define SMALLEST_DISK_GIB 10
 
-struct image {
-    enum os_family family;
-    bool is_eks; /* the AMI type vouches for its layout */
-};
-
 static PRINTF_LIKE(2, 3) void note(struct hints *hints, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     *VEC_PUSH(&hints->notes) = xvasprintf(format, arguments);
     va_end(arguments);
-}
-
-static struct image identify_image(const char *ami_type, const struct userdata *userdata)
-{
-    static const struct {
-        const char *prefix;
-        enum os_family family;
-    } types[] = {
-        {"AL2_", OS_LINUX}, {"AL2023_", OS_LINUX}, {"BOTTLEROCKET_", OS_BOTTLEROCKET}, {"WINDOWS_", OS_WINDOWS}};
-    for (size_t i = 0; ami_type && i < COUNT_OF(types); i++)
-        if (str_after(ami_type, types[i].prefix))
-            return (struct image){types[i].family, true};
-    return (struct image){userdata->family, false};
 }
 
 static const char *kubelet_device(struct image image, const struct template_facts *template)
@@ -100,16 +83,16 @@ static bool is_outranked(const struct taint *taint, const struct taints *taints)
 }
 
 /* A key that the node group has is left to the `labels` and `taints` sources, and to the autoscaler's own lookup. */
-static void add_from_userdata(struct hints *hints, const struct userdata *userdata, const struct nodegroup *nodegroup)
+static void add_from_userdata(struct hints *hints, const struct kubelet *kubelet, const struct nodegroup *nodegroup)
 {
-    VEC_EACH (label, &userdata->labels) {
+    VEC_EACH (label, &kubelet->labels) {
         if (tagset_find(&nodegroup->labels, label->key))
             note(hints, "no hint for the label %s: the node group has it too", label->key);
         else
             add_label(hints, label->key, label->value);
     }
-    VEC_EACH (taint, &userdata->taints) {
-        if (is_outranked(taint, &userdata->taints))
+    VEC_EACH (taint, &kubelet->taints) {
+        if (is_outranked(taint, &kubelet->taints))
             continue;
         AUTO_FREE char *key = xasprintf(TAINT "%s", taint->key);
         AUTO_FREE char *value = xasprintf("%s:%s", taint->value, taint_effect_name(taint->effect));
@@ -118,13 +101,17 @@ static void add_from_userdata(struct hints *hints, const struct userdata *userda
         else
             tagset_put(&hints->tags, key, value, false);
     }
+}
 
+static void note_unread(struct hints *hints, struct image image, const struct userdata *userdata)
+{
     hints->unreadable = userdata->unreadable;
     if (userdata->unreadable)
         note(hints, "no hints from the user data: %s", userdata->unreadable);
-    if (userdata->incomplete)
-        note(hints, "the user data may set more labels or taints: only valid literals that always reach the kubelet "
-                    "are taken");
+    else if (image.unseen)
+        note(hints, "the user data or the image may set more labels or taints: %s", image.unseen);
+    if (image.ignores_format)
+        note(hints, "no hints from a part of the user data: its format is not the one that this AMI type reads");
 }
 
 void hints_build(const char *group_name, const struct nodegroup *nodegroup, const struct template_facts *template,
@@ -134,9 +121,10 @@ void hints_build(const char *group_name, const struct nodegroup *nodegroup, cons
     static const struct userdata no_userdata;
     const struct nodegroup *described = nodegroup ? nodegroup : &no_nodegroup;
     const struct userdata *userdata = template ? &template->userdata : &no_userdata;
-    struct image image = identify_image(described->ami_type, userdata);
+    struct image image = image_identify(nodegroup, userdata);
 
-    add_from_userdata(hints, userdata, described);
+    add_from_userdata(hints, image.kubelet, described);
+    note_unread(hints, image, userdata);
     if (image.family == OS_WINDOWS)
         add_label(hints, "kubernetes.io/os", "windows");
     if (nodegroup)

@@ -22,8 +22,21 @@ static bool read_content(struct reader *reader, struct span content, struct plac
 /* A part that is none of the kubelet's business must not cost the hints of the others. */
 static bool read_foreign(struct reader *reader, const char *text)
 {
+    reader->found.runs_unseen |= str_after(text, "#!") != NULL;
     reader_notice(reader, text);
     return true;
+}
+
+/* What a template or an #include comes to is decided on the node. */
+static bool read_indirect(struct reader *reader, const char *text)
+{
+    reader->found.incomplete = true;
+    return read_foreign(reader, text);
+}
+
+static bool is_indirect(const char *text)
+{
+    return str_after(text, "## template:") || str_after(text, "#include");
 }
 
 static bool has_shell_interpreter(const char *text)
@@ -51,8 +64,8 @@ static format_fn *format_of_part(const char *text, const char *type)
 {
     if (str_eq(type, "application/node.eks.aws"))
         return node_config_read;
-    if (str_after(text, "## template:"))
-        return read_foreign;
+    if (is_indirect(text) || str_after(type, "text/x-include") || str_eq(type, "text/jinja2"))
+        return read_indirect;
     if (str_eq(type, "text/cloud-config"))
         return cloud_config_read;
     if (format_by_heading(text))
@@ -66,8 +79,7 @@ static format_fn *format_of_part(const char *text, const char *type)
 /* NULL if it is not known. */
 static format_fn *format_of_whole(const char *text)
 {
-    if (format_by_heading(text) || str_after(text, "#!") || str_after(text, "## template:") ||
-        str_after(text, "#include"))
+    if (format_by_heading(text) || str_after(text, "#!") || is_indirect(text))
         return format_by_heading(text);
     skip_comments(&text);
     if (!*text)
@@ -78,7 +90,9 @@ static format_fn *format_of_whole(const char *text)
         return bottlerocket_read;
     if (strstr(text, "/eks/bootstrap.sh"))
         return shell_read;
-    return strstr(text, "node.eks.aws/") ? node_config_read : NULL;
+    if (strstr(text, "node.eks.aws/"))
+        return node_config_read;
+    return strstr(text, "version") && strstr(text, "tasks") ? ec2launch_read : NULL;
 }
 
 static bool read_text(struct reader *reader, struct span content, const char *type)

@@ -152,12 +152,24 @@ def test_every_format_gives_the_same_labels_and_taints(aws, ekstagd, line_end, p
     assert ekstagd.plan(**SELF_MANAGED_TOO)["changes"] == []
 
 
+def test_groups_that_share_a_template_each_take_their_own_format(aws, ekstagd):
+    both = USER_DATA["AL2023_x86_64_STANDARD"].replace("dnf install -y htop", "L=old=1\n" + script("'$L'"))
+    template = aws.region().add_launch_template("shared", user_data=both)
+    expected = {"AL2023_x86_64_STANDARD": FROM_USER_DATA, "AL2_x86_64": {LABEL + "old": "1"}, "CUSTOM": {}}
+    groups = {name: aws.add_nodegroup("prod", name, amiType=name, capacityType="ON_DEMAND") for name in expected}
+    for group in groups.values():
+        group.use_template(template)
+    ekstagd.apply(**HINTS)
+    for name, group in groups.items():
+        assert node_template(group.asg) == {**expected[name], **eks_labels(name)}
+
+
 UNREADABLE = [
     script("a=1") + f"echo '{SECRET}",
     f"[settings.kubernetes.node-labels]\na = '1'\n{SECRET}",
     f"apiVersion: node.eks.aws/v1alpha1\nkind: NodeConfig\nspec: *{SECRET}",
     f"<powershell>{SECRET}",
-    f"Content-Type: multipart/mixed; boundary={SECRET}\n\n--{SECRET}\n\n" + script("a=1"),
+    f"Content-Type: multipart/mixed; boundary={SECRET}\n\n" + script("a=1"),
     f"password: {SECRET}",
     gzip.compress((script("a=1") + SECRET).encode())[:-4],
     gzip.compress((script("a=1") + SECRET + " " * 8_000_000).encode()),

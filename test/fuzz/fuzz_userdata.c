@@ -17,15 +17,34 @@ static void check_literal(const char *key, const char *value)
     CHECK(strlen(value) <= 63 && !value[strspn(value, NAME_CHARACTERS)]);
 }
 
-static void check_same(const struct userdata *left, const struct userdata *right)
+static void check_kubelet(const struct kubelet *kubelet)
 {
-    CHECK(!left->unreadable == !right->unreadable && left->family == right->family);
-    CHECK(left->incomplete == right->incomplete && left->changes_storage == right->changes_storage);
+    CHECK(kubelet->started || kubelet->labels.len + kubelet->taints.len == 0);
+    VEC_EACH (label, &kubelet->labels)
+        check_literal(label->key, label->value);
+    VEC_EACH (taint, &kubelet->taints) {
+        CHECK(taint->value && taint->effect != EFFECT_UNKNOWN);
+        check_literal(taint->key, taint->value);
+    }
+}
+
+static void check_same_kubelet(const struct kubelet *left, const struct kubelet *right)
+{
+    CHECK(left->started == right->started && left->incomplete == right->incomplete);
     CHECK(tagset_equal(&left->labels, &right->labels) && left->taints.len == right->taints.len);
     for (size_t i = 0; i < left->taints.len; i++) {
         const struct taint *a = &left->taints.items[i], *b = &right->taints.items[i];
         CHECK(str_eq(a->key, b->key) && str_eq(a->value, b->value) && a->effect == b->effect);
     }
+}
+
+static void check_same(const struct userdata *left, const struct userdata *right)
+{
+    CHECK(!left->unreadable == !right->unreadable && left->family == right->family);
+    CHECK(left->incomplete == right->incomplete && left->changes_storage == right->changes_storage);
+    CHECK(left->runs_unseen == right->runs_unseen);
+    for (enum os_family family = 0; family < OS_FAMILY_COUNT; family++)
+        check_same_kubelet(&left->kubelets[family], &right->kubelets[family]);
 }
 
 static void check_in_base64(const struct userdata *plain, const uint8_t *data, size_t size)
@@ -56,12 +75,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     USERDATA userdata = {0};
     userdata_parse(data, size, &userdata);
-    CHECK(!userdata.unreadable || userdata.labels.len + userdata.taints.len == 0);
-    VEC_EACH (label, &userdata.labels)
-        check_literal(label->key, label->value);
-    VEC_EACH (taint, &userdata.taints) {
-        CHECK(taint->value && taint->effect != EFFECT_UNKNOWN);
-        check_literal(taint->key, taint->value);
+    for (enum os_family family = 0; family < OS_FAMILY_COUNT; family++) {
+        CHECK(!userdata.unreadable || !userdata.kubelets[family].started);
+        check_kubelet(&userdata.kubelets[family]);
     }
     check_in_base64(&userdata, data, size);
     check_with_crlf(&userdata, data, size);

@@ -10,11 +10,13 @@
 
 static void describe(const struct userdata *userdata, struct buf *out)
 {
-    VEC_EACH (label, &userdata->labels)
+    const struct kubelet *kubelet = &userdata->kubelets[OS_UNKNOWN];
+    VEC_EACH (label, &kubelet->labels)
         buf_printf(out, " %s=%s", label->key, label->value);
-    VEC_EACH (taint, &userdata->taints)
+    VEC_EACH (taint, &kubelet->taints)
         buf_printf(out, " %s=%s:%s", taint->key, taint->value, taint_effect_name(taint->effect));
-    buf_printf(out, "%s%s", userdata->incomplete ? " more" : "", userdata->changes_storage ? " storage" : "");
+    buf_printf(out, "%s%s", userdata->incomplete || kubelet->incomplete ? " more" : "",
+               userdata->changes_storage ? " storage" : "");
 }
 
 /* From a copy of the exact size, so that the sanitizer sees a read past the end. */
@@ -57,7 +59,8 @@ void expect_userdata_cases(const struct userdata_case *cases, size_t count, enum
         expect_as_saved_elsewhere(item);
         for (size_t cut = 0; cut <= length; cut++) {
             CLEANUP(userdata_done) struct userdata userdata = parse(item->text, cut);
-            if (cut == length && userdata.labels.len + userdata.taints.len > 0)
+            const struct kubelet *kubelet = &userdata.kubelets[OS_UNKNOWN];
+            if (cut == length && family && kubelet->labels.len + kubelet->taints.len > 0)
                 assert_int_equal(userdata.family, family);
         }
     }

@@ -14,7 +14,10 @@ struct userdata_case {
 
 void expect_userdata(const void *bytes, size_t length, const char *expected);
 
-/* Tries each as it is, with CRLF, with a BOM and in gzip; and cut short at every byte, which only must not crash. */
+/*
+ * Tries each as it is, with CRLF, with a BOM and in gzip; and cut short at every byte, which only must not crash.
+ * OS_UNKNOWN allows any family.
+ */
 void expect_userdata_cases(const struct userdata_case *cases, size_t count, enum os_family family);
 
 void append_gzip(struct buf *out, const void *bytes, size_t length);

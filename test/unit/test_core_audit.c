@@ -124,7 +124,7 @@ static void a_taint_tag_is_stale_only_when_every_source_is_known(void **state)
     scene->input.userdata = &scene->userdata;
     scene->input.nodegroup = NULL;
     expect(scene, "");
-    put(&scene->userdata.labels, "alpha.eksctl.io/cluster-name", "prod");
+    put(&scene->userdata.kubelets[OS_UNKNOWN].labels, "alpha.eksctl.io/cluster-name", "prod");
     expect(scene, "taint_stale ");
 }
 
@@ -200,15 +200,15 @@ static void what_only_the_user_data_sets_needs_a_tag(void **state)
 {
     struct scene *scene = *state;
     put(&scene->nodegroup.labels, "both", "1");
-    put(&scene->userdata.labels, "both", "1");
-    put(&scene->userdata.labels, "nodegroup-name", "web");
-    put(&scene->userdata.labels, "eks.amazonaws.com/nodegroup-image", "ami-1");
+    put(&scene->userdata.kubelets[OS_UNKNOWN].labels, "both", "1");
+    put(&scene->userdata.kubelets[OS_UNKNOWN].labels, "nodegroup-name", "web");
+    put(&scene->userdata.kubelets[OS_UNKNOWN].labels, "eks.amazonaws.com/nodegroup-image", "ami-1");
     taints_add(&scene->nodegroup.taints, "both", "1", EFFECT_NO_SCHEDULE);
-    taints_add(&scene->userdata.taints, "both", "1", EFFECT_NO_SCHEDULE);
+    taints_add(&scene->userdata.kubelets[OS_UNKNOWN].taints, "both", "1", EFFECT_NO_SCHEDULE);
     expect(scene, "");
 
-    put(&scene->userdata.labels, "pool", "etl");
-    taints_add(&scene->userdata.taints, "etl", "", EFFECT_NO_SCHEDULE);
+    put(&scene->userdata.kubelets[OS_UNKNOWN].labels, "pool", "etl");
+    taints_add(&scene->userdata.kubelets[OS_UNKNOWN].taints, "etl", "", EFFECT_NO_SCHEDULE);
     expect(scene, "user_data_only user_data_only ");
     put(&scene->tags, P "taint/etl", ":NoSchedule");
     expect_with(scene, P "label/pool", "etl", "", NULL);

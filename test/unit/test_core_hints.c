@@ -104,13 +104,13 @@ static void test_user_data_adds_only_what_the_node_group_lacks(UNUSED void **sta
     taints_add(&nodegroup.taints, "other", NULL, EFFECT_NO_SCHEDULE);
     taints_add(&nodegroup.taints, "both", NULL, EFFECT_NO_SCHEDULE);
     FACTS facts = {.userdata = {.incomplete = true, .family = OS_WINDOWS}};
-    tagset_put(&facts.userdata.labels, "both", "data", false);
-    tagset_put(&facts.userdata.labels, "pool", "etl", false);
-    tagset_put(&facts.userdata.labels, "eks.amazonaws.com/nodegroup", "stale", false);
-    taints_add(&facts.userdata.taints, "both", "", EFFECT_NO_EXECUTE);
-    taints_add(&facts.userdata.taints, "t", "weak", EFFECT_NO_SCHEDULE);
-    taints_add(&facts.userdata.taints, "t", "", EFFECT_NO_EXECUTE);
-    taints_add(&facts.userdata.taints, "t", "later", EFFECT_NO_EXECUTE);
+    tagset_put(&facts.userdata.kubelets[OS_UNKNOWN].labels, "both", "data", false);
+    tagset_put(&facts.userdata.kubelets[OS_UNKNOWN].labels, "pool", "etl", false);
+    tagset_put(&facts.userdata.kubelets[OS_UNKNOWN].labels, "eks.amazonaws.com/nodegroup", "stale", false);
+    taints_add(&facts.userdata.kubelets[OS_UNKNOWN].taints, "both", "", EFFECT_NO_EXECUTE);
+    taints_add(&facts.userdata.kubelets[OS_UNKNOWN].taints, "t", "weak", EFFECT_NO_SCHEDULE);
+    taints_add(&facts.userdata.kubelets[OS_UNKNOWN].taints, "t", "", EFFECT_NO_EXECUTE);
+    taints_add(&facts.userdata.kubelets[OS_UNKNOWN].taints, "t", "later", EFFECT_NO_EXECUTE);
 
     HINTS hints = {0};
     hints_build("web", &nodegroup, &facts, &hints);

@@ -41,7 +41,7 @@ static void test_kubelet_flags(UNUSED void **state)
 static void test_what_a_shell_would_expand_is_skipped(UNUSED void **state)
 {
     static const struct userdata_case cases[] = {
-        {SH "Z=x\n" ARGS "\"--node-labels=a=1,z=$Z,$K=1,y=x${Z}x,b=2\"", "a=1 b=2 more"},
+        {SH ARGS "\"--node-labels=a=1,z=$Z,$K=1,y=x${Z}x,b=2\"", "a=1 b=2 more"},
         {SH ARGS "\"--node-labels=a=$(echo \"x,no=1 )\" | tr ')' x),b=2\"", "b=2 more"},
         {SH ARGS "\"--node-labels=a=`echo \\`x\\`,no=1,`,b=$((1<<(2))),c=3\"", "c=3 more"},
         {SH ARGS "\"--node-labels=a=${X:-x,no=1,\"}\"},b=2\"", "b=2 more"},
@@ -51,7 +51,6 @@ static void test_what_a_shell_would_expand_is_skipped(UNUSED void **state)
         {SH ARGS "\"--register-with-taints=t:NoSchedule --register-with-taints=$T\"", "more"},
         {SH ARGS "\"--node-labels=a=1 $MORE\"", "a=1 more"},
         {SH ARGS "\"--node-labels=a=1 --max-pods=$N --x=\\$\\\\\\y\"", "a=1"},
-        {SH "L='--node-labels=a=1'\n" ARGS "\"$L\"", "more"},
     };
     expect_userdata_cases(cases, COUNT_OF(cases), OS_LINUX);
 }
@@ -94,6 +93,10 @@ static void test_which_commands_start_the_kubelet(UNUSED void **state)
         {SH "if gpu; then " CALL "; else retry 3 " ARGS "--v=2; fi", "more"},
         {SH "cd /etc/eks; if gpu; then " CALL "; else ./bootstrap.sh prod; fi", "more"},
         {SH "sed -i 's/$/ --node-labels=no=1/' /etc/eks/bootstrap.sh", "more"},
+        {SH "/etc/eks/bootstrap.sh $CLUSTER --b64-cluster-ca $CA", ""},
+        {SH BOOT "$OPTIONS", "more"},
+        {SH "source /env\n" BOOT, "more"},
+        {SH CALL "\n/usr/bin/kubectl --kubeconfig x taint node $NODE t:NoSchedule", "a=1 more"},
         {SH "if warm; then\n" CALL "\nfi", "a=1"},
         {SH CALL " || " CALL, "a=1"},
         {SH "if gpu; then " ARGS "'--node-labels=a=1,b=1 --register-with-taints=t:NoSchedule,u=1:NoSchedule,"
@@ -101,6 +104,118 @@ static void test_which_commands_start_the_kubelet(UNUSED void **state)
             "v:NoExecute'; fi",
          "a=1 t=:NoSchedule more"},
         {SH "case $x in\n gpu) " CALL ";;\n *) " BOOT ";;\nesac", "more"},
+    };
+    expect_userdata_cases(cases, COUNT_OF(cases), OS_LINUX);
+}
+
+#define USE ARGS "\"--node-labels=$L\"\n"
+
+static void test_a_variable_that_is_set_once_is_followed(UNUSED void **state)
+{
+    static const struct userdata_case cases[] = {
+        {SH "L=a=1\n" USE, "a=1"},
+        {SH "L=a=1; " ARGS "--node-labels=${L},b=$L2", "a=1 more"},
+        {SH "export L='a=1' M\nreadonly L\necho L=$L L\nprintf L=2\n" USE, "a=1"},
+        {SH "declare -rx L=\"a=1\" && " USE, "a=1"},
+        {SH "P=es V=\nL=pool=$P,v=$V,z=\"${P}\"2\n" USE, "pool=es v= z=es2"},
+        {SH "L=a=1,zone=$(zone)\n" USE, "a=1 more"},
+        {SH "NODE_LABELS=a=1\nNODE_TAINTS=\n" ARGS "\"--node-labels=$NODE_LABELS --register-with-taints=$NODE_TAINTS\"",
+         "a=1"},
+        {SH "KUBELET_EXTRA_ARGS='--node-labels=a=1 --register-with-taints=t:NoSchedule'\n" ARGS
+            "\"${KUBELET_EXTRA_ARGS}\"",
+         "a=1 t=:NoSchedule"},
+        {SH "L=a=1\nexport KUBELET_EXTRA_ARGS=--node-labels=$L\n" BOOT, "a=1"},
+        {SH "B=/etc/eks/bootstrap.sh\nE=\nA=' --kubelet-extra-args  --node-labels=a=1'\n$E $B prod$A", "a=1"},
+        {SH ". /etc/profile\nif x; then . /env; fi\nL=a=1\nmain() {\n" USE "}\nmain", "a=1"},
+        {SH "IFS=,\nL=a=1,b=2\n" USE, "a=1 b=2"},
+        {SH "L=a=1\nx=$(L=b=2) y=${L:-z}\n" USE, "a=1"},
+        {SH "D=/var/lib/kubelet\nmount /dev/xvdc $D", "storage"},
+        /* Without quotes, bootstrap.sh gets only the first flag. */
+        {SH "A='--node-labels=a=1 --register-with-taints=lost:NoSchedule'\n" ARGS "$A", "a=1 more"},
+        {SH "A=--node-labels=unused=1\n" CALL, "a=1 more"},
+        {SH "NODE_TAINTS=t:NoSchedule\necho $NODE_TAINTS >/etc/taints", "more"},
+    };
+    expect_userdata_cases(cases, COUNT_OF(cases), OS_LINUX);
+}
+
+static void test_a_variable_that_may_have_another_value_is_not(UNUSED void **state)
+{
+    static const char *const preludes[] = {
+        "L=a=1\nL=a=2",
+        "L=a=1\nL+=,a=2",
+        "L=a=1\nif gpu; then L=a=2; fi",
+        "L=a=1\ngpu && export L=a=2",
+        "if gpu; then\nL=a=1\nfi",
+        "gpu || L=a=1",
+        "case $x in\ngpu) L=a=1;;\nesac",
+        "(L=a=1)",
+        "L=a=1 | cat",
+        "L=a=1 &",
+        "L=a=1 && other &",
+        "L=a=1\nN=L\nread $N",
+        "L=a=1 other",
+        "env L=a=1",
+        "f() {\nL=a=1\n}",
+        "f() { L=a=2; }\nL=a=1\nf",
+        "L=a=1\nunset L",
+        "L=a=1\nread -r L <file",
+        "L=a=1\nfor L in a=2; do :; done",
+        "L=a=1\nprintf -v L a=2",
+        "L=a=1\nL=(a=2)",
+        "L=a=1\nL[0]=a=2",
+        "L=\n: ${L:=a=2}",
+        "L=\n: \"${L=a=2}\"",
+        "N=1\n((2 + N++))\nL=a=$N",
+        "L=a=1\nsource /env",
+        "L=a=1\n[ -f /env ] && . /env",
+        "L=a=1\neval \"$(settings)\"",
+        "L=a=1\nexport $(cat /env)",
+        "f() { . /env; }\nL=a=1\nf",
+        "declare -u L=a=1",
+        "L=$(labels)",
+        "L=${L:-a=1}",
+        "l=a=1",
+        "LL=a=1",
+        "# L=a=1",
+        "cat <<E\nL=a=1\nE",
+        "L=a=1\nL=a=2 bash -c x",
+    };
+    for (size_t i = 0; i < COUNT_OF(preludes); i++) {
+        AUTO_FREE char *text = xasprintf(SH "%s\n" USE, preludes[i]);
+        expect_userdata(text, strlen(text), "more");
+    }
+    static const struct userdata_case cases[] = {
+        {SH USE "L=a=1", "more"},
+        {SH "L=a=1 " USE, "more"},
+        {SH "L=a=1\n" ARGS "'--node-labels=$L'", "more"},
+        {SH "L=a=1\n" ARGS "\"--node-labels=\\$L,${L/1/2},${#L}\"", "more"},
+        {SH "IFS=,\nL=a=1,b=2\n" ARGS "--node-labels=$L", "more"},
+    };
+    expect_userdata_cases(cases, COUNT_OF(cases), OS_LINUX);
+}
+
+static void test_variables_cannot_multiply_without_end(UNUSED void **state)
+{
+    TEXT text = {0};
+    buf_puts(&text, SH "V0=" SIXTEEN "\n");
+    for (int i = 0; i < 100; i++)
+        buf_printf(&text, "V%d=$V%d$V%d\n", i + 1, i, i);
+    buf_puts(&text, ARGS "--node-labels=a=1,b=$V100");
+    expect_userdata(text.data, text.len, "a=1 more");
+}
+
+static void test_a_script_given_to_a_shell(UNUSED void **state)
+{
+    static const struct userdata_case cases[] = {
+        {SH "/bin/bash -c \"" CALL "\"", "a=1"},
+        {SH "sudo /usr/bin/env bash -eo pipefail -xc -- \"X=1; sh -c \\\"" CALL "\\\"\" name", "a=1"},
+        {SH "L=a=1\nsh -c \"" ARGS "--node-labels=$L\"", "a=1"},
+        {SH "L=a=1\nsh -c '" ARGS "--node-labels=$L'", "more"},
+        {SH "export KUBELET_EXTRA_ARGS=--node-labels=a=1\nsudo sh -c '" BOOT "'", "more"},
+        {SH "KUBELET_EXTRA_ARGS=--node-labels=a=1 sh -c '" BOOT "'", "a=1"},
+        {SH "sh -c \"echo 'open\"\n" CALL, "a=1"},
+        {SH "python3 -c \"" CALL "\"", "more"},
+        {SH "echo bash -c \"" CALL "\"", "more"},
     };
     expect_userdata_cases(cases, COUNT_OF(cases), OS_LINUX);
 }
@@ -161,6 +276,17 @@ static void test_powershell(UNUSED void **state)
         {PS(START "\"--node-labels=a=$A,b=$(f \",no=1,\"),c=${x,no=1,},d=`t,e=`5\""), "e=5 more"},
         {PS(START "('--node-labels=a=1' + $x)"), "more"},
         {PS(START "--node-labels=a=1,b=2"), "more"},
+        {PS("[string]$Labels = 'a=1'\n$all=\"--node-labels=${labels},b=2\" # x\n" START "$All 3>&1"), "a=1 b=2"},
+        {PS("$L = 'a=1'; $L += ',a=2'\n" START "\"--node-labels=$L\""), "more"},
+        {PS("$L = 'a=1'\nif ($gpu) { $script:l='a=2' }\n" START "\"--node-labels=$L\""), "more"},
+        {PS("if ($gpu) {\n$L = 'a=1'\n}\n" START "\"--node-labels=$L\""), "more"},
+        {PS("$L = 'a=1'\nforeach ($L in $all) {}\n" START "\"--node-labels=$L\""), "more"},
+        {PS("$L = 'a=1'\nSet-Variable L a=2\n" START "\"--node-labels=$L\""), "more"},
+        {PS("$L = 'a=1'\n. C:\\env.ps1\n" START "\"--node-labels=$L\""), "more"},
+        {PS("$L = 'a=1' + $x\n" START "\"--node-labels=$L\""), "more"},
+        {PS("$L = 'a=1'\n" START "'--node-labels=$L'"), "more"},
+        {PS("$V = 'v'\n" START "\"--register-with-taints=t=$V:NoSchedule\""), "more"},
+        {PS("$A = '--node-labels=a=b'\n" START "$A.ToUpper()"), "more"},
         {PS("Write-Host -KubeletExtraArgs '--node-labels=a=1'"), "more"},
         {PS("& $Signal --exit-code=0\n" PS_CALL), "a=1"},
         {PS("if ($gpu) { " PS_CALL " } else { & $Script -EKSClusterName prod }"), "more"},
@@ -202,9 +328,10 @@ static void test_labels_and_taints_are_bounded(UNUSED void **state)
     buf_putc(&text, '\'');
     CLEANUP(userdata_done) struct userdata userdata = {0};
     userdata_parse(text.data, text.len, &userdata);
-    assert_int_equal(userdata.labels.len, 256);
-    assert_int_equal(userdata.taints.len, 256);
-    assert_true(userdata.incomplete);
+    const struct kubelet *kubelet = &userdata.kubelets[OS_LINUX];
+    assert_int_equal(kubelet->labels.len, 256);
+    assert_int_equal(kubelet->taints.len, 256);
+    assert_true(kubelet->incomplete);
 }
 
 int main(void)
@@ -214,6 +341,10 @@ int main(void)
         cmocka_unit_test(test_what_a_shell_would_expand_is_skipped),
         cmocka_unit_test(test_shell_syntax),
         cmocka_unit_test(test_which_commands_start_the_kubelet),
+        cmocka_unit_test(test_a_variable_that_is_set_once_is_followed),
+        cmocka_unit_test(test_a_variable_that_may_have_another_value_is_not),
+        cmocka_unit_test(test_variables_cannot_multiply_without_end),
+        cmocka_unit_test(test_a_script_given_to_a_shell),
         cmocka_unit_test(test_flags_from_the_environment),
         cmocka_unit_test(test_signs_of_unusual_storage),
         cmocka_unit_test(test_powershell),

@@ -33,6 +33,15 @@ static void test_node_config(UNUSED void **state)
         {NODE "x: &m {y: &l [&s --node-labels=a=1]}\nspec: {kubelet: {flags: *l}}", "a=1"},
         {NODE "spec: {instance: {localStorage: {strategy: RAID0}}}", "storage"},
         {KUBELET("{config: {kubeReserved: {ephemeral-storage: 9Gi}}}"), "storage"},
+        {KUBELET("{config: {evictionHard: {nodefs.available: 30%}}}"), "storage"},
+        {KUBELET("{config: {systemReserved: {ephemeral-storage: 1Gi}}}"), "storage"},
+        {KUBELET("{config: {kubeReserved: {ephemeral-storage: 1Gi}, evictionHard: {nodefs.available: 10%}}}"), ""},
+        {NODE "metadata:\n  creationTimestamp: null\nspec:\n  containerd: {}\n  instance:\n    localStorage: {}\n"
+              "  kubelet:\n    flags:\n    - --node-labels=\"a=1\"\n",
+         "a=1"},
+        {NODE "spec: {instance: {localStorage: }}", ""},
+        {NODE "spec: {instance: {localStorage: {strategy: ''}}}", ""},
+        {NODE "spec: {instance: {localStorage: {}}, kubelet: {flags: [--root-dir=/data]}}", "storage"},
         {KUBELET(""), ""},
         {KUBELET("{flags: --node-labels=a=1}"), "!wrong type"},
         {KUBELET("{flags: [[--node-labels=a=1]]}"), "!wrong type"},
@@ -48,7 +57,7 @@ static void test_node_config(UNUSED void **state)
         {"apiVersion: node.eks.aws/v1alpha1\nkind: Other", "!not a NodeConfig"},
         {"apiVersion: v1\ngroup: node.eks.aws/", "!not a NodeConfig"},
     };
-    expect_userdata_cases(cases, COUNT_OF(cases), OS_LINUX);
+    expect_userdata_cases(cases, COUNT_OF(cases), OS_NODEADM);
 }
 
 static void test_cloud_config(UNUSED void **state)
@@ -59,6 +68,19 @@ static void test_cloud_config(UNUSED void **state)
          "a=1 t=:NoSchedule"},
         {CLOUD "bootcmd:\n- export KUBELET_EXTRA_ARGS=--node-labels=a=1\n- /etc/eks/bootstrap.sh prod", "a=1"},
         {CLOUD "write_files:\n- {path: /etc/eksctl/kubelet.env, content: 'NODE_LABELS=a=1'}", "more"},
+        {CLOUD "write_files:\n- {path: /opt/x, encoding: b64, content: eAo=}", "more"},
+        {CLOUD "write_files:\n- {path: /opt/x, content: !!binary eAo=}", "more"},
+        {CLOUD "write_files:\n- {path: /etc/motd, encoding: text/plain, content: hello}\n- {path: /empty}", ""},
+        {CLOUD "runcmd:\n- - /bin/bash\n  - -c\n  - echo before\n- - /bin/bash\n  - -c\n  - |\n    #!/bin/bash\n"
+               "    L=a=1\n    /etc/eks/bootstrap.sh prod \\\n      --kubelet-extra-args \"--node-labels=$L "
+               "--register-with-taints='t:NoSchedule'\"\n",
+         "a=1 t=:NoSchedule"},
+        {CLOUD "runcmd:\n- [bash, -c, 'source /helper.sh; /etc/eks/bootstrap.sh prod --kubelet-extra-args "
+               "\"--node-labels=${NODE_LABELS}\"']",
+         "more"},
+        {CLOUD "runcmd:\n- [bash, -c, L=a=1]\n- /etc/eks/bootstrap.sh prod --kubelet-extra-args --node-labels=$L",
+         "more"},
+        {CLOUD "runcmd:\n- L=a=1\n- [/etc/eks/bootstrap.sh, prod, --kubelet-extra-args, --node-labels=$L]", "more"},
         {CLOUD "mounts: [[/dev/xvdc, /var/lib/kubelet]]", "storage"},
         {CLOUD, ""},
         {CLOUD "runcmd: [{a: b}]", "!wrong type"},
@@ -67,6 +89,33 @@ static void test_cloud_config(UNUSED void **state)
         {"## template: jinja\n" CLOUD "runcmd: [/etc/eks/bootstrap.sh]", "!no known format"},
     };
     expect_userdata_cases(cases, COUNT_OF(cases), OS_LINUX);
+}
+
+#define TASKS "version: 1.1\ntasks:\n"
+#define TASK(type, script)                                                                                             \
+    "- task: executeScript\n  inputs:\n  - frequency: once\n    type: " type "\n    content: |-\n      " script "\n"
+#define START "& $Script -EKSClusterName prod -KubeletExtraArgs "
+
+static void test_ec2launch(UNUSED void **state)
+{
+    static const struct userdata_case cases[] = {
+        {TASKS "- task: startSsm\n" TASK("powershell", START "'--node-labels=a=1 --register-with-taints=t:NoSchedule'"),
+         "a=1 t=:NoSchedule"},
+        {"# note\n---\ntasks:\n" TASK("powershell", "$L = 'a=1'\n      " START "\"--node-labels=$L\"") "version: 1.0",
+         "a=1"},
+        {TASKS TASK("powershell", START "'--node-labels=a=1,b=1'") TASK("powershell", START "'--node-labels=a=1'"),
+         "a=1 more"},
+        {TASKS TASK("batch", "powershell " START "--node-labels=no=1"), "more"},
+        {TASKS "- task: writeFile\n  inputs: [{content: --node-labels=no=1}]\n- {task: setHostName, inputs: {a: b}}",
+         "more"},
+        {TASKS TASK("powershell", START "--root-dir=d:/"), "storage"},
+        {TASKS, ""},
+        {TASKS TASK("powershell", "echo 'open"), "!unclosed"},
+        {TASKS "- {task: executeScript, inputs: text}", "!wrong type"},
+        {"version: 3\nsteps: [tasks]", "!no known format"},
+        {"tasks: [version]", "!no known format"},
+    };
+    expect_userdata_cases(cases, COUNT_OF(cases), OS_WINDOWS);
 }
 
 static void expect_repeated(const char *head, const char *unit, size_t count, const char *tail, const char *expected)
@@ -86,6 +135,9 @@ static void test_limits_of_yaml(UNUSED void **state)
     expect_repeated(NODE "x: [&a a,", "*a,", 64, "]", "!too many aliases");
     expect_repeated(NODE "x: &a ", "a", 100000, "\nspec: {kubelet: {flags: [*a, *a, *a]}}", "!once aliases");
     expect_repeated(CLOUD "x: &a ", "a", 100000, "\nruncmd: [[*a, *a, *a, *a]]", "!once aliases");
+    expect_repeated("version: 1.0\nx: &a ", "a", 100000,
+                    "\ntasks: [&t {task: executeScript, inputs: [{type: powershell, content: *a}]}, *t, *t]",
+                    "!once aliases");
 }
 
 static void test_bottlerocket(UNUSED void **state)
@@ -130,10 +182,8 @@ static void test_bottlerocket(UNUSED void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(test_node_config),
-        cmocka_unit_test(test_cloud_config),
-        cmocka_unit_test(test_limits_of_yaml),
-        cmocka_unit_test(test_bottlerocket),
+        cmocka_unit_test(test_node_config),    cmocka_unit_test(test_cloud_config), cmocka_unit_test(test_ec2launch),
+        cmocka_unit_test(test_limits_of_yaml), cmocka_unit_test(test_bottlerocket),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

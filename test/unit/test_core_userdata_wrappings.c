@@ -30,7 +30,7 @@ static void test_formats_are_told_apart(UNUSED void **state)
         {"some words", "!no known format"},
         {"word1", "!base64"},
     };
-    expect_userdata_cases(cases, COUNT_OF(cases), OS_LINUX);
+    expect_userdata_cases(cases, COUNT_OF(cases), OS_UNKNOWN);
     expect_userdata("\xff\xfe<\0p\0", 6, "!not UTF-8");
     expect_userdata("\0", 1, "!binary");
 }
@@ -56,7 +56,12 @@ static void test_mime(UNUSED void **state)
         {MIME PART("text/plain") NODE("flags: [--node-labels=no=1]") END, "more"},
         {MIME SHELL_PART "#!/usr/bin/python3\n# it's\n" PART("text/html") "<p>\n" SHELL_PART CALL END, "a=1"},
         {MIME PART("text/cloud-config") "## template: jinja\n#cloud-config\nruncmd:\n- " CALL END, "more"},
-        {MIME SHELL_PART SCRIPT, "!boundary"},
+        {MIME PART("text/x-shellscript") "## template: jinja\n#!/bin/sh\n{{ ds.join }}\n" END, "more"},
+        {MIME PART("text/x-include-url") "https://example.com/join\n" SHELL_PART CALL END, "a=1 more"},
+        {MIME SHELL_PART SCRIPT, "a=1"},
+        {MIME SHELL_PART SCRIPT "--B\n", "a=1"},
+        {MIME SHELL_PART "echo\n" NODE_PART NODE("flags: [--node-labels=a=1]"), "a=1"},
+        {MIME PART("multipart/mixed; boundary=C") "--C\n\n" SCRIPT END, "a=1"},
         {MIME SCRIPT, "!boundary"},
         {"Content-Type: multipart/mixed\n\n--\n\n" SCRIPT "----\n", "!boundary"},
         {MIME SHELL_PART SCRIPT NODE_PART "{\n" END, "!not valid"},
@@ -64,7 +69,7 @@ static void test_mime(UNUSED void **state)
         {MIME "--B\nContent-Transfer-Encoding: base64\n\nIyEK-IyEK\n" END, "!base64"},
         {MIME "--B\nContent-Transfer-Encoding: base64\n\nIy*K\n" END, "!base64"},
     };
-    expect_userdata_cases(cases, COUNT_OF(cases), OS_LINUX);
+    expect_userdata_cases(cases, COUNT_OF(cases), OS_UNKNOWN);
 
     static const char windows[] = MIME PART("text/plain") "<powershell>& $s -KubeletExtraArgs --node-labels=a=1"
                                                           "</powershell>\n" END;
@@ -95,7 +100,7 @@ static void test_encoded_parts(UNUSED void **state)
         buf_puts(&message, "\n" END);
         append_base64(&again, message.data, message.len);
         const struct userdata_case cases[] = {{message.data, "a=1"}, {again.data, "a=1"}};
-        expect_userdata_cases(cases, COUNT_OF(cases), OS_LINUX);
+        expect_userdata_cases(cases, COUNT_OF(cases), OS_UNKNOWN);
     }
 }
 
@@ -160,7 +165,7 @@ static void test_as_ec2_gives_it(UNUSED void **state)
     CLEANUP(userdata_done) struct userdata good = {0}, bad = {0};
     userdata_parse_base64(text.data, &good);
     userdata_parse_base64(SCRIPT, &bad);
-    assert_string_equal(tagset_value(&good.labels, "a"), "1");
+    assert_string_equal(tagset_value(&good.kubelets[OS_LINUX].labels, "a"), "1");
     assert_string_equal(bad.unreadable, "its base64 is not valid");
 }
 

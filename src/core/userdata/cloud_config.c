@@ -1,4 +1,5 @@
 /* cloud-init's #cloud-config, which makes one shell script of each list of commands. */
+#include "ekstagd/base/text.h"
 #include "ekstagd/core/userdata/document.h"
 #include "ekstagd/core/userdata/formats.h"
 
@@ -30,13 +31,11 @@ static void read_commands(struct document *document, const yaml_node_t *commands
     CLEANUP(buf_done) struct buf script = {0};
     const yaml_node_t *command;
     for (size_t i = 0; (command = document_item(document, commands, i)); i++) {
+        size_t before = script.len;
         append_command(document, command, &script);
-        if (document->reader->scripted + script.len > USERDATA_SIZE_LIMIT) {
-            reader_refuse(document->reader, "its YAML is too large once aliases are expanded");
+        if (!document_charge(document, script.len - before))
             return;
-        }
     }
-    document->reader->scripted += script.len;
     shell_read(document->reader, buf_str(&script));
 }
 
@@ -44,8 +43,14 @@ static void read_commands(struct document *document, const yaml_node_t *commands
 static void notice_files(struct document *document, const yaml_node_t *files)
 {
     const yaml_node_t *file;
-    for (size_t i = 0; (file = document_item(document, files, i)); i++)
-        reader_notice(document->reader, document_text(document, document_get(document, file, "content")));
+    for (size_t i = 0; (file = document_item(document, files, i)); i++) {
+        const char *encoding = document_text(document, document_get(document, file, "encoding"));
+        const yaml_node_t *content = document_get(document, file, "content");
+        bool is_plain = (!*encoding || str_eq(encoding, "text/plain")) &&
+                        !(content && str_eq((const char *)content->tag, "tag:yaml.org,2002:binary"));
+        document->reader->found.incomplete |= !is_plain;
+        reader_notice(document->reader, document_text(document, content));
+    }
 }
 
 bool cloud_config_read(struct reader *reader, const char *text)

@@ -91,6 +91,7 @@ const yaml_node_t *document_load(struct document *document, struct reader *reade
     }
     if (objection)
         reader_refuse(reader, objection);
+    document->passed_over = xcalloc((size_t)(document->yaml.nodes.top - document->yaml.nodes.start) + 1, sizeof(bool));
     return yaml_document_get_root_node(&document->yaml);
 }
 
@@ -100,6 +101,7 @@ void document_done(struct document *document)
         if (node->type == YAML_SCALAR_NODE)
             explicit_bzero(node->data.scalar.value, node->data.scalar.length);
     yaml_document_delete(&document->yaml);
+    free(document->passed_over);
 }
 
 static bool is_present(struct document *document, const yaml_node_t *node, yaml_node_type_t type)
@@ -141,9 +143,29 @@ const yaml_node_t *document_item(struct document *document, const yaml_node_t *l
     return yaml_document_get_node(&document->yaml, list->data.sequence.items.start[index]);
 }
 
+bool document_charge(struct document *document, size_t length)
+{
+    document->reader->scripted += length;
+    if (document->reader->scripted <= USERDATA_SIZE_LIMIT)
+        return true;
+    return reader_refuse(document->reader, "its YAML is too large once aliases are expanded");
+}
+
+void document_pass_over(struct document *document, const yaml_node_t *value)
+{
+    if (value)
+        document->passed_over[value - document->yaml.nodes.start] = true;
+}
+
 void document_notice(struct document *document, void (*notice)(struct reader *, const char *))
 {
-    for (const yaml_node_t *node = document->yaml.nodes.start; node != document->yaml.nodes.top; node++)
-        if (node->type == YAML_SCALAR_NODE)
+    const yaml_node_t *first = document->yaml.nodes.start, *end = document->yaml.nodes.top;
+    for (const yaml_node_t *map = first; map != end; map++)
+        if (map->type == YAML_MAPPING_NODE)
+            for (const yaml_node_pair_t *pair = map->data.mapping.pairs.start; pair < map->data.mapping.pairs.top;
+                 pair++)
+                document->passed_over[pair->key - 1] |= document->passed_over[pair->value - 1];
+    for (const yaml_node_t *node = first; node != end; node++)
+        if (node->type == YAML_SCALAR_NODE && !document->passed_over[node - first])
             notice(document->reader, (const char *)node->data.scalar.value);
 }

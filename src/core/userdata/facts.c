@@ -2,7 +2,7 @@
 
 void userdata_done(struct userdata *userdata)
 {
-    tagset_done(&userdata->labels);
-    taints_done(&userdata->taints);
+    for (enum os_family family = 0; family < OS_FAMILY_COUNT; family++)
+        kubelet_done(&userdata->kubelets[family]);
     *userdata = (struct userdata){0};
 }

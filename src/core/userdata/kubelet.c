@@ -1,6 +1,7 @@
 #include "ekstagd/core/userdata/kubelet.h"
 
 #include "ekstagd/base/text.h"
+#include "ekstagd/core/userdata/scan.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -114,26 +115,54 @@ static bool has_taint(const struct kubelet *kubelet, const struct taint *wanted)
     return false;
 }
 
-void kubelet_intersect(struct kubelet *kubelet, const struct kubelet *other)
+void kubelet_add_start(struct kubelet *kubelet, const struct kubelet *start)
 {
-    struct kubelet common = {0};
-    VEC_EACH (label, &other->labels)
-        if (str_eq(tagset_value(&kubelet->labels, label->key), label->value))
+    const struct kubelet *earlier = kubelet->started ? kubelet : start;
+    struct kubelet common = {.started = true};
+    VEC_EACH (label, &start->labels)
+        if (str_eq(tagset_value(&earlier->labels, label->key), label->value))
             tagset_put(&common.labels, label->key, label->value, false);
-    VEC_EACH (taint, &other->taints)
-        if (has_taint(kubelet, taint))
+    VEC_EACH (taint, &start->taints)
+        if (has_taint(earlier, taint))
             taints_add(&common.taints, taint->key, taint->value, taint->effect);
 
-    size_t before = kubelet->labels.len + kubelet->taints.len + other->labels.len + other->taints.len;
+    size_t before = earlier->labels.len + earlier->taints.len + start->labels.len + start->taints.len;
     common.incomplete =
-        kubelet->incomplete | other->incomplete | (before != 2 * (common.labels.len + common.taints.len));
+        kubelet->incomplete | start->incomplete | (before != 2 * (common.labels.len + common.taints.len));
     kubelet_done(kubelet);
     *kubelet = common;
+}
+
+static bool is_in_domain(const char *key, const char *domain)
+{
+    const char *slash = strchr(key, '/');
+    size_t length = strlen(domain);
+    if (!slash || (size_t)(slash - key) < length)
+        return false;
+    const char *tail = slash - length;
+    return strncmp(tail, domain, length) == 0 && (tail == key || tail[-1] == '.');
+}
+
+bool kubelet_refuses_label(const char *key)
+{
+    static const char *const allowed[] = {"kubernetes.io/hostname",
+                                          "kubernetes.io/os",
+                                          "kubernetes.io/arch",
+                                          "topology.kubernetes.io/zone",
+                                          "topology.kubernetes.io/region",
+                                          "beta.kubernetes.io/os",
+                                          "beta.kubernetes.io/arch",
+                                          "beta.kubernetes.io/instance-type",
+                                          "failure-domain.beta.kubernetes.io/zone",
+                                          "failure-domain.beta.kubernetes.io/region",
+                                          NULL};
+    return (is_in_domain(key, "kubernetes.io") || is_in_domain(key, "k8s.io")) && !is_one_of(key, allowed) &&
+           !is_in_domain(key, "node.kubernetes.io") && !is_in_domain(key, "kubelet.kubernetes.io");
 }
 
 void kubelet_done(struct kubelet *kubelet)
 {
     tagset_done(&kubelet->labels);
     taints_done(&kubelet->taints);
-    kubelet->incomplete = false;
+    *kubelet = (struct kubelet){0};
 }

@@ -101,12 +101,14 @@ static enum mime_step seek_boundary(struct span *rest, const struct buf *boundar
 
 enum mime_step mime_next_part(struct mime_entity *entity, struct span *part)
 {
+    if (entity->unclosed)
+        return MIME_END;
     enum mime_step step = entity->boundary.len > 0 ? seek_boundary(&entity->body, &entity->boundary) : MIME_BROKEN;
     if (step != MIME_PART)
         return step;
     take_line(&entity->body);
     part->data = entity->body.data;
-    step = seek_boundary(&entity->body, &entity->boundary);
+    entity->unclosed = seek_boundary(&entity->body, &entity->boundary) == MIME_BROKEN;
     part->len = (size_t)(entity->body.data - part->data);
-    return step == MIME_BROKEN ? MIME_BROKEN : MIME_PART;
+    return MIME_PART;
 }

@@ -1,7 +1,8 @@
-/* Finds the calls of Start-EKSBootstrap.ps1 in the <powershell> blocks of Windows user data. */
+/* Finds the calls of Start-EKSBootstrap.ps1 in the PowerShell of Windows user data. */
 #include "ekstagd/base/text.h"
 #include "ekstagd/core/userdata/formats.h"
 #include "ekstagd/core/userdata/scan.h"
+#include "ekstagd/core/userdata/variables.h"
 
 #include <strings.h>
 
@@ -11,6 +12,7 @@ struct lexer {
     const char *at;
     unsigned depth;   /* of parentheses */
     struct buf aside; /* what is in those, and here-strings */
+    struct variables variables;
 };
 
 static bool read_piece(struct lexer *lexer, struct buf *word);
@@ -85,13 +87,33 @@ static bool read_expanding(struct lexer *lexer, struct buf *word)
     return true;
 }
 
+/* Steps over $name or ${name}, and gives its value; if that is what comes next, and the value is known. */
+static const char *take_variable(struct lexer *lexer, bool quoted)
+{
+    const char *at = lexer->at;
+    if (lexer->depth > 0 || !consume(&at, "$"))
+        return NULL;
+    bool braced = consume(&at, "{");
+    struct name name = name_at(at);
+    at += name.len;
+    /* A colon makes the name a scope. Outside quotes, more may follow it: a method, an index. */
+    bool ends = (braced ? consume(&at, "}") : *at != ':' && *at != '?') && (quoted || strchr(WORD_ENDS, *at));
+    const char *value = ends ? variables_use(&lexer->variables, name) : NULL;
+    if (value)
+        lexer->at = at;
+    return value;
+}
+
 /* In either kind, a doubled quote stands for itself. */
 static bool read_quoted(struct lexer *lexer, struct buf *word)
 {
     for (char quote = *lexer->at++; *lexer->at;) {
         if (*lexer->at == quote && *++lexer->at != quote)
             return true;
-        if (quote == '\'')
+        const char *value = quote == '"' ? take_variable(lexer, true) : NULL;
+        if (value)
+            buf_puts(word, value);
+        else if (quote == '\'')
             buf_putc(word, *lexer->at++);
         else if (!read_expanding(lexer, word))
             return false;
@@ -101,6 +123,11 @@ static bool read_quoted(struct lexer *lexer, struct buf *word)
 
 static bool read_piece(struct lexer *lexer, struct buf *word)
 {
+    const char *value = take_variable(lexer, false);
+    if (value) {
+        buf_puts(word, value);
+        return true;
+    }
     if (consume(&lexer->at, "@'\n"))
         return expand(lexer, word, "\n'@");
     if (consume(&lexer->at, "@\"\n"))
@@ -159,24 +186,77 @@ static const char *bootstrap_flags(const struct buf *words)
     return !runs_a_script(words) ? NULL : flags || !names_cluster ? flags : "";
 }
 
-static bool read_block(struct reader *reader, const char *block)
+/* Counts each variable that an assignment or a loop may set, in whatever scope; strings and comments included. */
+static void count_names(struct variables *variables, const char *script)
 {
-    struct lexer lexer = {.at = block};
+    variables->untraceable = strcasestr(script, "-Variable") || strcasestr(script, "[ref]");
+    for (const char *at = script; (at = strchr(at, '$'));) {
+        at += 1 + (at[1] == '{');
+        struct name name = name_at(at);
+        if (at[name.len] == ':')
+            name = name_at(at + name.len + 1);
+        at = name.text + name.len;
+        at += strspn(at, "} \t");
+        if (consume(&at, "=") || consume(&at, "+=") || consume_any_case(&at, "in "))
+            variables_count(variables, name);
+    }
+    variables_seal(variables);
+}
+
+/* Steps over a whole statement `$name = 'text'`, if that is what comes next and the variable can be followed. */
+static bool read_assignment(struct lexer *lexer)
+{
+    const char *start = lexer->at;
+    consume_any_case(&lexer->at, "[string]");
+    lexer->at += strspn(lexer->at, " \t");
+    struct name name = name_at(consume(&lexer->at, "$") ? lexer->at : "");
+    lexer->at += name.len;
+
+    CLEANUP(buf_done) struct buf value = {0};
+    if (name.len > 0 && skip_blanks(lexer) && consume(&lexer->at, "=") && skip_blanks(lexer) &&
+        (*lexer->at == '\'' || *lexer->at == '"') && read_quoted(lexer, &value) && skip_blanks(lexer) &&
+        strchr("\n;", *lexer->at) && variables_set(&lexer->variables, name, buf_str(&value)))
+        return true;
+    lexer->at = start;
+    lexer->depth = 0;
+    return false;
+}
+
+/* True if it starts the kubelet. */
+static bool follow_command(struct reader *reader, struct variables *variables, const struct buf *words)
+{
+    const char *flags = bootstrap_flags(words), *first = buf_str(words);
+    if (flags)
+        reader_add_flags(reader, OS_WINDOWS, flags);
+    else
+        reader->found.runs_unseen |= runs_a_script(words);
+    if (str_eq(first, ".") || strcasecmp(first, "Invoke-Expression") == 0 || strcasecmp(first, "iex") == 0)
+        variables_forget(variables);
+    WORDS_EACH (word, words)
+        if (!flags || flags < word || flags > strchr(word, '\0'))
+            reader_notice(reader, word);
+    return flags != NULL;
+}
+
+bool powershell_read_script(struct reader *reader, const char *text)
+{
+    struct lexer lexer = {.at = text, .variables = {.reader = reader, .any_case = true}};
+    count_names(&lexer.variables, text);
     CLEANUP(buf_done) struct buf words = {0};
-    bool closed;
-    while ((closed = read_command(&lexer, &words))) {
-        const char *flags = bootstrap_flags(&words);
-        if (flags)
-            reader_add_flags(reader, OS_WINDOWS, flags);
-        WORDS_EACH (word, &words)
-            if (!flags || flags < word || flags > strchr(word, '\0'))
-                reader_notice(reader, word);
+    size_t braces = 0;
+    bool closed, starts_kubelet = false;
+    while (
+        (closed = skip_blanks(&lexer) && ((braces == 0 && read_assignment(&lexer)) || read_command(&lexer, &words)))) {
+        starts_kubelet |= follow_command(reader, &lexer.variables, &words);
         buf_clear(&words);
+        braces = braces + (*lexer.at == '{') - (*lexer.at == '}' && braces > 0);
         if (!*lexer.at++)
             break;
     }
     reader_notice(reader, buf_str(&lexer.aside));
     buf_done(&lexer.aside);
+    variables_notice(&lexer.variables, starts_kubelet);
+    variables_done(&lexer.variables);
     if (closed)
         return true;
     return reader_refuse(reader, "a PowerShell script has an unclosed quote or bracket, or nests too deep");
@@ -192,7 +272,7 @@ bool powershell_read(struct reader *reader, const char *text)
             return reader_refuse(reader, "<powershell> is not closed");
         CLEANUP(buf_done) struct buf block = {0};
         buf_append(&block, start, (size_t)(text - start));
-        if (!read_block(reader, block.data))
+        if (!powershell_read_script(reader, block.data))
             return false;
     }
     return true;

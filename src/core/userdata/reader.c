@@ -11,12 +11,9 @@ bool reader_refuse(struct reader *reader, const char *why)
 
 void reader_add_start(struct reader *reader, enum os_family family, struct kubelet *kubelet)
 {
-    if (reader->started)
-        kubelet_intersect(&reader->common, kubelet);
-    else
-        reader->common = TAKE(*kubelet);
+    kubelet_add_start(&reader->found.kubelets[family], kubelet);
+    kubelet_add_start(&reader->found.kubelets[OS_UNKNOWN], kubelet);
     kubelet_done(kubelet);
-    reader->started = true;
     reader->found.family = family;
 }
 
@@ -57,8 +54,9 @@ void reader_notice_storage(struct reader *reader, const char *text)
 
 void reader_notice(struct reader *reader, const char *text)
 {
-    static const char *const signs[] = {"node-labels", "register-with-taints", "registerWithTaints",
-                                        "NODE_LABELS", "NODE_TAINTS",          NULL};
+    static const char *const signs[] = {"node-labels", "node-taints", "register-with-taints", "registerWithTaints",
+                                        "NODE_LABELS", "NODE_TAINTS", "kubectl label",        "kubectl taint",
+                                        "nodeadm.d",   NULL};
     if (mentions_any(text, signs))
         reader->found.incomplete = true;
     reader_notice_storage(reader, text);
@@ -68,17 +66,14 @@ struct userdata reader_finish(struct reader *reader)
 {
     if (reader->has_node_config) {
         kubelet_apply_flags(&reader->node_config, buf_str(&reader->node_config_flags));
-        reader_add_start(reader, OS_LINUX, &reader->node_config);
+        reader_add_start(reader, OS_NODEADM, &reader->node_config);
     }
     buf_done(&reader->node_config_flags);
 
-    struct userdata found = reader->found;
-    if (found.unreadable) {
-        kubelet_done(&reader->common);
-        return (struct userdata){.unreadable = found.unreadable};
+    const char *unreadable = reader->found.unreadable;
+    if (unreadable) {
+        userdata_done(&reader->found);
+        reader->found.unreadable = unreadable;
     }
-    found.labels = reader->common.labels;
-    found.taints = reader->common.taints;
-    found.incomplete |= reader->common.incomplete;
-    return found;
+    return TAKE(reader->found);
 }

@@ -2,69 +2,26 @@
 #include "ekstagd/base/text.h"
 #include "ekstagd/core/userdata/formats.h"
 #include "ekstagd/core/userdata/scan.h"
+#include "ekstagd/core/userdata/shell_command.h"
 #include "ekstagd/core/userdata/shell_lexer.h"
 
 #define OPTION "--kubelet-extra-args"
-#define VARIABLE "KUBELET_EXTRA_ARGS" /* what bootstrap.sh takes when it is not given the option */
 
 static const char unknown[] = {EXPANSION, '\0'};
 
 struct script {
     struct reader *reader;
-    size_t open_blocks;
-    struct buf variable;
-    bool exported, variable_used;
+    unsigned depth; /* of shells that were started with -c */
+    struct blocks blocks;
+    struct variables variables;
+    bool starts_kubelet, has_sourced;
+
+    /* FLAGS_VARIABLE, which may be set more than once. */
+    struct buf flags;
+    bool exported, flags_used;
 };
 
-struct command {
-    const char *name;     /* NULL if there are only assignments */
-    struct buf arguments; /* a view, for WORDS_EACH */
-    const char *assigned; /* to VARIABLE, ahead of the name */
-    bool has_own_environment;
-};
-
-static bool is_assignment(const char *word)
-{
-    size_t length = strspn(word, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_");
-    return word[length] == '=';
-}
-
-static void count_blocks(struct script *script, const struct buf *words)
-{
-    static const char *const openers[] = {"if", "case", "for", "select", "while", "until", "{", NULL};
-    static const char *const closers[] = {"fi", "esac", "done", "}", NULL};
-    static const char *const leaders[] = {"then", "else", "elif", "do", "!", NULL};
-    bool leading = true;
-    WORDS_EACH (word, words) {
-        if (leading ? is_one_of(word, openers) : str_eq(word, "{"))
-            script->open_blocks++;
-        else if (leading && is_one_of(word, closers))
-            script->open_blocks -= script->open_blocks > 0;
-        else if (!is_one_of(word, leaders))
-            leading = false;
-    }
-}
-
-static struct command find_command(const struct buf *words)
-{
-    static const char *const preludes[] = {"if",   "then", "else",    "elif",      "while",         "until",  "do",
-                                           "!",    "{",    "time",    "exec",      "env",           "sudo",   "nohup",
-                                           "bash", "sh",   "/bin/sh", "/bin/bash", "/usr/bin/bash", "source", ".",
-                                           NULL};
-    struct command command = {0};
-    WORDS_EACH (word, words) {
-        if (*word != '-' && !is_assignment(word) && !is_one_of(word, preludes)) {
-            char *rest = strchr(word, '\0') + 1;
-            command.name = word;
-            command.arguments = (struct buf){.data = rest, .len = (size_t)(words->data + words->len - rest)};
-            break;
-        }
-        if (str_after(word, VARIABLE "="))
-            command.assigned = str_after(word, VARIABLE "=");
-        command.has_own_environment |= str_eq(word, "sudo") || str_eq(word, "-i");
-    }
-    return command;
-}
+static bool read_script(struct script *script, const char *text);
 
 static const char *find_option(const struct command *command)
 {
@@ -77,29 +34,56 @@ static const char *find_option(const struct command *command)
     return value;
 }
 
+/* bootstrap.sh takes options with a value each, and the cluster's name. A second bare word may stand for options. */
+static bool may_hide_option(const struct command *command)
+{
+    size_t bare = 0;
+    bool is_value = false, expands = false;
+    WORDS_EACH (word, &command->arguments) {
+        bare += !is_value && *word != '-';
+        expands |= !is_value && *word == EXPANSION;
+        is_value = !is_value && *word == '-';
+    }
+    return bare > 1 && expands;
+}
+
+/* What a command finds in FLAGS_VARIABLE. NULL if an earlier one has had the same, so that it says nothing new. */
+static const char *inherited_flags(struct script *script, const struct command *command)
+{
+    if (command->assigned)
+        return command->assigned;
+    if (command->has_own_environment)
+        return "";
+    if (!script->exported)
+        return script->has_sourced ? unknown : "";
+    if (script->flags_used)
+        return NULL;
+    script->flags_used = true;
+    variables_use(&script->variables, name_at(FLAGS_VARIABLE));
+    return buf_str(&script->flags);
+}
+
+static bool is_bootstrap(const char *name)
+{
+    return ends_with(name, "/eks/bootstrap.sh") || str_eq(name, "./bootstrap.sh");
+}
+
 /* The flags that the command gives the kubelet through bootstrap.sh; NULL if it is another command. */
 static const char *bootstrap_flags(struct script *script, const struct command *command)
 {
-    static const char *const printers[] = {"echo", "printf", "logger", NULL};
     const char *option = find_option(command);
     if (option && (ends_with(command->name, "bootstrap.sh") || strchr(command->name, EXPANSION)))
         return option;
     /* An unknown wrapper may run it, so that the calls which are understood are not the only ones. */
     if (option)
-        return is_one_of(command->name, printers) ? NULL : unknown;
-    if (!ends_with(command->name, "/eks/bootstrap.sh") && !str_eq(command->name, "./bootstrap.sh"))
+        return command_prints(command) ? NULL : unknown;
+    if (!is_bootstrap(command->name))
         return NULL;
-    if (command->assigned)
-        return command->assigned;
-    if (!script->exported || command->has_own_environment)
-        return "";
-    if (script->variable_used)
-        return NULL; /* the same start again says nothing new */
-    script->variable_used = true;
-    return buf_str(&script->variable);
+    script->reader->found.incomplete |= may_hide_option(command);
+    return inherited_flags(script, command);
 }
 
-static bool read_kubelet_command(struct reader *reader, const struct command *command)
+static bool read_kubelet_command(struct script *script, const struct command *command)
 {
     if (!str_eq(basename(command->name), "kubelet"))
         return false;
@@ -108,56 +92,137 @@ static bool read_kubelet_command(struct reader *reader, const struct command *co
         buf_printf(&flags, "%s ", word);
     if (strstr(buf_str(&flags), "--version"))
         return false;
-    reader_add_flags(reader, OS_LINUX, buf_str(&flags));
+    reader_add_flags(script->reader, OS_LINUX, buf_str(&flags));
+    /* Unlike bootstrap.sh, this does work beside nodeadm. */
+    script->reader->found.kubelets[OS_NODEADM].incomplete = true;
+    script->starts_kubelet = true;
     return true;
 }
 
-/* `rest` follows the variable's name in a word. Anything but a plain assignment or export makes the value unknown. */
-static void follow_variable(struct script *script, const char *rest, bool sets, bool certain)
+/* bash -c SCRIPT. One that is malformed fails alone. */
+static void read_inner_script(struct script *outer, const struct command *command)
 {
-    if (sets && certain && !*rest)
+    struct reader *reader = outer->reader;
+    struct script inner = {.reader = reader, .depth = outer->depth + 1, .has_sourced = outer->has_sourced};
+    inner.exported = command->assigned || (outer->exported && !command->has_own_environment);
+    const char *flags = command->assigned ? command->assigned : inner.exported ? buf_str(&outer->flags) : "";
+    reader->scripted += strlen(command->name) + strlen(flags);
+    if (inner.depth > NESTING_LIMIT || reader->scripted > USERDATA_SIZE_LIMIT) {
+        reader->found.incomplete = true;
         return;
-    bool known = sets && certain && *rest == '=';
+    }
+    buf_puts(&inner.flags, flags);
+    if (!read_script(&inner, command->name))
+        reader_notice(reader, command->name);
+    outer->starts_kubelet |= inner.starts_kubelet;
+}
+
+/* For a command that is not understood. */
+static void notice_command(struct reader *reader, const struct command *command)
+{
+    const char *name = command->name ? command->name : "";
+    bool is_stock = !strchr(name, '/') || glob_match("*bin/*", name);
+    reader->found.runs_unseen |=
+        command->in_new_shell || command->sources || *name == EXPANSION || ends_with(name, ".sh") || !is_stock;
+    if (str_eq(basename(name), "kubectl"))
+        WORDS_EACH (word, &command->arguments)
+            reader->found.incomplete |= str_eq(word, "label") || str_eq(word, "taint");
+}
+
+/* `rest` follows FLAGS_VARIABLE in a word. Anything but a plain assignment or export makes the value unknown. */
+static void follow_flags(struct script *script, const char *rest, bool sets_for_certain)
+{
+    if (sets_for_certain && !*rest)
+        return;
+    bool known = sets_for_certain && *rest == '=';
     if (!known)
         reader_notice(script->reader, rest);
-    buf_clear(&script->variable);
-    buf_puts(&script->variable, known ? rest + 1 : unknown);
-    script->variable_used = false;
+    buf_clear(&script->flags);
+    buf_puts(&script->flags, known ? rest + 1 : unknown);
+    script->flags_used = false;
+}
+
+/* For the words of a command that does not start the kubelet. */
+static void follow_words(struct script *script, const struct command *command, const struct buf *words, bool certain)
+{
+    bool assigns = certain && command_assigns(command, words), exports = str_eq(command->name, "export");
+    command_count_names(command, words, &script->variables);
+    WORDS_EACH (word, words) {
+        bool followed = assigns && shell_is_assignment(word) &&
+                        variables_set(&script->variables, name_at(word), strchr(word, '=') + 1);
+        const char *rest = str_after(word, FLAGS_VARIABLE);
+        script->exported |= rest && exports;
+        if (rest)
+            follow_flags(script, rest, assigns);
+        else if (!followed && !(assigns && !strchr(word, '=')))
+            reader_notice(script->reader, word);
+    }
 }
 
 static void on_command(void *context, const struct buf *words, bool dependent)
 {
     struct script *script = context;
-    count_blocks(script, words);
-    struct command command = find_command(words);
-    if (command.name && read_kubelet_command(script->reader, &command))
+    blocks_count(&script->blocks, words);
+    struct command command = command_find(words);
+    if (command.name && command.name_is_script) {
+        read_inner_script(script, &command);
+        WORDS_EACH (word, &command.arguments)
+            reader_notice(script->reader, word);
+        return;
+    }
+    if (command.name && read_kubelet_command(script, &command))
         return;
 
     const char *flags = command.name ? bootstrap_flags(script, &command) : NULL;
-    if (flags)
+    if (flags) {
         reader_add_flags(script->reader, OS_LINUX, flags);
-
-    bool exports = str_eq(command.name, "export"), certain = !dependent && script->open_blocks == 0;
-    WORDS_EACH (word, words) {
-        const char *rest = str_after(word, VARIABLE);
-        script->exported |= rest && exports;
-        if (!flags && rest)
-            follow_variable(script, rest, exports || !command.name, certain);
-        else if (!flags || (flags != word && flags != str_after(word, VARIABLE "=")))
-            reader_notice(script->reader, word);
+        script->starts_kubelet = true;
+        WORDS_EACH (word, words)
+            if (flags != word && flags != str_after(word, FLAGS_VARIABLE "="))
+                reader_notice(script->reader, word);
+    } else {
+        notice_command(script->reader, &command);
+        follow_words(script, &command, words, !dependent && script->blocks.all == 0);
     }
+    if (command_sets_unnamed(&command))
+        variables_forget(&script->variables);
+    script->has_sourced |= command.sources && !flags;
+}
+
+static void on_first_reading(void *context, const struct buf *words, UNUSED bool dependent)
+{
+    struct script *script = context;
+    blocks_count(&script->blocks, words);
+    struct command command = command_find(words);
+    command_count_names(&command, words, &script->variables);
+    /* A function may be called at any later time. */
+    script->variables.untraceable |= script->blocks.braces > 0 && command.sources;
+}
+
+/* Frees what the script holds. False if it is malformed. */
+static bool read_script(struct script *script, const char *text)
+{
+    struct reader *reader = script->variables.reader = script->reader;
+    CLEANUP(buf_done) struct buf aside = {0};
+    bool closed = shell_split(text, &script->variables, &aside, on_first_reading, script);
+    variables_seal(&script->variables);
+    script->blocks = (struct blocks){0};
+    buf_clear(&aside);
+    closed = closed && shell_split(text, &script->variables, &aside, on_command, script);
+
+    reader_notice(reader, buf_str(&aside));
+    bool passed_on = script->starts_kubelet && variables_were_used(&script->variables, name_at(FLAGS_VARIABLE));
+    if (!script->flags_used && !passed_on)
+        reader_notice(reader, buf_str(&script->flags));
+    variables_notice(&script->variables, script->starts_kubelet);
+    variables_done(&script->variables);
+    buf_done(&script->flags);
+    return closed;
 }
 
 bool shell_read(struct reader *reader, const char *text)
 {
-    struct script script = {.reader = reader};
-    CLEANUP(buf_done) struct buf aside = {0};
-    bool closed = shell_split(text, &aside, on_command, &script);
-    reader_notice(reader, buf_str(&aside));
-    if (!script.variable_used)
-        reader_notice(reader, buf_str(&script.variable));
-    buf_done(&script.variable);
-    if (closed)
+    if (read_script(&(struct script){.reader = reader}, text))
         return true;
     return reader_refuse(reader, "a script has an unclosed quote or substitution, or nests too deep");
 }

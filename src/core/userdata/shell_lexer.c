@@ -9,6 +9,8 @@ struct lexer {
     const char *at;
     unsigned depth;        /* of substitutions */
     struct buf delimiters; /* of the here-documents that begin on the next line, each after its '-' or ' ' */
+    struct variables *variables;
+    bool has_own_separators; /* the script sets IFS */
     struct buf *aside;
     shell_command_fn *visit;
     void *context;
@@ -25,11 +27,29 @@ static void set_aside(struct lexer *lexer, const char *start)
     buf_putc(lexer->aside, '\n');
 }
 
+bool shell_is_assignment(const char *word)
+{
+    size_t length = name_at(word).len;
+    return length > 0 && word[length] == '=';
+}
+
+/* Arithmetic may set any name that it has. */
+static void count_names(struct lexer *lexer, const char *start)
+{
+    while (start < lexer->at) {
+        struct name name = name_at(start);
+        variables_count(lexer->variables, name);
+        start += name.len ? name.len : strspn(start + 1, "0123456789") + 1;
+    }
+}
+
 static bool skip_arithmetic(struct lexer *lexer)
 {
+    const char *start = lexer->at;
     size_t open = 2;
     for (; open > 0 && *lexer->at; lexer->at++)
         open = open + (*lexer->at == '(') - (*lexer->at == ')');
+    count_names(lexer, start);
     return open == 0;
 }
 
@@ -43,6 +63,11 @@ static bool skip_backticks(struct lexer *lexer)
 
 static bool skip_parameter(struct lexer *lexer)
 {
+    struct name name = name_at(lexer->at);
+    const char *after = name.text + name.len;
+    if (consume(&after, "=") || consume(&after, ":="))
+        variables_count(lexer->variables, name);
+
     CLEANUP(buf_done) struct buf ignored = {0};
     while (!consume(&lexer->at, "}"))
         if (!*lexer->at || !read_piece(lexer, &ignored))
@@ -78,9 +103,29 @@ static bool read_expanding(struct lexer *lexer, struct buf *word)
     return true;
 }
 
+/* Steps over $NAME or ${NAME}, and gives its value; if that is what comes next, and the value is known. */
+static const char *take_variable(struct lexer *lexer)
+{
+    const char *at = lexer->at;
+    if (lexer->depth > 0 || !consume(&at, "$"))
+        return NULL;
+    bool braced = consume(&at, "{");
+    struct name name = name_at(at);
+    at += name.len;
+    const char *value = !braced || consume(&at, "}") ? variables_use(lexer->variables, name) : NULL;
+    if (value)
+        lexer->at = at;
+    return value;
+}
+
 static bool read_double_quoted(struct lexer *lexer, struct buf *word)
 {
     while (!consume(&lexer->at, "\"")) {
+        const char *value = take_variable(lexer);
+        if (value) {
+            buf_puts(word, value);
+            continue;
+        }
         if (consume(&lexer->at, "\\\n"))
             continue;
         if (lexer->at[0] == '\\' && lexer->at[1] && strchr("$`\"\\", lexer->at[1])) {
@@ -123,12 +168,32 @@ static bool read_piece(struct lexer *lexer, struct buf *word)
     return true;
 }
 
-static bool read_word(struct lexer *lexer, struct buf *words)
+/* Blanks in the value part words. `open` is whether one has begun, and so is the result. */
+static bool append_fields(struct buf *words, const char *value, bool open)
 {
-    while (!strchr(WORD_ENDS, *lexer->at))
-        if (!read_piece(lexer, words))
+    for (; *value; value++) {
+        bool is_blank = strchr(" \t\n", *value);
+        if (open || !is_blank)
+            buf_putc(words, (char)(is_blank ? '\0' : *value));
+        open = !is_blank;
+    }
+    return open;
+}
+
+/* Where it `splits`, a variable outside quotes makes any number of words. */
+static bool read_word(struct lexer *lexer, struct buf *words, bool splits)
+{
+    bool open = !splits;
+    while (!strchr(WORD_ENDS, *lexer->at)) {
+        const char *value = splits && lexer->has_own_separators ? NULL : take_variable(lexer);
+        if (!value && !read_piece(lexer, words))
             return false;
-    buf_putc(words, '\0');
+        if (value && !splits)
+            buf_puts(words, value);
+        open = value && splits ? append_fields(words, value, open) : true;
+    }
+    if (open)
+        buf_putc(words, '\0');
     return true;
 }
 
@@ -168,7 +233,7 @@ static bool read_redirection(struct lexer *lexer)
     skip_blanks(lexer);
 
     const char *start = lexer->at;
-    if (!read_word(lexer, &target))
+    if (!read_word(lexer, &target, false))
         return false;
     set_aside(lexer, start);
     if (is_here_document)
@@ -186,7 +251,7 @@ static bool read_command(struct lexer *lexer, struct buf *words)
         else if (consume(&lexer->at, "(("))
             closed = skip_arithmetic(lexer);
         else if (!strchr(WORD_ENDS, *lexer->at))
-            closed = read_word(lexer, words);
+            closed = read_word(lexer, words, !shell_is_assignment(lexer->at));
         else
             return true;
         if (!closed)
@@ -212,6 +277,9 @@ static bool read_commands(struct lexer *lexer)
         bool detached = !conjunction && (end == '&' || end == '|');
         if (words.len > 0 && lexer->depth == 0)
             lexer->visit(lexer->context, &words, chained || detached || subshells > 0);
+        /* The whole of "A=1 && b &" runs in the background. */
+        if (chained && detached && end == '&')
+            variables_forget(lexer->variables);
         chained = conjunction || end == '|' || (chained && words.len == 0);
         if (conjunction)
             continue;
@@ -231,9 +299,11 @@ static bool read_commands(struct lexer *lexer)
     return false;
 }
 
-bool shell_split(const char *script, struct buf *aside, shell_command_fn *visit, void *context)
+bool shell_split(const char *script, struct variables *variables, struct buf *aside, shell_command_fn *visit,
+                 void *context)
 {
-    struct lexer lexer = {.at = script, .aside = aside, .visit = visit, .context = context};
+    struct lexer lexer = {.at = script, .variables = variables, .aside = aside, .visit = visit, .context = context};
+    lexer.has_own_separators = variables_have(variables, name_at("IFS"));
     bool closed = read_commands(&lexer);
     buf_done(&lexer.delimiters);
     return closed;

@@ -12,6 +12,7 @@
 struct document {
     struct reader *reader;
     yaml_document_t yaml;
+    bool *passed_over; /* for each node */
 };
 
 /* The root, or NULL if it is empty or refused. Call document_done either way. */
@@ -27,5 +28,11 @@ const yaml_node_t *document_item(struct document *document, const yaml_node_t *l
 /* Empty for what is absent, null or refused. */
 const char *document_text(struct document *document, const yaml_node_t *scalar);
 
-/* Shows every scalar to `notice`. */
+/* Counts bytes of script that were made from the document. False, having refused it, once they are too many. */
+MUST_USE bool document_charge(struct document *document, size_t length);
+
+/* Hides a map's value, and its key, from document_notice: it has been understood. Takes NULL. */
+void document_pass_over(struct document *document, const yaml_node_t *value);
+
+/* Shows every other scalar to `notice`. */
 void document_notice(struct document *document, void (*notice)(struct reader *, const char *));

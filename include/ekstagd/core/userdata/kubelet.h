@@ -11,8 +11,9 @@
 /* Zero-initialise it. */
 struct kubelet {
     struct tagset labels;
-    struct taints taints;
-    bool incomplete; /* something was left out */
+    struct taints taints; /* every effect is known, and no value is NULL; a key may repeat */
+    bool incomplete;      /* something was left out */
+    bool started;         /* kubelet_add_start has been called */
 };
 
 void kubelet_add_label(struct kubelet *kubelet, const char *key, const char *value);
@@ -21,7 +22,10 @@ void kubelet_add_taint(struct kubelet *kubelet, const char *key, const char *val
 /* Applies a command line, split as systemd splits a variable. --register-with-taints replaces any earlier taints. */
 void kubelet_apply_flags(struct kubelet *kubelet, const char *flags);
 
-/* Keeps only what `other` has too. */
-void kubelet_intersect(struct kubelet *kubelet, const struct kubelet *other);
+/* Adds one way in which the kubelet may be started. Which one runs is not known, so only what all share is kept. */
+void kubelet_add_start(struct kubelet *kubelet, const struct kubelet *start);
+
+/* Kubernetes keeps such a label for itself, and the kubelet exits when --node-labels has it. */
+bool kubelet_refuses_label(const char *key);
 
 void kubelet_done(struct kubelet *kubelet);

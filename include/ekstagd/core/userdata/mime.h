@@ -16,6 +16,7 @@ struct mime_entity {
     struct buf type, encoding; /* in lower case, without parameters; empty when not given */
     struct buf boundary;
     struct span body;
+    bool unclosed; /* its last part has been taken, and no line closed it */
 };
 
 /* As for cloud-init, the body begins after a blank line, or at the first line that is not a header. */
@@ -25,8 +26,8 @@ void mime_entity_done(struct mime_entity *entity);
 enum mime_step {
     MIME_PART,
     MIME_END,
-    MIME_BROKEN, /* a boundary is missing */
+    MIME_BROKEN, /* no boundary opens a part */
 };
 
-/* Takes the next part off a multipart entity's body. */
+/* Takes the next part off a multipart entity's body. As for cloud-init, the last may run to the end. */
 enum mime_step mime_next_part(struct mime_entity *entity, struct span *part);

@@ -3,15 +3,12 @@
 
 #include "ekstagd/base/buf.h"
 #include "ekstagd/core/userdata/facts.h"
-#include "ekstagd/core/userdata/kubelet.h"
 
 /* Zero-initialise it. */
 struct reader {
     struct userdata found;
-    struct kubelet common; /* to every start of the kubelet so far */
-    bool started;
     size_t inflated; /* bytes that gzip has given */
-    size_t scripted; /* bytes of script made from cloud-config, whose aliases may multiply them */
+    size_t scripted; /* bytes of script that aliases, variables and nested shells have given, as those multiply it */
 
     /* The NodeConfigs so far, merged. */
     bool has_node_config;
@@ -22,7 +19,7 @@ struct reader {
 /* Gives up on the whole user data, and returns false. `why` is static, so that it cannot quote anything. */
 bool reader_refuse(struct reader *reader, const char *why);
 
-/* Takes over one way in which the kubelet may be started. Which one runs is not known, so all must agree. */
+/* Takes over one way in which an image of this family may start the kubelet. */
 void reader_add_start(struct reader *reader, enum os_family family, struct kubelet *kubelet);
 
 /* The same, from a command line. */
