@@ -2,25 +2,31 @@
 
 #include "ekstagd/base/text.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <poll.h>
-#include <signal.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
 
-#define PATIENCE_SECONDS 1
+#define FLUSH_SECONDS 5.0
+
+static void encode_line(struct buf *line, const struct event *event);
+static void describe_loss(struct buf *record, size_t lost);
+static log_write_fn write_standard_error;
 
 static struct {
     enum log_level threshold;
     enum log_format format;
     log_sink_fn *sink;
-    bool may_drop;
-    bool mid_line;  /* the last line was cut short */
-    size_t dropped; /* and not yet reported */
-    size_t dropped_ever;
+    void (*encode)(struct buf *record, const struct event *event);
+    struct log_queue queue;
+    void (*on_backlog)(void *context);
+    void *context;
     size_t progress_width;
-} logger = {.threshold = LEVEL_INFO};
+} logger = {.threshold = LEVEL_INFO,
+            .encode = encode_line,
+            .queue = {.write = write_standard_error, .describe_loss = describe_loss}};
 
 const char *log_level_name(enum log_level level)
 {
@@ -46,24 +52,38 @@ void log_set_sink(log_sink_fn *sink)
     logger.sink = sink;
 }
 
-static void interrupt_write(UNUSED int signal_number)
+void log_set_output(const struct log_output *output)
 {
+    logger.encode = output->encode;
+    logger.queue.write = output->write;
 }
 
-void log_never_block(void)
+void log_never_block(void (*on_backlog)(void *context), void *context)
 {
-    sigaction(SIGALRM, &(struct sigaction){.sa_handler = interrupt_write}, NULL);
-    logger.may_drop = true;
+    logger.queue.never_waits = true;
+    logger.on_backlog = on_backlog;
+    logger.context = context;
+}
+
+bool log_drain(void)
+{
+    return log_queue_drain(&logger.queue);
+}
+
+void log_flush(void)
+{
+    logger.on_backlog = NULL;
+    log_queue_flush(&logger.queue, FLUSH_SECONDS);
 }
 
 size_t log_dropped_events(void)
 {
-    return logger.dropped_ever;
+    return logger.queue.dropped;
 }
 
 bool log_is_for_people(void)
 {
-    return logger.format == LOG_FORMAT_TEXT && !logger.sink;
+    return logger.format == LOG_FORMAT_TEXT && logger.encode == encode_line;
 }
 
 bool log_wants(enum log_level level)
@@ -124,32 +144,41 @@ static void append_json(struct buf *line, const struct event *event)
     buf_putc(line, '}');
 }
 
-/* Poll may promise more than there is: a terminal can have room for one byte, and a pipe can have other writers. */
-static ssize_t write_piece(const char *bytes, size_t length)
+static void encode_line(struct buf *line, const struct event *event)
 {
-    if (logger.may_drop)
-        alarm(PATIENCE_SECONDS);
-    ssize_t written = write(STDERR_FILENO, bytes, length < PIPE_BUF ? length : PIPE_BUF);
-    if (logger.may_drop)
-        alarm(0);
-    return written;
+    if (logger.format == LOG_FORMAT_JSON) {
+        append_json(line, event);
+    } else {
+        append_time(line);
+        buf_printf(line, " %s ", log_level_name(event->level));
+        log_describe(line, event);
+    }
+    buf_putc(line, '\n');
 }
 
-/* Asks before each piece, since O_NONBLOCK would also change the descriptor for whoever shares it. */
-static bool write_all(const struct buf *line)
+static void describe_loss(struct buf *record, size_t lost)
 {
-    int patience = !logger.may_drop ? -1 : logger.dropped ? 0 : PATIENCE_SECONDS * 1000;
-    for (size_t sent = 0; sent < line->len;) {
-        struct pollfd output = {.fd = STDERR_FILENO, .events = POLLOUT};
-        if (poll(&output, 1, patience) != 1 || output.revents != POLLOUT)
-            return false;
-        ssize_t written = write_piece(line->data + sent, line->len - sent);
-        if (written <= 0)
-            return false;
-        sent += (size_t)written;
-        logger.mid_line = line->data[sent - 1] != '\n';
-    }
-    return true;
+    AUTO_FREE char *message = xasprintf("%zu events were lost because the log took no more", lost);
+    logger.encode(record, &(struct event){.level = LEVEL_WARNING, .name = "log.dropped", .message = message});
+}
+
+/* After poll, a pipe or a socket has room for PIPE_BUF bytes. A terminal may have less. */
+static ssize_t write_standard_error(const char *bytes, size_t length, bool may_wait)
+{
+    if (poll(&(struct pollfd){.fd = STDERR_FILENO, .events = POLLOUT}, 1, may_wait ? -1 : 0) == 1)
+        return write(STDERR_FILENO, bytes, length < PIPE_BUF ? length : PIPE_BUF);
+    errno = EAGAIN;
+    return -1;
+}
+
+static void send_record(const struct buf *record, bool is_expendable)
+{
+    bool had_backlog = logger.queue.first != NULL;
+    log_queue_add(&logger.queue, record, is_expendable);
+    if (!logger.on_backlog)
+        log_flush();
+    else if (!had_backlog && log_drain())
+        logger.on_backlog(logger.context);
 }
 
 void log_show_progress(const char *text)
@@ -158,33 +187,8 @@ void log_show_progress(const char *text)
         return;
     CLEANUP(buf_done) struct buf line = {0};
     buf_printf(&line, "\r%-*s\r", (int)logger.progress_width, text);
-    write_all(&line);
+    send_record(&line, true);
     logger.progress_width = strlen(text);
-    logger.mid_line = false;
-}
-
-static bool write_event(const struct event *event)
-{
-    log_show_progress("");
-    CLEANUP(buf_done) struct buf line = {0};
-    if (logger.mid_line)
-        buf_putc(&line, '\n');
-    if (logger.format == LOG_FORMAT_JSON) {
-        append_json(&line, event);
-    } else {
-        append_time(&line);
-        buf_printf(&line, " %s ", log_level_name(event->level));
-        log_describe(&line, event);
-    }
-    buf_putc(&line, '\n');
-    return write_all(&line);
-}
-
-static void report_dropped(void)
-{
-    AUTO_FREE char *message = xasprintf("%zu events were lost because standard error took no more", logger.dropped);
-    if (write_event(&(struct event){.level = LEVEL_WARNING, .name = "log.dropped", .message = message}))
-        logger.dropped = 0;
 }
 
 void log_event(const struct event *event)
@@ -195,12 +199,10 @@ void log_event(const struct event *event)
         logger.sink(event);
         return;
     }
-    if (logger.dropped)
-        report_dropped();
-    if (logger.dropped || !write_event(event)) {
-        logger.dropped++;
-        logger.dropped_ever++;
-    }
+    log_show_progress("");
+    CLEANUP(buf_done) struct buf record = {0};
+    logger.encode(&record, event);
+    send_record(&record, event->level == LEVEL_DEBUG);
 }
 
 void log_message(enum log_level level, const char *name, const char *format, ...)

@@ -28,7 +28,8 @@ static bool start_logging(const struct options *options, struct error *error)
                                                 : journal_has_stderr() && journal_is_available();
     if (to_journal && !journal_is_available())
         return error_set(error, "the log format is \"journal\", and no systemd journal is running; use text or json");
-    log_set_sink(to_journal ? journal_send : NULL);
+    if (to_journal)
+        log_set_output(&journal_output);
     log_configure(log_threshold(options), options->log_format);
     return true;
 }

@@ -2,6 +2,7 @@
 
 #include "ekstagd/base/text.h"
 #include "ekstagd/config/warnings.h"
+#include "ekstagd/daemon/log_pump.h"
 #include "ekstagd/daemon/metrics.h"
 #include "ekstagd/daemon/notifier.h"
 #include "ekstagd/daemon/server.h"
@@ -181,7 +182,7 @@ enum daemon_outcome daemon_run(const struct daemon_settings *settings, struct er
     struct daemon daemon = {.settings = settings, .error = error};
     if (!runtime_open(&daemon.runtime, error))
         return DAEMON_FAILED;
-    log_never_block();
+    struct log_pump *log_pump = log_pump_new(daemon.runtime.loop);
     catch_signals(&daemon);
 
     const struct fleet_options options = {.mode.dry_run = settings->dry_run,
@@ -202,6 +203,7 @@ enum daemon_outcome daemon_run(const struct daemon_settings *settings, struct er
     fleet_free(daemon.fleet);
     config_free(daemon.reloaded);
     release_signals(&daemon);
+    log_pump_free(log_pump);
     runtime_close(&daemon.runtime);
     return daemon.outcome;
 }

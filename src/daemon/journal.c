@@ -3,6 +3,7 @@
 #include "ekstagd/base/text.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <openssl/sha.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -49,7 +50,8 @@ static char *own_field(const char *name, const char *value)
     return field;
 }
 
-void journal_send(const struct event *event)
+/* A record is its fields, each ended by a NUL. */
+static void encode(struct buf *record, const struct event *event)
 {
     static const int priorities[] = {LOG_DEBUG, LOG_INFO, LOG_WARNING, LOG_ERR};
     struct buf message = {0};
@@ -68,8 +70,19 @@ void journal_send(const struct event *event)
     if (event->resources > 1)
         *VEC_PUSH(&fields) = xasprintf("EKSTAGD_COUNT=%zu", event->resources);
 
-    AUTO_FREE struct iovec *vectors = xcalloc(fields.len, sizeof *vectors);
-    for (size_t i = 0; i < fields.len; i++)
-        vectors[i] = (struct iovec){fields.items[i], strlen(fields.items[i])};
-    sd_journal_sendv(vectors, (int)fields.len);
+    VEC_EACH (field, &fields)
+        buf_append(record, *field, strlen(*field) + 1);
 }
+
+static ssize_t send_entry(const char *bytes, size_t length, UNUSED bool may_wait)
+{
+    VEC(struct iovec) fields = {0};
+    for (const char *field = bytes; field < bytes + length; field += strlen(field) + 1)
+        *VEC_PUSH(&fields) = (struct iovec){(char *)field, strlen(field)};
+    int result = sd_journal_sendv(fields.items, (int)fields.len);
+    VEC_FREE(&fields);
+    errno = -result;
+    return result < 0 ? -1 : (ssize_t)length;
+}
+
+const struct log_output journal_output = {encode, send_entry};

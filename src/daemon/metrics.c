@@ -12,7 +12,7 @@ static const struct metric
     reload_successful = {"ekstagd_config_last_reload_successful", "gauge",
         "0 from a rejected reload until the next good one.", {0}},
     log_dropped = {"ekstagd_log_dropped_events_total", "counter",
-        "Events lost because standard error took no more.", {0}},
+        "Events lost because the log took no more.", {0}},
     last_success = {"ekstagd_last_success_timestamp_seconds", "gauge",
         "When every group was last compared without a failure; 0 if never.", {PLACE}},
     groups = {"ekstagd_groups", "gauge", "Groups in scope.", {CLUSTER, "state"}},

@@ -133,17 +133,40 @@ class PipedLog:
         return wait_until(arrived, event)[0]
 
 
-def test_lost_events_are_counted_and_owned_up_to(launch, stack, group):
-    reading, writing = open_channel(stack, os.pipe)
-    process = launch(writing, "--log-format", "json", listen=ANY_PORT)
-    log = PipedLog(reading)
-    endpoint = Endpoint(log)
-    log.wait_for("tag.added")
+@pytest.mark.parametrize("make", [os.pipe, socket.socketpair, pty.openpty], ids=["pipe", "socket", "terminal"])
+def test_a_reader_that_falls_behind_holds_nothing_up_and_misses_nothing(aws, launch, stack, group, make):
+    tags = {f"key-{number}": "v" * 250 for number in range(40)}
+    noisy = [aws.add_nodegroup("prod", f"noisy-{number}", tags=tags) for number in range(10)]
+    reading, writing = open_channel(stack, make)
+    launch(writing, "--log-format", "json")
+    for each in noisy:
+        wait_for_tags(each, marked(tags))
+    PipedLog(reading).wait_for("tag.added", count=len(noisy) * len(tags) + 1)
 
+
+def test_what_is_queued_is_written_at_the_end(launch, stack, group):
+    reading, writing = open_channel(stack, os.pipe)
     fill(writing)
+    process = launch(writing, "--log-format", "json")
+    wait_for_tags(group, SYNCED)
+    process.terminate()
+    log = PipedLog(reading)
+    log.wait_for("daemon.started")
+    log.wait_for("daemon.stopped")
+
+
+def test_lost_events_are_counted_and_owned_up_to(ekstagd, launch, stack, group):
+    fifo = ekstagd.directory / "log"
+    os.mkfifo(fifo)
+    with open(os.open(fifo, os.O_RDONLY | os.O_NONBLOCK), "rb") as reading, open(fifo, "wb") as writing:
+        process = launch(writing, "--log-format", "json", listen=ANY_PORT)
+        log = PipedLog(reading.fileno())
+        endpoint = Endpoint(log)
+        log.wait_for("tag.added")
+
     group.update(tags={"team": "ml", "tier": "web"})
     endpoint.wait_for("log_dropped_events_total", 2)
-    log.wait_for("tag.added")
+    log = PipedLog(stack.enter_context(open(fifo, "rb")).fileno())
     process.terminate()
     assert log.wait_for("log.dropped")["message"].startswith("2 events were lost")
     log.wait_for("daemon.stopped")

@@ -1,9 +1,7 @@
-/* Events. Each is one line on standard error, or one call of the sink that replaces it. */
+/* Events. Each is one line on standard error, or one record of the output that replaces it. */
 #pragma once
 
-#include "ekstagd/base/buf.h"
-
-#include <stdbool.h>
+#include "ekstagd/base/log_queue.h"
 
 enum log_level {
     LEVEL_DEBUG,
@@ -44,6 +42,11 @@ struct event {
     size_t resources; /* above 1 when the event sums up that many resources */
 };
 
+struct log_output {
+    void (*encode)(struct buf *record, const struct event *event);
+    log_write_fn *write;
+};
+
 typedef void log_sink_fn(const struct event *event);
 
 const char *log_level_name(enum log_level level);
@@ -51,11 +54,22 @@ const char *log_field_name(enum log_field field);
 
 void log_configure(enum log_level threshold, enum log_format format);
 
-/* Sends events to `sink` in place of standard error; NULL undoes that. */
+/* Replaces standard error. It must come before the first event. */
+void log_set_output(const struct log_output *output);
+
+/* Hands events to `sink`, as they are, in place of any output; NULL undoes that. */
 void log_set_sink(log_sink_fn *sink);
 
-/* From now on, lines are dropped and counted when standard error takes none for a second. It uses SIGALRM. */
-void log_never_block(void);
+/*
+ * From now on, what the output does not take at once is queued. `on_backlog` fires when a queue forms; call log_drain,
+ * from time to time, until that gives false.
+ */
+void log_never_block(void (*on_backlog)(void *context), void *context);
+bool log_drain(void);
+
+/* For the end: waits a few seconds at most for the queue to empty, as does each later event. Forgets `on_backlog`. */
+void log_flush(void);
+
 size_t log_dropped_events(void);
 
 /* Whether events are text on standard error. */

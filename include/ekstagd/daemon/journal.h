@@ -9,4 +9,4 @@ bool journal_has_stderr(void);
 /* Whether there is a journal to send to. */
 bool journal_is_available(void);
 
-log_sink_fn journal_send;
+extern const struct log_output journal_output;
