@@ -213,20 +213,27 @@ static void on_granted(void *context)
         send_attempt(call, credentials);
 }
 
-struct call *call_start(const struct call_plan *plan)
+struct call *call_start(const struct call_plan *plan, struct ticket *turn)
 {
     struct loop *loop = plan->channel->context->loop;
     struct call *call = NEW(struct call);
     *call = (struct call){.plan = *plan,
                           .loop = loop,
                           .timer = loop_timer_new(loop, on_timer, call),
-                          .ticket = {.lane = plan->lane, .granted = on_granted, .context = call},
+                          .ticket = {.priority = plan->priority,
+                                     .is_write = plan->operation->is_write,
+                                     .granted = on_granted,
+                                     .context = call},
                           .waiter = {.ready = on_credentials, .context = call},
                           .deadline = plan->operation->is_write ? loop_now(loop) + WRITE_RETRY_WINDOW : INFINITY,
                           .failures = plan->attempts_spent};
     error_store(&call->failure, plan->channel->unusable);
+    if (turn)
+        limiter_hand_over(turn, &call->ticket);
     if (call->failure)
         loop_timer_start(call->timer, 0);
+    else if (turn)
+        on_granted(call);
     else
         limiter_enter(plan->channel->limiter, &call->ticket, false);
     return call;

@@ -16,7 +16,7 @@ void channel_init(struct channel *channel, struct aws_context *context, struct c
                                 .timeout = CHANNEL_TIMEOUT,
                                 .time_limit = CHANNEL_TIME_LIMIT,
                                 .reply_limit = SMALL_REPLY_LIMIT};
-    channel->limiter = limiter_new(context->loop, &channel->own_gate, SMALL_RATE, SMALL_SLOTS);
+    channel->limiter = limiter_new(context->loop, SMALL_RATE, SMALL_SLOTS);
 }
 
 bool channel_resolve(struct channel *channel, enum aws_service service, const char *region, struct error *error)

@@ -7,7 +7,6 @@ struct aws_client {
     char *region;
     struct aws_limits limits;
     struct channel *channels[SERVICE_COUNT];
-    struct write_gate gate;
     struct aws_stats stats;
 };
 
@@ -62,7 +61,7 @@ static struct channel *open_channel(struct aws_client *client, enum aws_service 
     struct channel *channel = NEW(struct channel);
     *channel = (struct channel){
         .context = context,
-        .limiter = limiter_new(context->loop, &client->gate, rate_of(client, service), client->limits.reads_in_flight),
+        .limiter = limiter_new(context->loop, rate_of(client, service), client->limits.reads_in_flight),
         .credentials = aws_service(service)->signing_name ? aws_session_credentials(client->session) : NULL,
         .stats = &client->stats,
         .attempts = client->limits.attempts,

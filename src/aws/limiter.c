@@ -15,14 +15,23 @@
 
 #define ROUNDING 1e-6
 
+TAILQ_HEAD(tickets, ticket);
+
+struct lane {
+    struct tickets reads, writes;
+    double served; /* rises with each grant, more slowly for a greater share */
+};
+
 struct limiter {
     struct loop *loop;
     struct timer *timer;
-    struct write_gate *gate;
-    LIST_ENTRY(limiter) gate_link;
-    TAILQ_HEAD(, ticket) lanes[LANE_COUNT];
+    struct lane lanes[AWS_PRIORITY_COUNT];
+    struct tickets prepaid;
+    double served; /* of the lane that is furthest on, before its last grant */
+    long long entries;
     double full_rate, rate, tokens, refilled_at;
     unsigned read_slots, reads, cuts;
+    bool writing;
 };
 
 static double burst(const struct limiter *limiter)
@@ -39,38 +48,66 @@ static void refill(struct limiter *limiter)
     limiter->tokens = fmin(burst(limiter), limiter->tokens + earned);
 }
 
-/* The first ticket that lacks only a token. */
+static struct tickets *queue_of(struct limiter *limiter, const struct ticket *ticket)
+{
+    struct lane *lane = &limiter->lanes[ticket->priority];
+    return ticket->prepaid ? &limiter->prepaid : ticket->is_write ? &lane->writes : &lane->reads;
+}
+
+static struct ticket *first_with_slot(const struct limiter *limiter, const struct lane *lane)
+{
+    struct ticket *read = limiter->reads < limiter->read_slots ? TAILQ_FIRST(&lane->reads) : NULL;
+    struct ticket *write = limiter->writing ? NULL : TAILQ_FIRST(&lane->writes);
+    return !read || (write && write->place < read->place) ? write : read;
+}
+
+/* Of those that lack only a token, the one whose lane has been served least. */
 static struct ticket *next_ticket(const struct limiter *limiter)
 {
-    for (int lane = 0; lane < LANE_COUNT; lane++) {
-        bool has_slot = lane == LANE_WRITE ? !limiter->gate->taken : limiter->reads < limiter->read_slots;
-        if (has_slot && !TAILQ_EMPTY(&limiter->lanes[lane]))
-            return TAILQ_FIRST(&limiter->lanes[lane]);
+    if (!limiter->writing && !TAILQ_EMPTY(&limiter->prepaid))
+        return TAILQ_FIRST(&limiter->prepaid);
+    struct ticket *next = NULL;
+    for (const struct lane *lane = limiter->lanes; lane < limiter->lanes + AWS_PRIORITY_COUNT; lane++) {
+        struct ticket *first = first_with_slot(limiter, lane);
+        if (first && (!next || lane->served < limiter->lanes[next->priority].served))
+            next = first;
     }
-    return NULL;
+    return next;
 }
 
 static void schedule(struct limiter *limiter)
 {
-    if (!next_ticket(limiter)) {
+    const struct ticket *next = next_ticket(limiter);
+    if (!next) {
         loop_timer_stop(limiter->timer);
         return;
     }
     refill(limiter);
-    loop_timer_start(limiter->timer, (1 - limiter->tokens) / limiter->rate);
+    loop_timer_start(limiter->timer, next->prepaid ? 0 : (1 - limiter->tokens) / limiter->rate);
+}
+
+/* A lane that has been idle goes next, but has saved nothing up. */
+static void charge(struct limiter *limiter, enum aws_priority priority)
+{
+    struct lane *lane = &limiter->lanes[priority];
+    limiter->served = fmax(limiter->served, lane->served);
+    lane->served = limiter->served + (priority == AWS_URGENT ? 1 : 2);
+    limiter->tokens--;
 }
 
 static void dispatch(void *context)
 {
     struct limiter *limiter = context;
     refill(limiter);
-    for (struct ticket *ticket; limiter->tokens >= 1 - ROUNDING && (ticket = next_ticket(limiter));) {
-        TAILQ_REMOVE(&limiter->lanes[ticket->lane], ticket, link);
+    for (struct ticket *ticket;
+         (ticket = next_ticket(limiter)) && (ticket->prepaid || limiter->tokens >= 1 - ROUNDING);) {
+        TAILQ_REMOVE(queue_of(limiter, ticket), ticket, link);
         ticket->state = TICKET_GRANTED;
         ticket->cuts_seen = limiter->cuts;
-        limiter->tokens--;
-        if (ticket->lane == LANE_WRITE)
-            limiter->gate->taken = true;
+        if (!TAKE(ticket->prepaid))
+            charge(limiter, ticket->priority);
+        if (ticket->is_write)
+            limiter->writing = true;
         else
             limiter->reads++;
         ticket->granted(ticket->context);
@@ -78,21 +115,22 @@ static void dispatch(void *context)
     schedule(limiter);
 }
 
-struct limiter *limiter_new(struct loop *loop, struct write_gate *gate, double rate, unsigned read_slots)
+struct limiter *limiter_new(struct loop *loop, double rate, unsigned read_slots)
 {
     assert(rate > 0 && read_slots > 0);
     struct limiter *limiter = NEW(struct limiter);
     *limiter = (struct limiter){.loop = loop,
                                 .timer = loop_timer_new(loop, dispatch, limiter),
-                                .gate = gate,
                                 .full_rate = rate,
                                 .rate = rate,
                                 .refilled_at = loop_now(loop),
                                 .read_slots = read_slots};
     limiter->tokens = burst(limiter);
-    for (int lane = 0; lane < LANE_COUNT; lane++)
-        TAILQ_INIT(&limiter->lanes[lane]);
-    LIST_INSERT_HEAD(&gate->limiters, limiter, gate_link);
+    TAILQ_INIT(&limiter->prepaid);
+    for (size_t i = 0; i < AWS_PRIORITY_COUNT; i++) {
+        TAILQ_INIT(&limiter->lanes[i].reads);
+        TAILQ_INIT(&limiter->lanes[i].writes);
+    }
     return limiter;
 }
 
@@ -111,7 +149,6 @@ void limiter_free(struct limiter *limiter)
 {
     if (!limiter)
         return;
-    LIST_REMOVE(limiter, gate_link);
     loop_timer_free(limiter->timer);
     free(limiter);
 }
@@ -120,32 +157,42 @@ void limiter_enter(struct limiter *limiter, struct ticket *ticket, bool is_retry
 {
     assert(ticket->state == TICKET_IDLE);
     ticket->state = TICKET_WAITING;
+    ticket->place = is_retry ? -++limiter->entries : ++limiter->entries;
     if (is_retry)
-        TAILQ_INSERT_HEAD(&limiter->lanes[ticket->lane], ticket, link);
+        TAILQ_INSERT_HEAD(queue_of(limiter, ticket), ticket, link);
     else
-        TAILQ_INSERT_TAIL(&limiter->lanes[ticket->lane], ticket, link);
+        TAILQ_INSERT_TAIL(queue_of(limiter, ticket), ticket, link);
     schedule(limiter);
-}
-
-static void open_gate(struct write_gate *gate)
-{
-    struct limiter *limiter;
-    gate->taken = false;
-    LIST_FOREACH (limiter, &gate->limiters, gate_link)
-        schedule(limiter);
 }
 
 void limiter_leave(struct limiter *limiter, struct ticket *ticket)
 {
     if (ticket->state == TICKET_WAITING) {
-        TAILQ_REMOVE(&limiter->lanes[ticket->lane], ticket, link);
-    } else if (ticket->state == TICKET_GRANTED && ticket->lane == LANE_WRITE) {
-        open_gate(limiter->gate);
+        TAILQ_REMOVE(queue_of(limiter, ticket), ticket, link);
     } else if (ticket->state == TICKET_GRANTED) {
-        limiter->reads--;
+        if (ticket->is_write)
+            limiter->writing = false;
+        else
+            limiter->reads--;
         schedule(limiter);
     }
     ticket->state = TICKET_IDLE;
+    ticket->prepaid = false;
+}
+
+void limiter_step_aside(struct limiter *limiter, struct ticket *ticket)
+{
+    assert(ticket->state == TICKET_GRANTED && ticket->is_write);
+    limiter_leave(limiter, ticket);
+    ticket->prepaid = true;
+}
+
+void limiter_hand_over(struct ticket *from, struct ticket *to)
+{
+    assert(from->state == TICKET_GRANTED && to->state == TICKET_IDLE && from->is_write == to->is_write);
+    from->state = TICKET_IDLE;
+    to->state = TICKET_GRANTED;
+    to->cuts_seen = from->cuts_seen;
 }
 
 void limiter_throttled(struct limiter *limiter, const struct ticket *ticket)

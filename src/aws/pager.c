@@ -76,7 +76,7 @@ static void on_call_done(void *context, const struct error *error)
     if (!error && pager->has_more) {
         if (pager->thin)
             pager->thin(pager->context, pager->result);
-        pager->call = call_start(&pager->plan);
+        pager->call = call_start(&pager->plan, NULL);
         return;
     }
     pager->call = NULL;
@@ -84,21 +84,35 @@ static void on_call_done(void *context, const struct error *error)
     pager_cancel(pager);
 }
 
-struct pager *pager_start(struct channel *channel, const struct aws_operation *operation, const void *arguments,
-                          enum aws_priority priority, pager_done_fn *done, void *context)
+static struct pager *pager_new(struct channel *channel, const struct aws_operation *operation, const void *arguments,
+                               enum aws_priority priority, pager_done_fn *done, void *context)
 {
-    enum lane read_lane = priority == AWS_URGENT ? LANE_URGENT : LANE_ROUTINE;
     struct pager *pager = NEW(struct pager);
     *pager = (struct pager){.arguments = arguments, .done = done, .context = context};
     pager->plan = (struct call_plan){.channel = channel,
                                      .operation = operation,
                                      .request = &pager->request,
-                                     .lane = operation->is_write ? LANE_WRITE : read_lane,
+                                     .priority = priority,
                                      .accept = accept_page,
                                      .done = on_call_done,
                                      .context = pager};
     rewind_to_first_page(pager);
-    pager->call = call_start(&pager->plan);
+    return pager;
+}
+
+struct pager *pager_start(struct channel *channel, const struct aws_operation *operation, const void *arguments,
+                          enum aws_priority priority, pager_done_fn *done, void *context)
+{
+    struct pager *pager = pager_new(channel, operation, arguments, priority, done, context);
+    pager->call = call_start(&pager->plan, NULL);
+    return pager;
+}
+
+struct pager *pager_start_in_turn(struct channel *channel, const struct aws_operation *operation, const void *arguments,
+                                  struct ticket *turn, pager_done_fn *done, void *context)
+{
+    struct pager *pager = pager_new(channel, operation, arguments, turn->priority, done, context);
+    pager->call = call_start(&pager->plan, turn);
     return pager;
 }
 

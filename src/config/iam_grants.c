@@ -30,22 +30,15 @@ static void add_arns(struct statement *statement, const struct iam_scope *scope,
 
 static void grant_listings(const struct iam_scope *scope, const struct reach *all, struct statements *statements)
 {
-    const struct {
-        const char *action;
-        bool needed;
-    } listings[] = {
-        {"eks:ListClusters", glob_has_wildcard(scope->clusters)},
-        {"autoscaling:DescribeAutoScalingGroups", true},
-        {"ec2:DescribeLaunchTemplateVersions", all->reads_template},
-        {"ec2:DescribeInstances", all->running != 0},
-        {"ec2:DescribeVolumes", all->running & RUNNING_BIT(RESOURCE_VOLUME)},
-        {"ec2:DescribeNetworkInterfaces", all->running & RUNNING_BIT(RESOURCE_INTERFACE)},
-        {"ec2:DescribeLaunchTemplates", all->running & RUNNING_BIT(RESOURCE_LAUNCH_TEMPLATE)},
-    };
     struct statement statement = {.purpose = "List"};
-    for (size_t i = 0; i < COUNT_OF(listings); i++)
-        if (listings[i].needed)
-            strvec_add(&statement.actions, listings[i].action);
+    if (glob_has_wildcard(scope->clusters))
+        strvec_add(&statement.actions, "eks:ListClusters");
+    strvec_add(&statement.actions, resource_kind(RESOURCE_ASG)->iam.list);
+    if (all->reads_template)
+        strvec_add(&statement.actions, "ec2:DescribeLaunchTemplateVersions");
+    for (enum resource_type type = 0; type < RESOURCE_TYPE_COUNT; type++)
+        if (types_to_list(all->running) & RUNNING_BIT(type))
+            strvec_add(&statement.actions, resource_kind(type)->iam.list);
     strvec_add(&statement.resources, "*");
     VEC_EACH (region, scope->regions)
         statement_require(&statement, IAM_LIKE, "aws:RequestedRegion", *region);
@@ -70,7 +63,7 @@ static void grant_eks_reads(const struct iam_scope *scope, bool reads_cluster, s
 
 static bool is_attachment(enum resource_type type)
 {
-    return type == RESOURCE_VOLUME || type == RESOURCE_INTERFACE;
+    return resource_kind(type)->found == FOUND_BY_PARENT;
 }
 
 /* No tag is known to name the cluster on a volume or an interface, and a condition's key cannot be a glob. */
@@ -105,19 +98,17 @@ static void limit_to_cluster(struct statement *statement, const struct writing *
 /* `name` is a pattern. */
 static void add_groups(struct statement *statement, const struct writing *writing, const char *name)
 {
-    static const char *const arns[RESOURCE_TYPE_COUNT] = {"autoScalingGroup:*:autoScalingGroupName/", "instance/",
-                                                          "volume/", "network-interface/", "launch-template/"};
+    const struct resource_kind *row = resource_kind(writing->type);
     static const char *const name_tags[KIND_COUNT] = {RESOURCE_TAG "eks:nodegroup-name",
                                                       RESOURCE_TAG "aws:autoscaling:groupName",
                                                       RESOURCE_TAG "eks:kubernetes-node-pool-name"};
     bool is_asg = writing->type == RESOURCE_ASG, self_managed = writing->kind == KIND_SELF_MANAGED;
     if (is_asg && self_managed) {
-        add_arns(statement, writing->scope, "autoscaling", arns[RESOURCE_ASG], name);
+        add_arns(statement, writing->scope, row->iam.service, row->iam.arn, name);
         return;
     }
     if (statement->resources.len == 0)
-        add_arns(statement, writing->scope, is_asg ? "autoscaling" : "ec2", arns[writing->type],
-                 is_asg ? "eks-*" : "*");
+        add_arns(statement, writing->scope, row->iam.service, row->iam.arn, is_asg ? "eks-*" : "*");
     if ((is_asg || writing->type == RESOURCE_INSTANCE) && (self_managed || !str_eq(name, "*")))
         statement_require(statement, IAM_LIKE, name_tags[writing->kind], name);
 }
@@ -153,10 +144,9 @@ static void limit_keys(struct statement *statement, const struct writing *writin
 static void grant_write(const struct writing *writing, bool deletes, const struct strvec *names,
                         const struct strvec *keys)
 {
-    static const char *const actions[2][2] = {{"ec2:CreateTags", "ec2:DeleteTags"},
-                                              {"autoscaling:CreateOrUpdateTags", "autoscaling:DeleteTags"}};
+    const struct resource_kind *row = resource_kind(writing->type);
     struct statement statement = {.purpose = deletes ? "RemoveTags" : "SetTags"};
-    strvec_add(&statement.actions, actions[writing->type == RESOURCE_ASG][deletes]);
+    strvec_add(&statement.actions, deletes ? row->iam.remove : row->iam.set);
     limit_to_cluster(&statement, writing);
     if (names) {
         VEC_EACH (name, names)
@@ -194,7 +184,7 @@ static void grant_removal(const struct writing *writing, const struct reach *rea
     grant_write(writing, true, NULL, &keys);
 
     /* An instance inherits its group's tags, and not the marker. */
-    if (writing->type == RESOURCE_INSTANCE && !cluster_is_testable(writing) && reach->names.len > 0)
+    if (resource_kind(writing->type)->inherits && !cluster_is_testable(writing) && reach->names.len > 0)
         grant_write(writing, true, &reach->names, &keys);
 }
 
@@ -204,10 +194,10 @@ static void grant_writes(const struct iam_scope *scope, enum group_kind kind, co
     char marker[MARKER_KEY_SIZE];
     marker_key(scope->config->owner, marker);
     for (enum resource_type type = 0; type < RESOURCE_TYPE_COUNT; type++) {
-        if (type == RESOURCE_ASG ? kind == KIND_AUTO_MODE : !(reach->running & RUNNING_BIT(type)))
+        if (!kind_has_resource(kind, type) || (type != RESOURCE_ASG && !(reach->running & RUNNING_BIT(type))))
             continue;
         const struct writing writing = {scope, kind, type, marker, statements};
-        bool gets_all = type == RESOURCE_ASG || kind == KIND_AUTO_MODE;
+        bool gets_all = type == RESOURCE_ASG || !kind_has_resource(kind, RESOURCE_ASG);
         grant_setting(&writing, reach, gets_all ? &reach->keys : &reach->launch_keys);
         grant_removal(&writing, reach);
     }

@@ -6,8 +6,6 @@
 
 #include <string.h>
 
-#define KIND_BIT(kind) (1U << (kind))
-
 /*
  * What some layer turns on, as sets of kinds. Rules are not told apart by the names that they match, so a warning is
  * certain, while its absence is no promise.

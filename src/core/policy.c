@@ -4,25 +4,6 @@
 
 #include <string.h>
 
-const char *source_name(enum source source)
-{
-    static const char *const names[SOURCE_COUNT] = {"extra_tags", "taints", "labels", "tags", "hints", "cluster_tags"};
-    return names[source];
-}
-
-const char *group_kind_name(enum group_kind kind)
-{
-    static const char *const names[KIND_COUNT] = {"managed", "self-managed", "auto-mode"};
-    return names[kind];
-}
-
-const char *resource_type_name(enum resource_type type)
-{
-    static const char *const names[RESOURCE_TYPE_COUNT] = {"auto_scaling_groups", "instances", "volumes", "interfaces",
-                                                           "launch_templates"};
-    return names[type];
-}
-
 const char *on_conflict_name(enum on_conflict on_conflict)
 {
     static const char *const names[] = {"keep", "adopt", "overwrite"};
@@ -34,18 +15,6 @@ const char *source_default_prefix(enum source source)
     if (source == SOURCE_LABELS)
         return NODE_TEMPLATE_PREFIX "label/";
     return source == SOURCE_TAINTS ? NODE_TEMPLATE_PREFIX "taint/" : "";
-}
-
-bool kind_has_source(enum group_kind kind, enum source source)
-{
-    if (source == SOURCE_EXTRA_TAGS || source == SOURCE_CLUSTER_TAGS)
-        return true;
-    return source == SOURCE_HINTS ? kind != KIND_AUTO_MODE : kind == KIND_MANAGED;
-}
-
-bool kind_has_resource(enum group_kind kind, enum resource_type type)
-{
-    return type != (kind == KIND_AUTO_MODE ? RESOURCE_ASG : RESOURCE_LAUNCH_TEMPLATE);
 }
 
 static void source_layer_done(struct source_layer *source)
@@ -169,7 +138,7 @@ void policy_resolve(const struct policy_rules *rules, enum group_kind kind, cons
     for (enum source source = 0; source < SOURCE_COUNT; source++)
         policy->sources[source].prefix = source_default_prefix(source);
 
-    bool selected = kind == KIND_MANAGED;
+    bool selected = !group_kind_row(kind)->needs_rule;
     apply_layer(policy, &rules->defaults);
     VEC_EACH (rule, &rules->groups) {
         if (rule_matches(rule, kind, cluster, name)) {

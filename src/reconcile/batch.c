@@ -1,8 +1,8 @@
 #include "ekstagd/reconcile/batch.h"
 
-#include "ekstagd/aws/autoscaling.h"
-#include "ekstagd/aws/ec2.h"
 #include "ekstagd/aws/operation.h"
+#include "ekstagd/aws/tag_apis.h"
+#include "ekstagd/aws/tagging.h"
 #include "ekstagd/reconcile/recovery.h"
 #include "ekstagd/reconcile/tamper.h"
 #include "ekstagd/reconcile/target.h"
@@ -23,7 +23,7 @@ struct batch {
     struct strvec strings;
 
     struct strvec ids;
-    struct resource *resources[EC2_IDS_PER_WRITE]; /* one for each id; NULL once it is gone */
+    struct resource *resources[MOST_IDS_PER_WRITE]; /* one for each id; NULL once it is gone */
     struct tag_write arguments;
 };
 
@@ -80,7 +80,7 @@ void batch_free(struct batch *batch)
 
 bool batch_may_take(const struct batch *batch, const struct resource *resource)
 {
-    size_t room = batch->type == RESOURCE_ASG ? 1 : EC2_IDS_PER_WRITE;
+    size_t room = batch->type == RESOURCE_ASG ? 1 : MOST_IDS_PER_WRITE;
     return batch->ids.len < room && resource->type == batch->type && resource->cohort == batch->cohort;
 }
 
@@ -156,9 +156,7 @@ static void on_written(void *context, void *result UNUSED, const struct error *e
 void batch_send(struct batch *batch, struct join *join)
 {
     const struct step *step = &batch->step;
-    const struct aws_operation *operation = batch->type == RESOURCE_ASG
-                                                ? (step->deletes ? &autoscaling_delete_tags : &autoscaling_set_tags)
-                                                : (step->deletes ? &ec2_delete_tags : &ec2_create_tags);
+    const struct aws_operation *operation = step->deletes ? tag_api(batch->type)->remove : tag_api(batch->type)->set;
     batch->arguments = (struct tag_write){.resources = &batch->ids, .tags = step->tags, .tag_count = step->tag_count};
     join_add(join, aws_client_channel(batch->target->client, operation->service), operation, &batch->arguments,
              AWS_URGENT, on_written, batch);

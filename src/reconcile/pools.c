@@ -23,12 +23,12 @@ static bool is_in_scope(const struct cluster *cluster, const char *pool)
     return policy.running != 0;
 }
 
-static void discover(struct cluster *cluster, const struct ec2_list *list)
+static void discover(struct cluster *cluster, const struct listing *list)
 {
     CLEANUP(strvec_done) struct strvec names = {0};
     VEC_EACH (resource, list) {
-        const char *pool = tagset_value(&resource->tags, EC2_AUTO_MODE_POOL_KEY);
-        if (pool && *pool && str_eq(tagset_value(&resource->tags, EC2_AUTO_MODE_CLUSTER_KEY), cluster->name) &&
+        const char *pool = tagset_value(&resource->tags, "eks:kubernetes-node-pool-name");
+        if (pool && *pool && str_eq(tagset_value(&resource->tags, "eks:eks-cluster-name"), cluster->name) &&
             !strvec_contains(&names, pool))
             strvec_add(&names, pool);
     }
@@ -53,19 +53,19 @@ static void refresh_pools(struct cluster *cluster)
     }
 }
 
-static void drop_listing(struct ec2_list **kept)
+static void drop_listing(struct listing **kept)
 {
     if (*kept)
-        ec2_list_done(*kept);
+        listing_done(*kept);
     free(TAKE(*kept));
 }
 
-static void keep_listing(struct cluster *cluster, struct ec2_list **kept, struct ec2_list *list)
+static void keep_listing(struct cluster *cluster, struct listing **kept, struct listing *list)
 {
     drop_listing(kept);
     if (list) {
         discover(cluster, list);
-        *kept = NEW(struct ec2_list);
+        *kept = NEW(struct listing);
         **kept = TAKE(*list);
     }
     cluster_log_conditions(cluster);
@@ -112,7 +112,8 @@ static void list_all(void *context)
 void pools_init(struct cluster *cluster)
 {
     struct pools *pools = &cluster->pools;
-    pools->filter.name = "tag:" EC2_AUTO_MODE_CLUSTER_KEY;
+    pools->filter.name = "tag:"
+                         "eks:eks-cluster-name";
     strvec_add(&pools->filter.values, cluster->name);
     reading_init(&pools->by_instances, cluster->target, list_all, cluster);
     reading_init(&pools->by_templates, cluster->target, list_templates, cluster);
@@ -144,10 +145,10 @@ bool pools_have_listing(const struct pools *pools, enum resource_type type)
            target_now(reading->target) - reading->answered_at < LISTING_SHELF_LIFE;
 }
 
-double pools_take_listing(struct pools *pools, enum resource_type type, struct ec2_list *into)
+double pools_take_listing(struct pools *pools, enum resource_type type, struct listing *into)
 {
     bool instances = type == RESOURCE_INSTANCE;
-    struct ec2_list **kept = instances ? &pools->instances : &pools->templates;
+    struct listing **kept = instances ? &pools->instances : &pools->templates;
     VEC_EACH (resource, *kept)
         *VEC_PUSH(into) = TAKE(*resource);
     drop_listing(kept);

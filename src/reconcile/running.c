@@ -9,14 +9,14 @@
 struct running_query {
     struct running_read *read;
     enum resource_type type;
-    struct ec2_filter filter;
+    struct listing_filter filter;
     bool sent;
 };
 
 static void on_listed(void *context, void *result, const struct error *error)
 {
     const struct running_query *query = context;
-    struct ec2_list *list = result;
+    struct listing *list = result;
     if (error) {
         error_store(&query->read->errors[query->type], error);
         return;
@@ -34,7 +34,7 @@ static void ask(struct running_read *read, enum resource_type type, const char *
             open = *query;
     if (open && strvec_contains(&open->filter.values, value))
         return;
-    if (!open || open->filter.values.len == EC2_FILTER_VALUES_PER_CALL) {
+    if (!open || open->filter.values.len == FILTER_VALUES_PER_CALL) {
         open = NEW(struct running_query);
         *open = (struct running_query){.read = read, .type = type, .filter.name = filter};
         *VEC_PUSH(&read->queries) = open;
@@ -78,7 +78,10 @@ static void list_for_pools(struct running_read *read, const struct group_list *g
 {
     VEC_EACH (group, groups)
         if (asks_pools_for(*group, type) && !pools_have_listing(&(*group)->cluster->pools, type))
-            ask(read, type, "tag:" EC2_AUTO_MODE_CLUSTER_KEY, (*group)->cluster->name);
+            ask(read, type,
+                "tag:"
+                "eks:eks-cluster-name",
+                (*group)->cluster->name);
     VEC_EACH (group, groups)
         if (asks_pools_for(*group, type) && pools_have_listing(&(*group)->cluster->pools, type))
             read->began = fmin(read->began, pools_take_listing(&(*group)->cluster->pools, type, &read->found[type]));
@@ -94,15 +97,15 @@ void running_list_owners(struct running_read *read, struct target *target, const
     VEC_EACH (group, groups)
         if (asks_for_nodes(*group))
             VEC_EACH (asg, &(*group)->asgs)
-                ask(read, RESOURCE_INSTANCE, "tag:" EC2_ASG_KEY, (*asg)->id);
+                ask(read, RESOURCE_INSTANCE, "tag:" ASG_NAME_KEY, (*asg)->id);
     send_queries(read, join);
 }
 
 /* A template that names no pool is shared, and goes to the first pool that takes templates. */
-static struct group *pool_of(const struct target *target, const struct ec2_resource *resource, bool is_template)
+static struct group *pool_of(const struct target *target, const struct listed *resource, bool is_template)
 {
-    const char *cluster_name = tagset_value(&resource->tags, EC2_AUTO_MODE_CLUSTER_KEY);
-    const char *pool = tagset_value(&resource->tags, EC2_AUTO_MODE_POOL_KEY);
+    const char *cluster_name = tagset_value(&resource->tags, "eks:eks-cluster-name");
+    const char *pool = tagset_value(&resource->tags, "eks:kubernetes-node-pool-name");
     size_t index;
     const struct cluster *cluster = cluster_name ? scope_find(target, cluster_name, &index) : NULL;
     if (!cluster)
@@ -117,9 +120,9 @@ static struct group *pool_of(const struct target *target, const struct ec2_resou
 }
 
 /* A filter may match more than was meant, so the tags decide. */
-static struct group *group_of_instance(const struct target *target, const struct ec2_resource *instance)
+static struct group *group_of_instance(const struct target *target, const struct listed *instance)
 {
-    const char *asg_name = tagset_value(&instance->tags, EC2_ASG_KEY);
+    const char *asg_name = tagset_value(&instance->tags, ASG_NAME_KEY);
     if (!asg_name)
         return pool_of(target, instance, false);
     const struct resource *asg = resources_find(&target->asgs, asg_name);
@@ -132,9 +135,9 @@ void running_list_attachments(struct running_read *read, struct join *join)
         return;
     VEC_EACH (instance, &read->found[RESOURCE_INSTANCE]) {
         const struct group *group = group_of_instance(read->target, instance);
-        if (asks_for(group, RESOURCE_VOLUME) && instance->volume_ids.len > 0)
+        if (asks_for(group, RESOURCE_VOLUME) && instance->children.len > 0)
             ask(read, RESOURCE_VOLUME, "attachment.instance-id", instance->id);
-        if (asks_for(group, RESOURCE_INTERFACE) && instance->interface_ids.len > 0)
+        if (asks_for(group, RESOURCE_INTERFACE) && instance->children.len > 0)
             ask(read, RESOURCE_INTERFACE, "attachment.instance-id", instance->id);
     }
     send_queries(read, join);
@@ -142,11 +145,11 @@ void running_list_attachments(struct running_read *read, struct join *join)
 
 static int compare_resources(const void *left, const void *right)
 {
-    return strcmp(((const struct ec2_resource *)left)->id, ((const struct ec2_resource *)right)->id);
+    return strcmp(((const struct listed *)left)->id, ((const struct listed *)right)->id);
 }
 
 static void observe(const struct running_read *read, struct group *group, enum resource_type type,
-                    const struct ec2_resource *found)
+                    const struct listed *found)
 {
     if (!asks_for(group, type) || read->errors[type])
         return;
@@ -165,7 +168,7 @@ static void observe_attached(const struct running_read *read, struct group *grou
 {
     size_t index;
     VEC_EACH (id, ids)
-        if (VEC_SEARCH(&read->found[type], &(struct ec2_resource){.id = *id}, compare_resources, &index))
+        if (VEC_SEARCH(&read->found[type], &(struct listed){.id = *id}, compare_resources, &index))
             observe(read, group, type, &read->found[type].items[index]);
 }
 
@@ -207,8 +210,8 @@ void running_absorb(struct running_read *read, const struct group_list *groups)
         VEC_EACH (instance, &read->found[RESOURCE_INSTANCE]) {
             struct group *group = group_of_instance(read->target, instance);
             observe(read, group, RESOURCE_INSTANCE, instance);
-            observe_attached(read, group, RESOURCE_VOLUME, &instance->volume_ids);
-            observe_attached(read, group, RESOURCE_INTERFACE, &instance->interface_ids);
+            observe_attached(read, group, RESOURCE_VOLUME, &instance->children);
+            observe_attached(read, group, RESOURCE_INTERFACE, &instance->children);
         }
     }
     VEC_EACH (template, &read->found[RESOURCE_LAUNCH_TEMPLATE])
@@ -229,7 +232,7 @@ void running_read_done(struct running_read *read)
     }
     VEC_FREE(&read->queries);
     for (size_t type = 0; type < RESOURCE_TYPE_COUNT; type++) {
-        ec2_list_done(&read->found[type]);
+        listing_done(&read->found[type]);
         error_store(&read->errors[type], NULL);
     }
 }

@@ -17,7 +17,7 @@ static void check_groups(const void *result)
 
 static void check_resources(const void *result)
 {
-    VEC_EACH (resource, (const struct ec2_list *)result) {
+    VEC_EACH (resource, (const struct listing *)result) {
         CHECK(resource->id[0] && !tagset_find(&resource->tags, ""));
         check_sorted(&resource->tags);
     }

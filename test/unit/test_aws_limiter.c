@@ -17,20 +17,24 @@ struct request {
     char name;
 };
 
-static struct write_gate gate;
 static struct limiter *limiter;
 static struct ticket eager;
 static unsigned eager_grants;
 static char granted[16];
+
+static const struct ticket urgent = {.priority = AWS_URGENT}, routine = {.priority = AWS_ROUTINE},
+                           small_write = {.priority = AWS_URGENT, .is_write = true},
+                           bulk_write = {.priority = AWS_BULK, .is_write = true};
 
 static void note_name(void *request)
 {
     granted[strlen(granted)] = ((struct request *)request)->name;
 }
 
-static void enter(struct limiter *where, struct request *request, char name, enum lane lane, bool is_retry)
+static void enter(struct limiter *where, struct request *request, char name, struct ticket sort, bool is_retry)
 {
-    *request = (struct request){{.lane = lane, .granted = note_name, .context = request}, name};
+    *request = (struct request){
+        {.priority = sort.priority, .is_write = sort.is_write, .granted = note_name, .context = request}, name};
     limiter_enter(where, &request->ticket, is_retry);
 }
 
@@ -54,9 +58,8 @@ static unsigned grants_in(double seconds)
 static int set_up(UNUSED void **state)
 {
     clock_reset(1);
-    gate = (struct write_gate){0};
-    limiter = limiter_new(&virtual_loop, &gate, RATE, SLOTS);
-    eager = (struct ticket){.lane = LANE_ROUTINE, .granted = go_again};
+    limiter = limiter_new(&virtual_loop, RATE, SLOTS);
+    eager = (struct ticket){.priority = AWS_ROUTINE, .granted = go_again};
     memset(granted, 0, sizeof granted);
     return 0;
 }
@@ -116,29 +119,63 @@ static void a_reload_changes_the_rate_but_keeps_a_cut(UNUSED void **state)
     assert_in_range(grants_in(10), 27, 32);
 }
 
-static void the_most_pressing_goes_first(UNUSED void **state)
+static void within_a_priority_the_first_to_come_goes_first_but_for_a_retry(UNUSED void **state)
 {
-    struct request requests[5];
+    struct request requests[4];
     limiter_configure(limiter, RATE, COUNT_OF(requests));
-    enter(limiter, &requests[0], 'd', LANE_ROUTINE, false);
-    enter(limiter, &requests[1], 'e', LANE_ROUTINE, false);
-    enter(limiter, &requests[2], 'c', LANE_ROUTINE, true);
-    enter(limiter, &requests[3], 'b', LANE_URGENT, false);
-    enter(limiter, &requests[4], 'a', LANE_WRITE, false);
+    enter(limiter, &requests[0], 'b', urgent, false);
+    enter(limiter, &requests[1], 'c', small_write, false);
+    enter(limiter, &requests[2], 'd', urgent, false);
+    enter(limiter, &requests[3], 'a', urgent, true);
     assert_string_equal(granted, "");
     assert_true(clock_run(1));
-    assert_string_equal(granted, "abcde");
+    assert_string_equal(granted, "abcd");
     for (size_t i = 0; i < COUNT_OF(requests); i++)
         limiter_leave(limiter, &requests[i].ticket);
+}
+
+struct glutton {
+    struct ticket ticket;
+    unsigned grants;
+};
+
+static void eat(void *context)
+{
+    struct glutton *glutton = context;
+    glutton->grants++;
+    limiter_leave(limiter, &glutton->ticket);
+    limiter_enter(limiter, &glutton->ticket, false);
+}
+
+static void each_priority_gets_its_share_however_many_wait_and_however_long_it_was_idle(UNUSED void **state)
+{
+    struct glutton gluttons[10] = {{.ticket = urgent}, {.ticket = routine}};
+    grants_in(600);
+    for (size_t i = 0; i < COUNT_OF(gluttons); i++) {
+        if (i >= 2)
+            gluttons[i].ticket = bulk_write;
+        gluttons[i].ticket.granted = eat;
+        gluttons[i].ticket.context = &gluttons[i];
+        limiter_enter(limiter, &gluttons[i].ticket, false);
+    }
+    assert_true(clock_run(40));
+    unsigned grants[AWS_PRIORITY_COUNT] = {0};
+    for (size_t i = 0; i < COUNT_OF(gluttons); i++) {
+        grants[gluttons[i].ticket.priority] += gluttons[i].grants;
+        limiter_leave(limiter, &gluttons[i].ticket);
+    }
+    assert_in_range(grants[AWS_URGENT], 198, 202);
+    assert_in_range(grants[AWS_ROUTINE], 98, 102);
+    assert_in_range(grants[AWS_BULK], 98, 102);
 }
 
 static void reads_wait_for_a_slot_and_a_write_does_not(UNUSED void **state)
 {
     struct request reads[4], write;
     for (size_t i = 0; i < COUNT_OF(reads); i++)
-        enter(limiter, &reads[i], "abcd"[i], LANE_URGENT, false);
+        enter(limiter, &reads[i], "abcd"[i], urgent, false);
     assert_true(clock_run(1));
-    enter(limiter, &write, 'w', LANE_WRITE, false);
+    enter(limiter, &write, 'w', small_write, false);
     assert_true(clock_run(1));
     assert_string_equal(granted, "abw");
 
@@ -151,21 +188,40 @@ static void reads_wait_for_a_slot_and_a_write_does_not(UNUSED void **state)
     limiter_leave(limiter, &write.ticket);
 }
 
-static void services_take_turns_to_write(UNUSED void **state)
+static void writes_go_one_at_a_time_in_each_service(UNUSED void **state)
 {
-    struct limiter *other = limiter_new(&virtual_loop, &gate, RATE, SLOTS);
-    struct request first, second;
-    enter(limiter, &first, 'a', LANE_WRITE, false);
+    struct limiter *other = limiter_new(&virtual_loop, RATE, SLOTS);
+    struct request first, second, elsewhere;
+    enter(limiter, &first, 'a', bulk_write, false);
     assert_true(clock_run(1));
-    enter(other, &second, 'b', LANE_WRITE, false);
-    assert_true(clock_run(1));
-    assert_string_equal(granted, "a");
-
-    limiter_leave(limiter, &first.ticket);
+    enter(limiter, &second, 'c', small_write, false);
+    enter(other, &elsewhere, 'b', bulk_write, false);
     assert_true(clock_run(1));
     assert_string_equal(granted, "ab");
-    limiter_leave(other, &second.ticket);
+    limiter_leave(limiter, &first.ticket);
+    assert_true(clock_run(1));
+    assert_string_equal(granted, "abc");
+    limiter_leave(limiter, &second.ticket);
+    limiter_leave(other, &elsewhere.ticket);
     limiter_free(other);
+}
+
+static void a_write_that_steps_aside_needs_no_second_token(UNUSED void **state)
+{
+    struct request first, second;
+    limiter_configure(limiter, 0.1, SLOTS);
+    enter(limiter, &first, 'a', bulk_write, false);
+    enter(limiter, &second, 'b', bulk_write, false);
+    assert_true(clock_run(1));
+    limiter_step_aside(limiter, &first.ticket);
+    assert_true(clock_run(10));
+    limiter_enter(limiter, &first.ticket, false);
+    assert_true(clock_run(0.1));
+    assert_string_equal(granted, "ab");
+    limiter_leave(limiter, &second.ticket);
+    assert_true(clock_run(0.1));
+    assert_string_equal(granted, "aba");
+    limiter_leave(limiter, &first.ticket);
 }
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
@@ -178,9 +234,11 @@ int main(void)
         TEST(requests_that_were_in_flight_together_lower_it_once),
         TEST(lasting_throttling_never_stops_it),
         TEST(a_reload_changes_the_rate_but_keeps_a_cut),
-        TEST(the_most_pressing_goes_first),
+        TEST(within_a_priority_the_first_to_come_goes_first_but_for_a_retry),
+        TEST(each_priority_gets_its_share_however_many_wait_and_however_long_it_was_idle),
         TEST(reads_wait_for_a_slot_and_a_write_does_not),
-        TEST(services_take_turns_to_write),
+        TEST(writes_go_one_at_a_time_in_each_service),
+        TEST(a_write_that_steps_aside_needs_no_second_token),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

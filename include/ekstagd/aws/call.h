@@ -16,7 +16,7 @@ struct call_plan {
     struct channel *channel;
     const struct aws_operation *operation;
     const struct aws_request *request; /* read at each attempt */
-    enum lane lane;
+    enum aws_priority priority;
     unsigned attempts_spent; /* by earlier calls that share this one's allowance */
 
     /* Judges a reply with status 200. False, with what is wrong with it, makes this a failed attempt. */
@@ -27,7 +27,8 @@ struct call_plan {
     void *context;
 };
 
-struct call *call_start(const struct call_plan *plan);
+/* With a `turn`, a granted ticket of the channel's limiter, it takes that grant and does not queue. */
+struct call *call_start(const struct call_plan *plan, struct ticket *turn);
 
 /* Synchronous: `done` will not fire. Takes NULL. */
 void call_cancel(struct call *call);

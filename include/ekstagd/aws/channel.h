@@ -24,7 +24,6 @@ struct channel {
     unsigned attempts;
     double timeout, time_limit; /* as in struct http_request */
     size_t reply_limit;
-    struct write_gate own_gate; /* unless a client shares one between its channels */
 };
 
 /*

@@ -10,7 +10,7 @@ struct aws_client;
 
 struct aws_limits {
     double rates[SERVICE_COUNT]; /* requests a second, or 0 for the service's own; the burst is twice that */
-    unsigned reads_in_flight;    /* for each service; writes go one at a time, across services */
+    unsigned reads_in_flight;    /* for each service, whose writes go one at a time */
     unsigned attempts;           /* for each request */
 };
 

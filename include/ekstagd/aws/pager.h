@@ -1,17 +1,13 @@
 /* Runs one AWS operation to its end: every page, or an error. An operation without paging has one page. */
 #pragma once
 
+#include "ekstagd/aws/priority.h"
 #include "ekstagd/base/error.h"
 
 struct aws_operation;
 struct channel;
 struct pager;
-
-/* Within a service, waiting writes go first, then urgent reads, then routine ones. */
-enum aws_priority {
-    AWS_ROUTINE,
-    AWS_URGENT,
-};
+struct ticket;
 
 /*
  * Fires once, from the loop; the pager is gone by then. Exactly one of `result` and `error` is NULL. The callback may
@@ -28,6 +24,10 @@ typedef void pager_done_fn(void *context, void *result, const struct error *erro
  */
 struct pager *pager_start(struct channel *channel, const struct aws_operation *operation, const void *arguments,
                           enum aws_priority priority, pager_done_fn *done, void *context);
+
+/* The same for a write that was planned once `turn` had been granted by the channel's limiter. It goes at once. */
+struct pager *pager_start_in_turn(struct channel *channel, const struct aws_operation *operation, const void *arguments,
+                                  struct ticket *turn, pager_done_fn *done, void *context);
 
 /* `thin` gets the pager's context and the result after each page but the last. It may free what is not needed. */
 void pager_thin_with(struct pager *pager, void (*thin)(void *context, void *result));

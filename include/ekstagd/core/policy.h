@@ -3,38 +3,9 @@
 
 #include "ekstagd/base/buf.h"
 #include "ekstagd/base/vec.h"
+#include "ekstagd/core/kinds.h"
 
 #define NODE_TEMPLATE_PREFIX "k8s.io/cluster-autoscaler/node-template/"
-
-/* In order of precedence, for a shared key and for room alike. */
-enum source {
-    SOURCE_EXTRA_TAGS,
-    SOURCE_TAINTS,
-    SOURCE_LABELS,
-    SOURCE_TAGS,
-    SOURCE_HINTS,
-    SOURCE_CLUSTER_TAGS,
-    SOURCE_COUNT,
-};
-
-enum group_kind {
-    KIND_MANAGED,
-    KIND_SELF_MANAGED,
-    KIND_AUTO_MODE,
-    KIND_COUNT,
-};
-
-enum resource_type {
-    RESOURCE_ASG,
-    RESOURCE_INSTANCE,
-    RESOURCE_VOLUME,
-    RESOURCE_INTERFACE,
-    RESOURCE_LAUNCH_TEMPLATE,
-    RESOURCE_TYPE_COUNT,
-};
-
-/* A `running` list is a set of these bits. */
-#define RUNNING_BIT(type) (1U << (type))
 
 enum on_conflict {
     CONFLICT_KEEP,
@@ -42,18 +13,11 @@ enum on_conflict {
     CONFLICT_OVERWRITE,
 };
 
-/* The public spellings: "extra_tags", "self-managed", "instances" (as in `running`), "keep". */
-const char *source_name(enum source source);
-const char *group_kind_name(enum group_kind kind);
-const char *resource_type_name(enum resource_type type);
+/* The public spelling: "keep". */
 const char *on_conflict_name(enum on_conflict on_conflict);
 
 /* The prefix that applies where none is set. */
 const char *source_default_prefix(enum source source);
-
-/* Whether groups of a kind have such a source, or such resources, at all. */
-bool kind_has_source(enum group_kind kind, enum source source);
-bool kind_has_resource(enum group_kind kind, enum resource_type type);
 
 /* An "origin" says where a setting was made, for people: "FILE:LINE", a flag or a variable. NULL is "not set here". */
 

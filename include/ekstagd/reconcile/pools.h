@@ -8,9 +8,9 @@
 struct cluster;
 
 struct pools {
-    struct ec2_filter filter;
+    struct listing_filter filter;
     struct reading by_instances, by_templates;
-    struct ec2_list *instances, *templates; /* what those found, until a pass takes it and so saves a read */
+    struct listing *instances, *templates; /* what those found, until a pass takes it and so saves a read */
 };
 
 void pools_init(struct cluster *cluster);
@@ -22,6 +22,6 @@ void pools_configure(struct cluster *cluster);
 bool pools_have_listing(const struct pools *pools, enum resource_type type);
 
 /* Moves that listing to the end of `into`, and gives the time at which it began. */
-double pools_take_listing(struct pools *pools, enum resource_type type, struct ec2_list *into);
+double pools_take_listing(struct pools *pools, enum resource_type type, struct listing *into);
 
 void pools_done(struct pools *pools);

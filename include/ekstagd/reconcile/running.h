@@ -16,7 +16,7 @@ struct running_read {
     struct target *target;
     double began;
     VEC(struct running_query *) queries;
-    struct ec2_list found[RESOURCE_TYPE_COUNT];
+    struct listing found[RESOURCE_TYPE_COUNT];
     struct error *errors[RESOURCE_TYPE_COUNT];
 };
 

@@ -1,0 +1,19 @@
+/* The calls that list and tag each type of resource. */
+#pragma once
+
+#include "ekstagd/aws/operation.h"
+#include "ekstagd/core/kinds.h"
+
+#define MOST_IDS_PER_WRITE 500
+
+struct tag_api {
+    /* Takes a struct listing_filter and gives a struct listing, unless the type is found by name. */
+    const struct aws_operation *list;
+    const char *id_filter; /* that takes its ids, or its parents' if it is found by parent; NULL if there is none */
+    size_t ids_per_read;   /* as many as come in one page */
+
+    const struct aws_operation *set, *remove; /* both take a struct tag_write */
+    size_t ids_per_write;
+};
+
+const struct tag_api *tag_api(enum resource_type type);
