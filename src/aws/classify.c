@@ -151,7 +151,8 @@ static void describe(const struct aws_operation *operation, const struct complai
                     length ? ": " : "", length < QUOTE_LIMIT ? (int)length : QUOTE_LIMIT, message);
     if (kind == ERROR_DENIED)
         error_set_coded(error, kind, complaint->code, "%s (grant %s:%s)", error->message,
-                        aws_service_name(operation->service), operation->action);
+                        aws_service_name(operation->service),
+                        operation->permission ? operation->permission : operation->action);
     if (complaint->request_id)
         snprintf(error->request_id, sizeof error->request_id, "%s", complaint->request_id);
 }

@@ -1,11 +1,12 @@
 #include "ekstagd/aws/services.h"
 
 #define XML_LIMIT ((size_t)16 * 1024 * 1024)
-#define JSON_LIMIT ((size_t)1024 * 1024) /* its tree takes many times the size of its text */
+#define JSON_LIMIT ((size_t)1024 * 1024)          /* its tree takes many times the size of its text */
+#define MESSAGES_LIMIT ((size_t)16 * 1024 * 1024) /* ten of SQS's largest, which are only strings in the tree */
 
 static const struct aws_protocol query = {"application/x-www-form-urlencoded; charset=utf-8", ERRORS_XML, XML_LIMIT};
 static const struct aws_protocol rest_json = {"application/json", ERRORS_JSON, JSON_LIMIT};
-static const struct aws_protocol json_1_0 = {"application/x-amz-json-1.0", ERRORS_JSON, JSON_LIMIT};
+static const struct aws_protocol json_1_0 = {"application/x-amz-json-1.0", ERRORS_JSON, MESSAGES_LIMIT};
 static const struct aws_protocol json_1_1 = {"application/x-amz-json-1.1", ERRORS_JSON, JSON_LIMIT};
 static const struct aws_protocol plain = {"text/plain", ERRORS_NONE, JSON_LIMIT};
 
@@ -87,7 +88,7 @@ static const struct aws_service_row services[SERVICE_LOCAL + 1] = {
                      .variable = "AWS_ENDPOINT_URL_SQS",
                      .profile_key = "sqs.endpoint_url",
                      .is_optional = true,
-                     .rate = 20,
+                     .rate = 500,
                      .not_found = {"QueueDoesNotExist", "*.NonExistentQueue"}},
     [SERVICE_SSO] = {.name = "sso",
                      .host = "portal.sso",

@@ -11,6 +11,7 @@ from .auth import Identity, check_signature, read_scope
 from .faults import Rule
 from .server import Server
 from .service import service_classes
+from .services.sqs import Queue
 from .state import Region
 from .wire import AwsError, ProtocolViolation, Reply
 
@@ -118,6 +119,9 @@ class StandIn:
     def add_nodegroup(self, cluster, name, **members):
         return self.region().add_nodegroup(cluster, name, **members)
 
+    def add_queue(self, account=ACCOUNT, region=REGION, **options):
+        return Queue(self, self.region(account, region), **options)
+
     def inject(self, fault, action=None, when=None, nth=1, times=None):
         """Apply `fault` to calls of `action` for which when(call) holds.
 
@@ -129,6 +133,10 @@ class StandIn:
 
     def drop_connections(self):
         self._server.drop_connections()
+
+    def is_connected(self, call):
+        """Whether its client still waits for the answer."""
+        return self._server.is_connected(call.connection)
 
     def calls_to(self, action):
         return [call for call in self.calls if call.action == action]

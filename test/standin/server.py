@@ -5,6 +5,7 @@ http.server would not do: faults need the socket itself, and a benchmark needs c
 
 import contextlib
 import itertools
+import select
 import socket
 import struct
 import threading
@@ -34,6 +35,11 @@ class Connection:
         while self.socket.recv(4096):
             pass
         self.close()
+
+    def has_peer(self):
+        poll = select.poll()
+        poll.register(self.socket, select.POLLRDHUP)
+        return not poll.poll(0)
 
     def interrupt(self):
         """Wake the connection's thread, from another one."""
@@ -86,6 +92,9 @@ class Server:
     def drop_connections(self):
         for connection in list(self._open):
             connection.interrupt()
+
+    def is_connected(self, number):
+        return any(each.number == number and each.has_peer() for each in list(self._open))
 
     def _accept(self):
         for number in itertools.count(1):

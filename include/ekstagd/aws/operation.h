@@ -28,6 +28,7 @@ struct aws_page {
 struct aws_operation {
     enum aws_service service;
     const char *action;
+    const char *permission; /* the action's name in IAM, if that is another */
     bool is_write;
 
     /* `token` is NULL for the first page. */
