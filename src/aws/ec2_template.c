@@ -6,6 +6,8 @@
 
 #include <string.h>
 
+#define LARGEST_VOLUME_GIB 65536
+
 struct version {
     struct template_facts *facts;
     char *metadata_tags, *user_data;
@@ -20,16 +22,19 @@ static void mapping_done(struct version *version)
     free(TAKE(version->virtual_name));
 }
 
+/* A size that makes no sense is as good as none. */
+static unsigned gib_of(const char *size)
+{
+    unsigned long gib = size && !size[strspn(size, "0123456789")] ? strtoul(size, NULL, 10) : 0;
+    return gib <= LARGEST_VOLUME_GIB ? (unsigned)gib : 0;
+}
+
 static bool add_disk(void *context)
 {
     struct version *version = context;
-    const char *size = version->size ? version->size : "0";
-    size_t digits = strspn(size, "0123456789");
-    if (digits == 0 || digits > 9 || size[digits])
-        return false;
     /* The other mappings suppress a device of the image, or map an instance store. */
     if (version->size || (!version->no_device && !version->virtual_name))
-        *VEC_PUSH(&version->facts->disks) = (struct disk){TAKE(version->device), (unsigned)strtoul(size, NULL, 10)};
+        *VEC_PUSH(&version->facts->disks) = (struct disk){TAKE(version->device), gib_of(version->size)};
     mapping_done(version);
     return true;
 }

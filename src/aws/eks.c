@@ -85,8 +85,9 @@ static bool read_map(const json_t *object, const char *member, struct tagset *se
     json_object_foreach (map, key, value) {
         if (!json_is_string(value))
             return error_set(error, "a value in \"%s\" is not a string", member);
-        tagset_put(set, key, json_string_value(value), false);
+        tagset_append(set, key, json_string_value(value));
     }
+    tagset_sort(set);
     VEC_TRIM(set);
     return true;
 }

@@ -28,11 +28,15 @@ const char *skip_reason_meaning(enum skip_reason reason)
     return reasons[reason].meaning;
 }
 
+struct offers {
+    VEC_FIELDS(struct desired_tag);
+};
+
 struct builder {
     const struct policy *policy;
     const struct protection *protection;
     const struct desired_sources *sources;
-    struct desired *desired;
+    struct offers *offers; /* in order of precedence */
 };
 
 static int compare_key(const void *key, const void *tag)
@@ -65,23 +69,46 @@ static enum skip_reason objection(const struct builder *builder, const struct de
     return SKIP_NONE;
 }
 
-/* Tags are offered in order of precedence, so the first to get a key keeps it. */
 static void offer(const struct builder *builder, struct desired_tag tag)
 {
-    struct desired *desired = builder->desired;
     if (!tag.skipped)
         tag.skipped = objection(builder, &tag);
-    if (!tag.skipped) {
-        size_t index;
-        if (!VEC_SEARCH(&desired->tags, tag.key, compare_key, &index)) {
-            *VEC_INSERT(&desired->tags, index) = copy_of(tag);
-            return;
+    *VEC_PUSH(builder->offers) = copy_of(tag);
+}
+
+static int compare_offers(const void *left, const void *right)
+{
+    const struct desired_tag *a = *(struct desired_tag *const *)left, *b = *(struct desired_tag *const *)right;
+    int order = strcmp(a->key, b->key);
+    return order ? order : (a > b) - (a < b);
+}
+
+/* Moves the offers into the set. The first for a key keeps it. */
+static void settle(struct offers *offers, struct desired *desired)
+{
+    VEC(struct desired_tag *) by_key = {0};
+    VEC_EACH (tag, offers)
+        if (!tag->skipped)
+            *VEC_PUSH(&by_key) = tag;
+    VEC_SORT(&by_key, compare_offers);
+
+    const struct desired_tag *winner = NULL;
+    VEC_EACH (tag, &by_key) {
+        if (!winner || !str_eq(winner->key, (*tag)->key)) {
+            winner = *tag;
+            *VEC_PUSH(&desired->tags) = *winner;
+        } else if (str_eq(winner->value, (*tag)->value)) {
+            free((char *)(*tag)->key);
+        } else {
+            (*tag)->skipped = SKIP_SHADOWED;
         }
-        if (str_eq(desired->tags.items[index].value, tag.value))
-            return;
-        tag.skipped = SKIP_SHADOWED;
     }
-    *VEC_PUSH(&desired->skipped) = copy_of(tag);
+    VEC_EACH (tag, offers)
+        if (tag->skipped)
+            *VEC_PUSH(&desired->skipped) = *tag;
+    VEC_TRIM(&desired->tags);
+    VEC_FREE(&by_key);
+    VEC_FREE(offers);
 }
 
 static void offer_from(const struct builder *builder, enum source source, const char *key, const char *value,
@@ -149,9 +176,12 @@ static bool offer_extra_tags(const struct builder *builder)
 bool desired_build(const struct policy *policy, const struct protection *protection,
                    const struct desired_sources *sources, struct desired *desired)
 {
-    const struct builder builder = {policy, protection, sources, desired};
-    if (!offer_extra_tags(&builder))
+    struct offers offers = {0};
+    const struct builder builder = {policy, protection, sources, &offers};
+    if (!offer_extra_tags(&builder)) {
+        settle(&offers, desired);
         return false;
+    }
     if (policy->sources[SOURCE_TAINTS].enabled)
         offer_taints(&builder, &sources->nodegroup->taints);
     if (policy->sources[SOURCE_LABELS].enabled)
@@ -162,7 +192,7 @@ bool desired_build(const struct policy *policy, const struct protection *protect
         offer_all(&builder, SOURCE_HINTS, sources->hints);
     if (policy->sources[SOURCE_CLUSTER_TAGS].enabled)
         offer_all(&builder, SOURCE_CLUSTER_TAGS, sources->cluster_tags);
-    VEC_TRIM(&desired->tags);
+    settle(&offers, desired);
     return true;
 }
 

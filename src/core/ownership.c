@@ -36,6 +36,14 @@ enum claim markers_claim(const struct markers *markers, struct key_hash hash)
     return !holder ? CLAIM_NONE : holder == markers->own ? CLAIM_OURS : CLAIM_RIVAL;
 }
 
+bool markers_rival_lists(const struct markers *markers, struct key_hash hash)
+{
+    for (size_t i = 0; i < markers->count; i++)
+        if (&markers->first[i] != markers->own && marker_lists(markers->first[i].value, hash))
+            return true;
+    return false;
+}
+
 static size_t count_equal(const struct key_hash *hashes, size_t count, struct key_hash hash)
 {
     size_t equal = 0;

@@ -30,6 +30,7 @@ struct entry {
     bool owned;
     bool shares_hash;
     bool ambiguous; /* the marker could not say that this key is ours, as against another with its hash */
+    enum skip_reason setting_held, removal_held;
     enum fate fate;
     enum skip_reason skipped;
 };
@@ -77,16 +78,54 @@ static bool looks_foreign(const struct planner *planner, const struct entry *ent
     return entry->old && (differs(entry) || markers_claim(&planner->markers, entry->hash) != CLAIM_OURS);
 }
 
+static int compare_hash(const void *left, const void *right)
+{
+    return key_hash_compare(&(*(struct entry *const *)left)->hash, &(*(struct entry *const *)right)->hash);
+}
+
+static void note_twin(const struct planner *planner, struct entry *entry, const struct entry *other)
+{
+    entry->shares_hash = true;
+    entry->ambiguous |= !entry->new || (other->new && (looks_foreign(planner, entry) || looks_foreign(planner, other)));
+}
+
 static void find_shared_hashes(struct planner *planner)
 {
-    VEC_EACH (entry, &planner->entries) {
-        VEC_EACH (other, &planner->entries) {
-            if (other == entry || memcmp(&other->hash, &entry->hash, sizeof entry->hash) != 0)
-                continue;
-            entry->shares_hash = true;
-            entry->ambiguous |=
-                !entry->new || (other->new && (looks_foreign(planner, entry) || looks_foreign(planner, other)));
+    VEC(struct entry *) sorted = {0};
+    VEC_EACH (entry, &planner->entries)
+        *VEC_PUSH(&sorted) = entry;
+    VEC_SORT(&sorted, compare_hash);
+    for (size_t i = 0; i < sorted.len; i++) {
+        for (size_t j = i + 1; j < sorted.len && compare_hash(&sorted.items[i], &sorted.items[j]) == 0; j++) {
+            note_twin(planner, sorted.items[i], sorted.items[j]);
+            note_twin(planner, sorted.items[j], sorted.items[i]);
         }
+    }
+    VEC_FREE(&sorted);
+}
+
+static int compare_key(const void *key, const void *entry)
+{
+    return strcmp(key, ((const struct entry *)entry)->key);
+}
+
+static struct entry *find_entry(const struct planner *planner, const char *key)
+{
+    size_t index;
+    return VEC_SEARCH(&planner->entries, key, compare_key, &index) ? &planner->entries.items[index] : NULL;
+}
+
+/* Of two holds on one change, the first gives the reason. */
+static void note_holds(struct planner *planner, const struct holds *holds)
+{
+    VEC_EACH (hold, holds) {
+        struct entry *entry = find_entry(planner, hold->key);
+        if (!entry)
+            continue;
+        if (!hold->value && !entry->removal_held)
+            entry->removal_held = hold->reason;
+        if (!entry->setting_held && entry->new != NULL &&str_eq(hold->value, entry->new->value))
+            entry->setting_held = hold->reason;
     }
 }
 
@@ -98,24 +137,14 @@ static void hold_back(struct entry *entry, enum skip_reason reason)
         entry->skipped = reason;
 }
 
-static enum skip_reason find_hold(const struct plan_input *input, const char *key, const char *value)
-{
-    if (input->holds)
-        VEC_EACH (hold, input->holds)
-            if (str_eq(hold->key, key) && str_eq(hold->value, value))
-                return hold->reason;
-    return SKIP_NONE;
-}
-
 static void decide_desired(const struct plan_input *input, struct entry *entry, bool inherited)
 {
     bool may_set = !entry->old || entry->owned || inherited || input->on_conflict == CONFLICT_OVERWRITE ||
                    (input->on_conflict == CONFLICT_ADOPT && str_eq(entry->old->value, entry->new->value));
-    enum skip_reason held = find_hold(input, entry->key, entry->new->value);
     if (!may_set)
         hold_back(entry, SKIP_CONFLICT);
-    else if (held && differs(entry))
-        hold_back(entry, held);
+    else if (entry->setting_held && differs(entry))
+        hold_back(entry, entry->setting_held);
     else
         entry->fate = FATE_SET;
 }
@@ -124,14 +153,13 @@ static void decide_undesired(const struct plan_input *input, struct entry *entry
 {
     if (!entry->owned && !inherited)
         return;
-    enum skip_reason held = find_hold(input, entry->key, NULL);
     if (key_is_protected(input->protection, entry->key)) {
         if (input->goal != GOAL_PURGE)
             hold_back(entry, SKIP_NONE);
     } else if (input->goal == GOAL_UPSERT) {
         hold_back(entry, SKIP_NONE);
-    } else if (held) {
-        hold_back(entry, held);
+    } else if (entry->removal_held) {
+        hold_back(entry, entry->removal_held);
     } else {
         entry->fate = FATE_REMOVE;
     }
@@ -166,16 +194,53 @@ static size_t slots_needed(const struct planner *planner)
 static bool leave_out(const struct plan_input *input, struct entry *entry)
 {
     if (!entry->owned) {
-        /* A tag in place is not claimed either, or the next plan would remove it to make room. */
-        if (!entry->old || input->goal != GOAL_UPSERT)
+        if (!entry->old)
             hold_back(entry, SKIP_NO_ROOM);
         return !entry->old;
     }
-    if (input->goal == GOAL_UPSERT || entry->shares_hash || find_hold(input, entry->key, NULL))
+    if (input->goal == GOAL_UPSERT || entry->shares_hash || entry->removal_held)
         return false;
     entry->fate = FATE_REMOVE;
     entry->skipped = SKIP_NO_ROOM;
     return true;
+}
+
+static bool stays_listed(const struct planner *planner, struct key_hash hash)
+{
+    VEC_EACH (entry, &planner->entries)
+        if ((entry->fate == FATE_SET || entry->fate == FATE_RETAIN) && key_hash_compare(&entry->hash, &hash) == 0)
+            return true;
+    return false;
+}
+
+/* A tag that is left out stops asking for room if it is held, or if it falls to a rival once our marker drops it. */
+static bool waits_for_room(const struct planner *planner, const struct entry *entry)
+{
+    return entry->new && entry->skipped == SKIP_NO_ROOM && !entry->setting_held &&
+           (!markers_rival_lists(&planner->markers, entry->hash) ||
+            (entry->shares_hash && stays_listed(planner, entry->hash)));
+}
+
+static bool comes_after(const struct entry *entry, const struct entry *other)
+{
+    return entry->new->source != other->new->source ? entry->new->source > other->new->source : entry > other;
+}
+
+static const struct entry *first_waiting_for_room(const struct planner *planner)
+{
+    const struct entry *first = NULL;
+    VEC_EACH (entry, &planner->entries)
+        if (waits_for_room(planner, entry) && (!first || comes_after(first, entry)))
+            first = entry;
+    return first;
+}
+
+/* The next plan would remove such a tag, to make room for the one that waits. */
+static void claim_nothing_after(struct planner *planner, const struct entry *waiting)
+{
+    VEC_EACH (entry, &planner->entries)
+        if (waiting && entry->fate == FATE_SET && !entry->owned && comes_after(entry, waiting))
+            hold_back(entry, SKIP_NO_ROOM);
 }
 
 /* Leaves out the later sources first, and within one the later keys. False if even the marker has no room. */
@@ -189,8 +254,11 @@ static bool make_room(struct planner *planner)
                 needed -= leave_out(planner->input, entry);
         }
     }
-    if (needed < TAG_LIMIT)
+    if (needed < TAG_LIMIT) {
+        if (planner->input->goal != GOAL_UPSERT)
+            claim_nothing_after(planner, first_waiting_for_room(planner));
         return true;
+    }
 
     VEC_EACH (entry, &planner->entries)
         if (entry->fate == FATE_SET)
@@ -249,6 +317,8 @@ void plan_make(const struct plan_input *input, struct plan *plan)
 
     merge_keys(&planner);
     find_shared_hashes(&planner);
+    if (input->holds)
+        note_holds(&planner, input->holds);
     if (input->goal != GOAL_RELEASE)
         VEC_EACH (entry, &planner.entries)
             decide(&planner, entry);

@@ -31,6 +31,22 @@ void tagset_remove(struct tagset *set, const char *key)
     }
 }
 
+void tagset_append(struct tagset *set, const char *key, const char *value)
+{
+    struct tag *tag = VEC_PUSH(set);
+    tag->key = str_pair(key, value, &tag->value);
+}
+
+static int compare_tags(const void *left, const void *right)
+{
+    return compare_key(((const struct tag *)left)->key, right);
+}
+
+void tagset_sort(struct tagset *set)
+{
+    VEC_SORT(set, compare_tags);
+}
+
 struct tag *tagset_find(const struct tagset *set, const char *key)
 {
     size_t index;

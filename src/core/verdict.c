@@ -41,23 +41,25 @@ static void explain_unwanted(const struct verdict_input *input, struct verdict *
     }
 }
 
+static int compare_change(const void *key, const void *change)
+{
+    return strcmp(key, ((const struct change *)change)->key);
+}
+
 static void explain(const struct verdict_input *input, struct verdict *verdict)
 {
-    VEC_EACH (change, &input->plan->changes) {
-        if (str_eq(change->key, verdict->key)) {
-            explain_change(input, verdict, change->action);
-            return;
-        }
+    size_t index;
+    if (VEC_SEARCH(&input->plan->changes, verdict->key, compare_change, &index)) {
+        explain_change(input, verdict, input->plan->changes.items[index].action);
+        return;
     }
-    VEC_EACH (change, &input->plan->skipped) {
-        if (str_eq(change->key, verdict->key)) {
-            skip(verdict, change->skipped);
-            if (change->skipped == SKIP_CONFLICT && verdict->owner)
-                verdict->why = "another owner has this key";
-            else if (change->skipped == SKIP_CONFLICT)
-                verdict->rule = input->policy->on_conflict_origin;
-            return;
-        }
+    if (VEC_SEARCH(&input->plan->skipped, verdict->key, compare_change, &index)) {
+        skip(verdict, input->plan->skipped.items[index].skipped);
+        if (verdict->skipped == SKIP_CONFLICT && verdict->owner)
+            verdict->why = "another owner has this key";
+        else if (verdict->skipped == SKIP_CONFLICT)
+            verdict->rule = input->policy->on_conflict_origin;
+        return;
     }
 
     if (!verdict->new) {
@@ -74,12 +76,21 @@ static void explain(const struct verdict_input *input, struct verdict *verdict)
 
 static struct verdict *add(struct verdicts *verdicts, struct verdict verdict)
 {
-    size_t index = verdicts->len;
-    while (index > 0 && strcmp(verdicts->items[index - 1].key, verdict.key) > 0)
-        index--;
-    struct verdict *slot = VEC_INSERT(verdicts, index);
+    struct verdict *slot = VEC_PUSH(verdicts);
     *slot = verdict;
     return slot;
+}
+
+/* Within a key, what the desired set skipped comes last, in its own order. */
+static uintptr_t rank(const struct verdict *verdict)
+{
+    return verdict->new && verdict->new->skipped ? (uintptr_t)verdict->new : 0;
+}
+
+static int compare_verdicts(const void *left, const void *right)
+{
+    int order = strcmp(((const struct verdict *)left)->key, ((const struct verdict *)right)->key);
+    return order ? order : (rank(left) > rank(right)) - (rank(left) < rank(right));
 }
 
 void verdicts_make(const struct verdict_input *input, struct verdicts *verdicts)
@@ -98,4 +109,5 @@ void verdicts_make(const struct verdict_input *input, struct verdicts *verdicts)
             explain(input, add(verdicts, (struct verdict){.key = tag->key, .new = tag}));
     VEC_EACH (tag, &input->desired->skipped)
         skip(add(verdicts, (struct verdict){.key = tag->key, .new = tag}), tag->skipped);
+    VEC_SORT(verdicts, compare_verdicts);
 }

@@ -116,6 +116,15 @@ def test_bottlerocket_storage_is_the_data_volume(aws, ekstagd):
     assert added_tags(group)[STORAGE] == "84Gi"
 
 
+@pytest.mark.parametrize("size", ["", "-1", "1.5", "lots", 65537, "9" * 30])
+def test_a_senseless_disk_size_costs_the_storage_hint_at_most(aws, ekstagd, size):
+    root, _ = add_templated(aws, "root", "AL2_x86_64", disks={"/dev/xvda": size})
+    other, _ = add_templated(aws, "other", "AL2_x86_64", disks={"/dev/xvda": 100, "/dev/xvdb": size})
+    ekstagd.apply(**HINTS)
+    assert added_tags(root) == marked(eks_labels("root"))
+    assert added_tags(other) == marked({STORAGE: "84Gi", **eks_labels("other")})
+
+
 def test_only_ebs_volumes_count_as_disks(aws, ekstagd):
     root = {"deviceName": "/dev/xvda", "ebs": {"volumeSize": 100}}
     one, _ = add_templated(aws, "one", blockDeviceMappingSet=[
@@ -234,8 +243,8 @@ def test_hints_follow_a_reload(aws, ekstagd):
 @pytest.mark.parametrize("fault", [
     faults.error("UnauthorizedOperation", status=403),
     faults.error("InvalidLaunchTemplateId.VersionNotFound"),
-    faults.edited_body(lambda body: body.replace(b">100<", b">1e2<")),
-], ids=["denied", "gone", "senseless"])
+    faults.edited_body(lambda body: body.replace(b"launchTemplateData", b"other")),
+], ids=["denied", "gone", "garbled"])
 def test_a_template_that_cannot_be_read_stops_writes_to_its_group_alone(aws, ekstagd, fault):
     group, _ = add_templated(aws, "web", user_data=script("a=1"), disks={"/dev/xvda": 100})
     group.asg.set_tags(marked({LABEL + "kept": "1"}))

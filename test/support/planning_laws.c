@@ -246,17 +246,6 @@ static void check_owned_at_rest(const struct trial *trial)
     CHECK(str_eq(tagset_value(&trial->tags, CASE_MARKER), count > 0 ? expected : NULL));
 }
 
-/* Once it is gone, such a tag no longer asks for room, so the next plan may find some for a tag in place. */
-static bool evicts_for_good(const struct trial *trial, const struct plan *plan)
-{
-    VEC_EACH (change, &plan->skipped) {
-        bool evicted = change->old && !tagset_find(&trial->tags, change->key);
-        if (evicted && (is_held(trial, change->key, change->new->value) || is_rivals(&trial->tags, change->key)))
-            return true;
-    }
-    return false;
-}
-
 /* What `plan` prints is what `apply` does. */
 static void check_foretold(const struct trial *trial, const struct plan *first)
 {
@@ -272,7 +261,7 @@ static void check_foretold(const struct trial *trial, const struct plan *first)
         tagset_put(&foretold, CASE_MARKER, first->marker, false);
     else if (first->marker_differs)
         tagset_remove(&foretold, CASE_MARKER);
-    CHECK(tagset_equal(&foretold, &trial->tags) || evicts_for_good(trial, first));
+    CHECK(tagset_equal(&foretold, &trial->tags));
     CHECK(first->free_slots == TAG_LIMIT - tagset_slots_used(&foretold));
 }
 

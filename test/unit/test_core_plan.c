@@ -240,6 +240,17 @@ static void only_an_owned_tag_yields_its_room(UNUSED void **state)
     EXPECT("a=add b=remove", "a", .desired = "a=1", .in_place = "b=1", .ours = "b", .foreign = 48);
 }
 
+/* "b" yields to "a". While it waits for room, "c" must stay unclaimed, or it would be the next to yield. */
+static void a_plan_foresees_that_an_evicted_tag_stops_asking_for_room(UNUSED void **state)
+{
+#define CROWDED                                                                                                        \
+    .first = "a=1", .desired = "b=1", .last = "c=2", .in_place = "b=1 c=1", .ours = "b", .foreign = 46,                \
+    .on_conflict = CONFLICT_OVERWRITE
+    EXPECT("a=add b=remove b=no_room c=no_room", "a", CROWDED, .later = "x");
+    EXPECT("a=add b=remove c=update b=no_room", "a c", CROWDED, .later = "b");
+    EXPECT("a=add b=remove c=update b=no_room", "a c", CROWDED, .later = "x", HOLDS({"b", "1", SKIP_REFUSED}));
+}
+
 static void where_the_marker_has_no_room_nothing_is_written(UNUSED void **state)
 {
     EXPECT("a=no_room", NULL, .desired = "a=2", .in_place = "a=1", .foreign = 49, .on_conflict = CONFLICT_OVERWRITE);
@@ -351,6 +362,7 @@ int main(void)
         cmocka_unit_test(two_desired_keys_share_a_hash_unless_one_may_be_foreign),
         cmocka_unit_test(later_sources_and_then_later_keys_are_left_out),
         cmocka_unit_test(only_an_owned_tag_yields_its_room),
+        cmocka_unit_test(a_plan_foresees_that_an_evicted_tag_stops_asking_for_room),
         cmocka_unit_test(where_the_marker_has_no_room_nothing_is_written),
         cmocka_unit_test(removals_come_first_then_the_marker_with_the_rest),
         cmocka_unit_test(the_marker_is_removed_last_and_alone),

@@ -24,5 +24,8 @@ struct markers markers_read(const struct tagset *tags, const char *owner);
 const struct tag *markers_holder(const struct markers *markers, struct key_hash hash);
 enum claim markers_claim(const struct markers *markers, struct key_hash hash);
 
+/* Whether another owner's marker lists it, even one that ours comes before. */
+bool markers_rival_lists(const struct markers *markers, struct key_hash hash);
+
 /* Remembers each tag that our marker has, and forgets each that a rival's has or that shares its hash. */
 void ownership_remember(struct tagset *tags, const char *owner);

@@ -22,6 +22,10 @@ struct tagset {
 struct tag *tagset_put(struct tagset *set, const char *key, const char *value, bool launch);
 void tagset_remove(struct tagset *set, const char *key);
 
+/* For many tags with distinct keys, in any order: append each, then sort before any other use but tagset_done. */
+void tagset_append(struct tagset *set, const char *key, const char *value);
+void tagset_sort(struct tagset *set);
+
 /* Both give NULL when the key is absent. */
 struct tag *tagset_find(const struct tagset *set, const char *key);
 const char *tagset_value(const struct tagset *set, const char *key);

@@ -6,7 +6,7 @@
 /* An EBS volume. */
 struct disk {
     char *device; /* may be NULL */
-    unsigned gib; /* 0 when left to the snapshot or the image */
+    unsigned gib; /* 0 when left to the snapshot or the image, or senseless */
 };
 
 struct template_facts {
