@@ -1,6 +1,6 @@
 #include "ekstagd/cli/help.h"
 
-#include "ekstagd/cli/options_table.h"
+#include "ekstagd/base/alloc.h"
 
 #define VARIABLES                                                                                                      \
     "Each flag has a variable, such as EKSTAGD_LOG_FORMAT for --log-format.\n"                                         \

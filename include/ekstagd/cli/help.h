@@ -1,7 +1,7 @@
 /* The text of --help. */
 #pragma once
 
-#include "ekstagd/cli/options.h"
+#include "ekstagd/cli/options_table.h"
 
 #include <stdio.h>
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ekstagd/base/log.h"
+#include "ekstagd/cli/options_table.h"
 #include "ekstagd/config/config.h"
 
 enum exit_status {
@@ -10,18 +11,6 @@ enum exit_status {
     STATUS_DIFFERENCES = 2,
     STATUS_USAGE = 64,
     STATUS_CONFIG = 78,
-};
-
-enum command {
-    COMMAND_RUN,
-    COMMAND_PLAN,
-    COMMAND_APPLY,
-    COMMAND_PURGE,
-    COMMAND_EXPLAIN,
-    COMMAND_AUDIT,
-    COMMAND_CHECK_CONFIG,
-    COMMAND_IAM_POLICY,
-    COMMAND_COUNT,
 };
 
 /* Its strings are borrowed from argv and the environment, unless options_done frees them. */

@@ -1,7 +1,19 @@
 /* Every command and flag, as the parser and the help both see them. */
 #pragma once
 
-#include "ekstagd/cli/options.h"
+#include <stddef.h>
+
+enum command {
+    COMMAND_RUN,
+    COMMAND_PLAN,
+    COMMAND_APPLY,
+    COMMAND_PURGE,
+    COMMAND_EXPLAIN,
+    COMMAND_AUDIT,
+    COMMAND_CHECK_CONFIG,
+    COMMAND_IAM_POLICY,
+    COMMAND_COUNT,
+};
 
 #define COMMAND_BIT(command) (1U << (command))
 

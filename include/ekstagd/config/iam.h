@@ -1,8 +1,7 @@
 /* The least IAM policy that each identity of a configuration needs. See docs/iam.md. */
 #pragma once
 
-#include "ekstagd/config/config.h"
-#include "ekstagd/core/statement.h"
+#include "ekstagd/config/iam_grants.h"
 
 /* A role, or else a caller: a profile or the default credentials. Its names are borrowed from the configuration. */
 struct iam_identity {
@@ -12,11 +11,6 @@ struct iam_identity {
 
 struct iam_identities {
     VEC_FIELDS(struct iam_identity);
-};
-
-struct iam_options {
-    bool read_only;
-    const char *(*partition_of)(const char *region);
 };
 
 /* Fills an empty list, in the order of the targets. */

@@ -1,7 +1,13 @@
 /* The statements that the work on some clusters needs. They mirror the calls of reconcile/. */
 #pragma once
 
-#include "ekstagd/config/iam.h"
+#include "ekstagd/config/config.h"
+#include "ekstagd/core/statement.h"
+
+struct iam_options {
+    bool read_only;
+    const char *(*partition_of)(const char *region);
+};
 
 struct iam_scope {
     const struct config *config;

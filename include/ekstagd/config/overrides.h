@@ -1,7 +1,23 @@
 /* Laying the flags and variables over what the file said. */
 #pragma once
 
-#include "ekstagd/config/config.h"
+#include "ekstagd/base/error.h"
+#include "ekstagd/config/settings.h"
+
+/* A setting from the command line or the environment. Both strings are borrowed. */
+struct override {
+    const char *value;  /* NULL when not given */
+    const char *origin; /* the flag's or the variable's name, for messages */
+};
+
+struct overrides {
+    struct override file, region, profile, propagate, label_prefix, taint_prefix, owner, interval, refresh, listen;
+    struct strvec clusters;
+    const char *clusters_origin;
+};
+
+/* Checks the overrides alone, so that bad usage can be told from a bad file. */
+MUST_USE bool overrides_check(const struct overrides *overrides, struct error *error);
 
 /* `config` has at least one target. The overrides have passed overrides_check. */
 MUST_USE bool overrides_apply(const struct overrides *overrides, struct config *config, struct error *error);
