@@ -49,6 +49,7 @@ defaults:
 
   hints: false        # node-template tags that cluster-autoscaler cannot learn from EKS
   extra_tags: {}      # fixed tags; a value may use ${cluster}, ${group}, ${region} and ${account}
+  startup_taints: []  # globs of taints that go once a node is ready, besides the well-known ones; never tagged
   running: []         # also tag these: instances, volumes, interfaces, launch_templates
   on_conflict: keep   # when someone else's tag has the key: keep, adopt or overwrite
   policy: sync        # sync, or upsert-only, which never removes a tag

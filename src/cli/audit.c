@@ -36,10 +36,10 @@ static void judge_group(void *context, struct group *group)
                                           .userdata = userdata_of(group),
                                           .policy = &policy,
                                           .autoscaler_minor = report->autoscaler_minor},
-                    &audited.flaws);
+                    &audited.result);
         judged = true;
-        flawed |= audited.flaws.len > 0;
-        if (audited.flaws.len > 0)
+        flawed |= audited.result.flaws.len > 0;
+        if (audited.result.flaws.len + audited.result.notes.len > 0)
             *VEC_PUSH(&report->asgs) = audited;
     }
     report->groups += judged;
@@ -56,7 +56,7 @@ static enum exit_status conclude(void *context, const struct fleet *fleet)
 
     CLEANUP(buf_done) struct buf text = {0};
     (options->json_output ? audit_print_json : audit_print_text)(report, &text);
-    bool differs = options->detailed_exitcode && report->asgs.len > 0;
+    bool differs = options->detailed_exitcode && report->flawed_groups > 0;
     return output_print(&text, report->pass.errors.len > 0 ? STATUS_FAILED : differs ? STATUS_DIFFERENCES : STATUS_OK);
 }
 
@@ -80,7 +80,7 @@ enum exit_status command_audit(const struct invocation *invocation)
     const struct single_pass pass = {.mode.dry_run = true, .context = &audit, .conclude = conclude};
     enum exit_status status = single_pass_run(&pass, &reading);
     VEC_EACH (asg, &audit.report.asgs)
-        flaws_done(&asg->flaws);
+        audit_result_done(&asg->result);
     VEC_FREE(&audit.report.asgs);
     report_done(&audit.report.pass);
     return status;

@@ -3,6 +3,7 @@
 #include "ekstagd/cli/output.h"
 #include "ekstagd/cli/report.h"
 #include "ekstagd/cli/single_pass.h"
+#include "ekstagd/config/warnings.h"
 
 struct sync {
     struct report report;
@@ -37,6 +38,7 @@ static enum exit_status sync_once(const struct invocation *invocation, struct fl
 
 enum exit_status command_plan(const struct invocation *invocation)
 {
+    config_log_warnings(invocation->config);
     return sync_once(invocation, (struct fleet_mode){.dry_run = true});
 }
 

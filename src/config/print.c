@@ -176,6 +176,8 @@ static void print_layer(struct printer *printer, const struct policy_layer *laye
         put_boolean(printer, "hints", layer->sources[SOURCE_HINTS].enabled);
     if (whole || layer->extra_tags.len > 0)
         print_extra_tags(printer, layer);
+    if (whole || layer->startup_taints_origin)
+        put_list(printer, "startup_taints", &layer->startup_taints);
     if (whole || layer->running_origin)
         print_running(printer, layer->running);
     if (whole || layer->on_conflict_origin)

@@ -3,7 +3,9 @@
 #include "ekstagd/config/fields.h"
 #include "ekstagd/config/names.h"
 
-#define LAYER_KEYS "labels", "taints", "tags", "cluster_tags", "hints", "extra_tags", "running", "on_conflict", "policy"
+#define LAYER_KEYS                                                                                                     \
+    "labels", "taints", "tags", "cluster_tags", "hints", "extra_tags", "startup_taints", "running", "on_conflict",     \
+        "policy"
 
 /* NULL when the map lacks the key, which is how a layer says "not set here". */
 static char *origin_of(const struct node *map, const char *key)
@@ -123,7 +125,9 @@ static bool read_layer(const struct node *map, struct policy_layer *layer, struc
     for (enum source source = 0; source < SOURCE_COUNT; source++)
         if (source != SOURCE_EXTRA_TAGS && !read_source(map, source, &layer->sources[source], error))
             return false;
-    return read_extra_tags(map, layer, error) && read_running(map, layer, error) && read_choices(map, layer, error);
+    layer->startup_taints_origin = origin_of(map, "startup_taints");
+    return field_list(map, "startup_taints", value_check_name, &layer->startup_taints, error) &&
+           read_extra_tags(map, layer, error) && read_running(map, layer, error) && read_choices(map, layer, error);
 }
 
 static bool read_match(const struct node *match, struct policy_layer *rule, struct error *error)

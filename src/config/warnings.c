@@ -2,6 +2,7 @@
 
 #include "ekstagd/base/log.h"
 #include "ekstagd/base/text.h"
+#include "ekstagd/core/audit.h"
 #include "ekstagd/core/keys.h"
 
 #include <string.h>
@@ -90,7 +91,19 @@ static void check_source(struct survey *survey, enum source source, const struct
              "%s.propagate_at_launch has no effect: Auto Mode resources get every desired tag", name);
 }
 
-static void check_extra_tag(struct survey *survey, const struct extra_tag *tag, unsigned kinds)
+/* As it would be judged on any group. Placeholders stay as they are written. */
+static void audit_extra_tag(struct survey *survey, const struct extra_tag *tag, const struct policy_layer *layer)
+{
+    const struct policy_layer *defaults = &survey->config->rules.defaults;
+    CLEANUP(flaws_done) struct flaws flaws = {0};
+    audit_judge_tag(tag->key, tag->value, &(layer->startup_taints_origin ? layer : defaults)->startup_taints, &flaws);
+    VEC_EACH (flaw, &flaws)
+        warn(survey, tag->origin, "audit would report the extra tag \"%s\" as %s: %s %s", tag->key,
+             flaw_reason_name(flaw->reason), flaw->message, flaw->fix);
+}
+
+static void check_extra_tag(struct survey *survey, const struct extra_tag *tag, const struct policy_layer *layer,
+                            unsigned kinds)
 {
     CLEANUP(buf_done) struct buf shortest = {0};
     struct protection protection = {&survey->config->protected_keys, "", kinds & KIND_BIT(KIND_SELF_MANAGED)};
@@ -106,13 +119,15 @@ static void check_extra_tag(struct survey *survey, const struct extra_tag *tag, 
         why = "its value is too long, or has a character that AWS cannot take";
     if (why)
         warn(survey, tag->origin, "the extra tag \"%.140s\" is never written: %s", tag->key, why);
+    else
+        audit_extra_tag(survey, tag, layer);
 }
 
 static void check_extra_tags(struct survey *survey, const struct policy_layer *layer, unsigned kinds)
 {
     VEC_EACH (tag, &layer->extra_tags) {
         if (tag->value) {
-            check_extra_tag(survey, tag, kinds);
+            check_extra_tag(survey, tag, layer, kinds);
             for (enum group_kind kind = 0; kind < KIND_COUNT; kind++)
                 if (kinds & KIND_BIT(kind))
                     tagset_put(&survey->extra_keys[kind], tag->key, "", false);

@@ -1,14 +1,8 @@
 #include "ekstagd/core/audit_missing.h"
 
 #include "ekstagd/base/text.h"
-#include "ekstagd/core/autoscaler.h"
 #include "ekstagd/core/keys.h"
-
-/* The releases since which the autoscaler learns these from EKS. */
-#define LABELS_SINCE 24U
-#define NODEGROUP_LABEL_SINCE 26U
-#define CAPACITY_LABEL_SINCE 29U
-#define TAINTS_SINCE 31U
+#include "ekstagd/core/startup_taint.h"
 
 struct search {
     const struct audit_input *input;
@@ -21,29 +15,12 @@ struct want {
     const char *message;
 };
 
-static bool is_tagged(const struct tagset *tags, enum autoscaler_section section, const char *name)
-{
-    const char *found;
-    VEC_EACH (tag, tags)
-        if (autoscaler_read_key(tag->key, &found) == section && str_eq(found, name))
-            return true;
-    return false;
-}
-
-static bool is_reported(const struct flaws *flaws, const char *key)
-{
-    VEC_EACH (flaw, flaws)
-        if (str_eq(flaw->key, key))
-            return true;
-    return false;
-}
-
 /* A tag that is there and wrong has a finding of its own. */
 static void require(const struct search *search, enum autoscaler_section section, const char *name, const char *value,
                     struct want want)
 {
     AUTO_FREE char *key = xasprintf("%s%s", autoscaler_prefix(section), name);
-    if (is_tagged(search->input->tags, section, name) || is_reported(search->flaws, key) ||
+    if (audit_find_tag(search->input->tags, section, name, NULL) || flaws_have_key(search->flaws, key) ||
         key_misleads_autoscaler(key))
         return;
     flaws_add(search->flaws, want.reason, &(struct tag){.key = key}, xstrdup(want.message),
@@ -51,19 +28,15 @@ static void require(const struct search *search, enum autoscaler_section section
                         source_name(want.source), search->input->nodegroup ? "" : " in a rule of kind self-managed"));
 }
 
-/* A taint that goes once the node has started must stay untagged, or the group would scale up for no ordinary pod. */
-static bool repels_pods_for_good(const struct taint *taint)
+static bool repels_pods_for_good(const struct search *search, const struct taint *taint)
 {
-    static const char *const passing[] = {"*-taint.cluster-autoscaler.kubernetes.io/*", "*/agent-not-ready"};
-    for (size_t i = 0; i < COUNT_OF(passing); i++)
-        if (glob_match(passing[i], taint->key))
-            return false;
-    return taint->effect > EFFECT_PREFER_NO_SCHEDULE;
+    return taint->effect > EFFECT_PREFER_NO_SCHEDULE &&
+           !taint_is_startup(taint->key, search->input->policy->startup_taints);
 }
 
 static void require_taint(const struct search *search, const struct taint *taint, struct want want)
 {
-    if (!repels_pods_for_good(taint))
+    if (!repels_pods_for_good(search, taint))
         return;
     AUTO_FREE char *value = audit_taint_value(audit_strongest_taint(search->input, taint->key));
     require(search, SECTION_TAINT, taint->key, value, want);
@@ -117,7 +90,18 @@ static bool is_stock_label(const char *name)
     return false;
 }
 
-static void check_userdata(const struct search *search, const struct userdata *userdata)
+static void report_refused_label(const struct search *search, const char *name)
+{
+    AUTO_FREE char *key = xasprintf("%s%s", autoscaler_prefix(SECTION_LABEL), name);
+    flaws_add(search->flaws, FLAW_LABEL_REFUSED,
+              &(struct tag){.key = key, .value = tagset_value(search->input->tags, key)},
+              xasprintf("The user data gives the kubelet the label %s, which Kubernetes keeps for itself. The kubelet "
+                        "exits, so the group's new nodes never join. No tag can mend that.",
+                        name),
+              xstrdup("In the user data, move the label under node.kubernetes.io/ or under a domain of your own."));
+}
+
+static void check_userdata(const struct search *search, const struct kubelet *kubelet)
 {
     static const struct want label_want = {
         FLAW_USER_DATA_ONLY, SOURCE_HINTS,
@@ -128,25 +112,84 @@ static void check_userdata(const struct search *search, const struct userdata *u
         "Only the launch template's user data sets this taint. The autoscaler does not read user data, so it may add "
         "nodes for pods that cannot run on them."};
     const struct nodegroup *nodegroup = search->input->nodegroup;
-    VEC_EACH (label, &userdata->kubelets[OS_UNKNOWN].labels)
-        if (!is_stock_label(label->key) && !eks_has_label(nodegroup, label->key))
+    VEC_EACH (label, &kubelet->labels) {
+        if (kubelet_refuses_label(label->key))
+            report_refused_label(search, label->key);
+        else if (!is_stock_label(label->key) && !eks_has_label(nodegroup, label->key))
             require(search, SECTION_LABEL, label->key, label->value, label_want);
-    VEC_EACH (taint, &userdata->kubelets[OS_UNKNOWN].taints)
+    }
+    VEC_EACH (taint, &kubelet->taints)
         if (!nodegroup || !taints_have_key(&nodegroup->taints, taint->key))
             require_taint(search, taint, taint_want);
 }
 
-void audit_tags_missing(const struct audit_input *input, struct flaws *flaws)
+static bool is_seen(const struct audit_input *input, const struct taint *taint)
 {
-    static const struct want windows = {
+    AUTO_FREE char *value = audit_taint_value(taint);
+    return audit_eks_tells_taint(input, taint) || audit_find_tag(input->tags, SECTION_TAINT, taint->key, value);
+}
+
+static const struct taint *find_seen_twin(const struct audit_input *input, const struct taint *taint)
+{
+    const struct taint *twin;
+    for (size_t i = 0; (twin = audit_real_taint(input, i)); i++)
+        if (twin->effect && twin->effect != taint->effect && str_eq(twin->key, taint->key) && is_seen(input, twin))
+            return twin;
+    return NULL;
+}
+
+static void check_effects(const struct search *search, const struct taint *taint)
+{
+    const struct audit_input *input = search->input;
+    AUTO_FREE char *key = xasprintf("%s%s", autoscaler_prefix(SECTION_TAINT), taint->key);
+    if (!repels_pods_for_good(search, taint) || flaws_have_key(search->flaws, key) || is_seen(input, taint))
+        return;
+    const struct taint *twin = find_seen_twin(input, taint);
+    if (!twin)
+        return;
+
+    AUTO_FREE char *value = audit_taint_value(taint);
+    flaws_add(
+        search->flaws, FLAW_TAINT_EFFECTS, &(struct tag){.key = key, .value = tagset_value(input->tags, key)},
+        xasprintf("The nodes have the taint %s with two effects. The autoscaler sees %s and not %s, so it may add "
+                  "nodes for pods that tolerate only the first.",
+                  taint->key, taint_effect_name(twin->effect), taint_effect_name(taint->effect)),
+        audit_eks_tells_taint(input, twin)
+            ? xasprintf("Give the tag the value \"%s\" in extra_tags: EKS tells the autoscaler of the other effect.",
+                        value)
+            : xstrdup("A tag holds one effect. Give each effect a key of its own, or have the pods tolerate this key "
+                      "with any effect."));
+}
+
+static void check_windows(const struct search *search)
+{
+    static const struct want os_want = {
         FLAW_WINDOWS_OS, SOURCE_HINTS,
         "These are Windows nodes, and the autoscaler takes every group for Linux unless a tag says otherwise. Windows "
         "pods never scale the group up from zero, and Linux pods may."};
+    const struct audit_input *input = search->input;
+    if (!eks_has_label(input->nodegroup, OS_LABEL))
+        require(search, SECTION_LABEL, OS_LABEL, "windows", os_want);
+    const struct tag *zero = audit_find_tag(input->tags, SECTION_RESOURCE, ADDRESS_RESOURCE, "0");
+    if (zero || !audit_has_resource_tag(input, ADDRESS_RESOURCE))
+        flaws_add(
+            search->flaws, FLAW_WINDOWS_ADDRESS, zero ? zero : &(struct tag){.key = ADDRESS_KEY},
+            xstrdup("EKS adds a request for " ADDRESS_RESOURCE " to each Windows pod. The autoscaler does not know "
+                    "that these nodes have any, so such pods never scale the group up from zero."),
+            xasprintf("Set the tag to one less than the IPv4 addresses per interface of the group's smallest "
+                      "instance type; or enable ekstagd's source \"hints\"%s, and allow ec2:DescribeInstanceTypes.",
+                      input->nodegroup ? "" : " in a rule of kind self-managed"));
+}
+
+void audit_tags_missing(const struct audit_input *input, struct flaws *flaws)
+{
     const struct search search = {input, flaws};
-    if (str_eq(audit_real_label(input, OS_LABEL), "windows") && !eks_has_label(input->nodegroup, OS_LABEL))
-        require(&search, SECTION_LABEL, OS_LABEL, "windows", windows);
+    const struct taint *taint;
+    for (size_t i = 0; (taint = audit_real_taint(input, i)); i++)
+        check_effects(&search, taint);
+    if (str_eq(audit_real_label(input, OS_LABEL), "windows"))
+        check_windows(&search);
     if (input->nodegroup)
         check_nodegroup(&search, input->nodegroup);
-    if (input->userdata)
-        check_userdata(&search, input->userdata);
+    check_userdata(&search, audit_image(input).kubelet);
 }

@@ -1,9 +1,9 @@
 #include "ekstagd/core/audit_present.h"
 
 #include "ekstagd/base/text.h"
-#include "ekstagd/core/autoscaler.h"
 #include "ekstagd/core/keys.h"
 #include "ekstagd/core/ownership.h"
+#include "ekstagd/core/startup_taint.h"
 
 #include <string.h>
 
@@ -11,20 +11,33 @@ struct suspect {
     const struct audit_input *input;
     struct flaws *flaws;
     const struct tag *tag;
-    const char *name; /* what follows its section's prefix */
+    enum autoscaler_section section; /* that it is in, or seems meant for */
+    const char *name;                /* what follows its section's prefix */
     bool on_nodegroup;
     bool owned; /* by any owner */
 };
 
 /* Takes the message and the fix. */
-static void accuse(const struct suspect *suspect, enum flaw_reason reason, char *message, char *fix)
+static struct flaw *accuse(const struct suspect *suspect, enum flaw_reason reason, char *message, char *fix)
 {
     AUTO_FREE char *by_hand = fix;
     const char *caveat = suspect->on_nodegroup ? " The tag is on the node group."
                          : suspect->owned
                              ? " ekstagd owns this tag, so mend its source, which \"ekstagd explain\" shows, and apply."
                              : "";
-    flaws_add(suspect->flaws, reason, suspect->tag, message, xasprintf("%s%s", by_hand, caveat));
+    return flaws_add(suspect->flaws, reason, suspect->tag, message, xasprintf("%s%s", by_hand, caveat));
+}
+
+/* For a tag that the autoscaler drops or overrides, which does no harm for as long as EKS tells it the truth. */
+static void soften(const struct suspect *suspect, struct flaw *flaw)
+{
+    flaw->latent = audit_eks_tells(suspect->input, suspect->section, suspect->name);
+}
+
+/* No advice may bring such a tag to the autoscaler's notice. */
+static bool names_startup_taint(const struct suspect *suspect)
+{
+    return suspect->section == SECTION_TAINT && taint_is_startup(suspect->name, suspect->input->policy->startup_taints);
 }
 
 static char *set_value(const char *value)
@@ -50,12 +63,15 @@ static void check_label(const struct suspect *suspect)
 
     const char *real = audit_real_label(input, suspect->name);
     if (real && !str_eq(real, value))
-        accuse(suspect,
-               str_eq(suspect->name, OS_LABEL) && str_eq(real, "windows") ? FLAW_WINDOWS_OS : FLAW_LABEL_MISMATCH,
-               xasprintf("The group's nodes have the label %s=%s. Where the autoscaler goes by this tag, it scales the "
-                         "group up for the wrong pods.",
-                         suspect->name, real),
-               set_value(real));
+        soften(
+            suspect,
+            accuse(suspect,
+                   str_eq(suspect->name, OS_LABEL) && str_eq(real, "windows") ? FLAW_WINDOWS_OS : FLAW_LABEL_MISMATCH,
+                   xasprintf(
+                       "The group's nodes have the label %s=%s. Where the autoscaler goes by this tag, it scales the "
+                       "group up for the wrong pods.",
+                       suspect->name, real),
+                   set_value(real)));
 }
 
 static char *mend_taint(const struct suspect *suspect)
@@ -67,8 +83,9 @@ static char *mend_taint(const struct suspect *suspect)
     }
     size_t length;
     const char *value = suspect->tag->value, *effect = taint_effect_name(autoscaler_guess_taint(value, &length));
-    return xasprintf("Set the value to \"%.*s:%s\"%s, or delete the tag if the nodes have no such taint.", (int)length,
-                     value, effect ? effect : "NoSchedule", effect ? "" : " (or NoExecute, as the nodes have it)");
+    return xasprintf("Set the value to \"%.*s:%s\"%s%s.", (int)length, value, effect ? effect : "NoSchedule",
+                     effect ? "" : " (or NoExecute, as the nodes have it)",
+                     audit_image(suspect->input).unseen ? "" : ", or delete the tag if the nodes have no such taint");
 }
 
 static void accuse_of_form(const struct suspect *suspect, enum taint_reading reading)
@@ -82,8 +99,9 @@ static void accuse_of_form(const struct suspect *suspect, enum taint_reading rea
         : !names_effect ? "The value lacks an effect, such as :NoSchedule, so the autoscaler silently drops this tag"
         : !strchr(value, ':') ? "The effect has no colon before it, so the autoscaler silently drops this tag"
                               : "The effect is not spelled as in Kubernetes, so the autoscaler silently drops this tag";
-    accuse(suspect, reading == TAINT_INERT ? FLAW_TAINT_INERT : FLAW_TAINT_DROPPED,
-           xasprintf("%s. It may then add nodes for pods that cannot run on them.", fault), mend_taint(suspect));
+    soften(suspect, accuse(suspect, reading == TAINT_INERT ? FLAW_TAINT_INERT : FLAW_TAINT_DROPPED,
+                           xasprintf("%s. It may then add nodes for pods that cannot run on them.", fault),
+                           mend_taint(suspect)));
 }
 
 static bool matches_real_taint(const struct suspect *suspect)
@@ -99,26 +117,11 @@ static bool matches_real_taint(const struct suspect *suspect)
     return false;
 }
 
-/* A self-managed group's user data that shows no label or taint may well set them in a way that is not understood. */
-static bool all_taints_are_known(const struct audit_input *input)
-{
-    const struct userdata *userdata = input->userdata;
-    return userdata && !userdata->unreadable && !userdata->incomplete && !userdata->kubelets[OS_UNKNOWN].incomplete &&
-           (input->nodegroup ||
-            userdata->kubelets[OS_UNKNOWN].labels.len + userdata->kubelets[OS_UNKNOWN].taints.len > 0);
-}
-
-static bool is_extra_tag(const struct suspect *suspect)
-{
-    VEC_EACH (tag, &suspect->input->policy->extra_tags)
-        if (str_eq((*tag)->key, suspect->tag->key))
-            return true;
-    return false;
-}
-
 static void check_taint(const struct suspect *suspect)
 {
     enum taint_reading reading = autoscaler_read_taint(suspect->tag->value);
+    if (names_startup_taint(suspect))
+        return;
     if (reading != TAINT_READ) {
         accuse_of_form(suspect, reading);
         return;
@@ -134,7 +137,8 @@ static void check_taint(const struct suspect *suspect)
                          "tolerate that taint but not the one in this tag.",
                          suspect->name, value),
                set_value(value));
-    } else if (!suspect->owned && !is_extra_tag(suspect) && all_taints_are_known(suspect->input)) {
+    } else if (!suspect->owned && !audit_is_extra_tag(suspect->input, suspect->tag->key) &&
+               !audit_image(suspect->input).unseen) {
         accuse(suspect, FLAW_TAINT_STALE,
                xstrdup("Neither EKS nor the user data gives the nodes this taint, yet the autoscaler scales the group "
                        "up only for pods that tolerate it."),
@@ -145,11 +149,15 @@ static void check_taint(const struct suspect *suspect)
 static void check_resource(const struct suspect *suspect)
 {
     if (!autoscaler_quantity_is_valid(suspect->tag->value))
-        accuse(suspect, FLAW_BAD_QUANTITY,
-               xasprintf("This is not a Kubernetes quantity, so the autoscaler does not learn how much %s a node has, "
-                         "and may pass the group over for pods that ask for it.",
-                         suspect->name),
-               xstrdup("Write a number with no space, and a suffix such as Gi or G if it needs one: 20Gi, not 20GB."));
+        soften(
+            suspect,
+            accuse(
+                suspect, FLAW_BAD_QUANTITY,
+                xasprintf("This is not a Kubernetes quantity, so the autoscaler does not learn how much %s a node has, "
+                          "and may pass the group over for pods that ask for it.",
+                          suspect->name),
+                xstrdup(
+                    "Write a number with no space, and a suffix such as Gi or G if it needs one: 20Gi, not 20GB.")));
 }
 
 static void check_option(const struct suspect *suspect)
@@ -178,28 +186,34 @@ static enum autoscaler_section guess_section(const struct suspect *suspect, cons
         return SECTION_TAINT;
     if (autoscaler_find_option(name))
         return SECTION_OPTION;
-    return str_eq(name, "ephemeral-storage") ? SECTION_RESOURCE : SECTION_LABEL;
+    return str_eq(name, STORAGE_RESOURCE) || str_eq(name, ADDRESS_RESOURCE) ? SECTION_RESOURCE : SECTION_LABEL;
 }
 
-static void check_unread_key(const struct suspect *suspect)
+static void check_unread_key(const struct suspect *unread)
 {
-    enum autoscaler_section section;
-    const char *name = autoscaler_near_miss(suspect->tag->key, &section);
-    if (!name)
+    struct suspect meant = *unread;
+    meant.name = autoscaler_near_miss(unread->tag->key, &meant.section);
+    if (!meant.name)
         return;
-    AUTO_FREE char *key =
-        xasprintf("%s%s", autoscaler_prefix(section ? section : guess_section(suspect, name)), *name ? name : "NAME");
-    accuse(suspect, FLAW_NEAR_MISS, xstrdup("This key is nearly one that the autoscaler reads, but it is ignored."),
-           tagset_find(suspect->input->tags, key)
-               ? xasprintf("Delete the tag: the Auto Scaling group has %s already.", key)
-               : xasprintf("Replace it with a tag on the Auto Scaling group whose key is %s.", key));
+    if (!meant.section)
+        meant.section = guess_section(unread, meant.name);
+    if (names_startup_taint(&meant))
+        return;
+
+    AUTO_FREE char *key = xasprintf("%s%s", autoscaler_prefix(meant.section), *meant.name ? meant.name : "NAME");
+    bool is_spare = tagset_find(unread->input->tags, key);
+    soften(&meant,
+           accuse(&meant, FLAW_NEAR_MISS,
+                  xstrdup("This key is nearly one that the autoscaler reads, but it is ignored."),
+                  is_spare ? xasprintf("Delete the tag: the Auto Scaling group has %s already.", key)
+                           : xasprintf("Replace it with a tag on the Auto Scaling group whose key is %s.", key)));
 }
 
 /* A key that ends at its prefix names nothing. */
 static enum autoscaler_section read_key(struct suspect *suspect)
 {
     enum autoscaler_section section = autoscaler_read_key(suspect->tag->key, &suspect->name);
-    return section && *suspect->name ? section : SECTION_NONE;
+    return suspect->section = section && *suspect->name ? section : SECTION_NONE;
 }
 
 static void check_nodegroup_tag(struct suspect *suspect)
@@ -208,19 +222,21 @@ static void check_nodegroup_tag(struct suspect *suspect)
     const char *copy = tagset_value(suspect->input->tags, suspect->tag->key);
     if (section == SECTION_RESOURCE && !str_eq(copy, suspect->tag->value))
         check_resource(suspect);
-    if (copy)
+    if (copy || names_startup_taint(suspect))
         return;
 
     const char *fix = "Put the tag on the Auto Scaling group, or enable ekstagd's source \"tags\".";
     if (section == SECTION_NONE)
         check_unread_key(suspect);
     else if (section != SECTION_RESOURCE)
-        flaws_add(
-            suspect->flaws, FLAW_NODEGROUP_ONLY, suspect->tag,
-            xstrdup("This tag is only on the node group. The autoscaler reads it from the Auto Scaling group, and "
-                    "EKS does not copy it there."),
-            xstrdup(fix));
-    else if (audit_predates(suspect->input, 28))
+        soften(
+            suspect,
+            flaws_add(
+                suspect->flaws, FLAW_NODEGROUP_ONLY, suspect->tag,
+                xstrdup("This tag is only on the node group. The autoscaler reads it from the Auto Scaling group, and "
+                        "EKS does not copy it there."),
+                xstrdup(fix)));
+    else if (audit_predates(suspect->input, RESOURCES_SINCE))
         flaws_add(suspect->flaws, FLAW_OLD_AUTOSCALER, suspect->tag,
                   xstrdup("This tag is only on the node group, where the autoscaler does not read it before releases "
                           "1.26.5, 1.27.4 and 1.28."),

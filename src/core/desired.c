@@ -1,6 +1,9 @@
 #include "ekstagd/core/desired.h"
 
 #include "ekstagd/base/text.h"
+#include "ekstagd/core/autoscaler.h"
+#include "ekstagd/core/startup_taint.h"
+#include "ekstagd/core/userdata/kubelet.h"
 
 #include <string.h>
 
@@ -12,10 +15,12 @@ static const struct {
     [SKIP_SHADOWED] = {"shadowed", "an earlier source gives this key another value"},
     [SKIP_NO_ROOM] = {"no_room", "the limit of 50 tags is reached"},
     [SKIP_INVALID] = {"invalid", "too long (key 128, value 256), a control character, or an unknown taint effect"},
-    [SKIP_UNSAFE] = {"unsafe", "it would mislead cluster-autoscaler, or make launches fail"},
+    [SKIP_UNSAFE] = {"unsafe",
+                     "it would mislead cluster-autoscaler or make launches fail, or the kubelet exits on this label"},
     [SKIP_REFUSED] = {"refused", "AWS refused it"},
     [SKIP_CONTESTED] = {"contested", "something else keeps changing it back"},
     [SKIP_PAUSED] = {"paused", "the group is tagged " PAUSE_KEY "=true"},
+    [SKIP_STARTUP] = {"startup", "the taint goes once a node is ready, and its tag would stop the group from growing"},
 };
 
 const char *skip_reason_name(enum skip_reason reason)
@@ -56,6 +61,18 @@ static struct desired_tag copy_of(struct desired_tag tag)
     return tag;
 }
 
+/* What would make a group worse than it is without the tag. An extra tag is the operator's own word. */
+static enum skip_reason objection_to_copy(const struct builder *builder, const struct desired_tag *tag)
+{
+    const char *name;
+    enum autoscaler_section section = autoscaler_read_key(tag->key, &name);
+    if (section == SECTION_TAINT && tag->source != SOURCE_EXTRA_TAGS &&
+        taint_is_startup(name, builder->policy->startup_taints))
+        return SKIP_STARTUP;
+    return section == SECTION_LABEL && tag->source == SOURCE_HINTS && kubelet_refuses_label(name) ? SKIP_UNSAFE
+                                                                                                  : SKIP_NONE;
+}
+
 static enum skip_reason objection(const struct builder *builder, const struct desired_tag *tag)
 {
     if (key_is_protected(builder->protection, tag->key) ||
@@ -66,7 +83,7 @@ static enum skip_reason objection(const struct builder *builder, const struct de
     if (key_misleads_autoscaler(tag->key) ||
         (tag->launch && builder->sources->metadata_tags && !key_suits_instance_metadata(tag->key)))
         return SKIP_UNSAFE;
-    return SKIP_NONE;
+    return objection_to_copy(builder, tag);
 }
 
 static void offer(const struct builder *builder, struct desired_tag tag)

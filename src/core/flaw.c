@@ -1,27 +1,55 @@
 #include "ekstagd/core/flaw.h"
 
-#include <string.h>
+#include "ekstagd/base/text.h"
 
 const char *flaw_reason_name(enum flaw_reason reason)
 {
     static const char *const names[FLAW_REASON_COUNT] = {
-        [FLAW_TAINT_DROPPED] = "taint_dropped",   [FLAW_TAINT_INERT] = "taint_inert",
-        [FLAW_NEAR_MISS] = "near_miss",           [FLAW_BAD_QUANTITY] = "bad_quantity",
-        [FLAW_BAD_OPTION] = "bad_option",         [FLAW_LABEL_MISMATCH] = "label_mismatch",
-        [FLAW_TAINT_MISMATCH] = "taint_mismatch", [FLAW_TAINT_STALE] = "taint_stale",
-        [FLAW_TAINT_UNTAGGED] = "taint_untagged", [FLAW_WINDOWS_OS] = "windows_os",
-        [FLAW_NODEGROUP_ONLY] = "nodegroup_only", [FLAW_USER_DATA_ONLY] = "user_data_only",
+        [FLAW_TAINT_DROPPED] = "taint_dropped",
+        [FLAW_TAINT_INERT] = "taint_inert",
+        [FLAW_NEAR_MISS] = "near_miss",
+        [FLAW_BAD_QUANTITY] = "bad_quantity",
+        [FLAW_BAD_OPTION] = "bad_option",
+        [FLAW_LABEL_MISMATCH] = "label_mismatch",
+        [FLAW_TAINT_MISMATCH] = "taint_mismatch",
+        [FLAW_TAINT_STALE] = "taint_stale",
+        [FLAW_TAINT_UNTAGGED] = "taint_untagged",
+        [FLAW_WINDOWS_OS] = "windows_os",
+        [FLAW_NODEGROUP_ONLY] = "nodegroup_only",
+        [FLAW_USER_DATA_ONLY] = "user_data_only",
         [FLAW_OLD_AUTOSCALER] = "old_autoscaler",
+        [FLAW_STARTUP_TAINT] = "startup_taint",
+        [FLAW_WINDOWS_ADDRESS] = "windows_address",
+        [FLAW_TAINT_EFFECTS] = "taint_effects",
+        [FLAW_LABEL_REFUSED] = "label_refused",
+        [NOTE_USER_DATA_UNREAD] = "user_data_unread",
+        [NOTE_LABEL_UNMATCHED] = "label_unmatched",
+        [NOTE_NO_STORAGE] = "no_storage",
     };
     return names[reason];
 }
 
-void flaws_add(struct flaws *flaws, enum flaw_reason reason, const struct tag *tag, char *message, char *fix)
+bool flaw_reason_wants_tag(enum flaw_reason reason)
+{
+    return reason != FLAW_STARTUP_TAINT && reason != FLAW_LABEL_REFUSED;
+}
+
+struct flaw *flaws_add(struct flaws *flaws, enum flaw_reason reason, const struct tag *tag, char *message, char *fix)
 {
     size_t index = flaws->len;
-    while (index > 0 && strcmp(flaws->items[index - 1].key, tag->key) > 0)
+    while (index > 0 && str_order(flaws->items[index - 1].key, tag->key) > 0)
         index--;
-    *VEC_INSERT(flaws, index) = (struct flaw){reason, xstrdup(tag->key), xstrdup(tag->value), message, fix};
+    struct flaw *flaw = VEC_INSERT(flaws, index);
+    *flaw = (struct flaw){reason, xstrdup(tag->key), xstrdup(tag->value), message, fix, false};
+    return flaw;
+}
+
+bool flaws_have_key(const struct flaws *flaws, const char *key)
+{
+    VEC_EACH (flaw, flaws)
+        if (str_eq(flaw->key, key))
+            return true;
+    return false;
 }
 
 void flaws_done(struct flaws *flaws)

@@ -1,12 +1,11 @@
 #include "ekstagd/core/hints.h"
 
 #include "ekstagd/base/text.h"
+#include "ekstagd/core/autoscaler.h"
 #include "ekstagd/core/image.h"
-#include "ekstagd/core/policy.h"
 
 #define LABEL NODE_TEMPLATE_PREFIX "label/"
 #define TAINT NODE_TEMPLATE_PREFIX "taint/"
-#define STORAGE_KEY NODE_TEMPLATE_PREFIX "resources/ephemeral-storage"
 #define NO_STORAGE "no ephemeral-storage hint: "
 
 /*

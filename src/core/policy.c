@@ -47,6 +47,8 @@ static void policy_layer_done(struct policy_layer *layer)
     for (enum source source = 0; source < SOURCE_COUNT; source++)
         source_layer_done(&layer->sources[source]);
     policy_layer_clear_extra_tags(layer);
+    strvec_done(&layer->startup_taints);
+    free(layer->startup_taints_origin);
     free(layer->running_origin);
     free(layer->on_conflict_origin);
     free(layer->policy_origin);
@@ -103,6 +105,8 @@ static void apply_layer(struct policy *policy, const struct policy_layer *layer)
         apply_source(&policy->sources[source], &layer->sources[source]);
     VEC_EACH (tag, &layer->extra_tags)
         apply_extra_tag(policy, tag);
+    if (layer->startup_taints_origin)
+        policy->startup_taints = &layer->startup_taints;
     if (layer->running_origin)
         policy->running = layer->running;
     if (layer->on_conflict_origin) {

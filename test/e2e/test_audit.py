@@ -7,6 +7,9 @@ from standin import ACCOUNT, REGION, faults
 
 PREFIX = LABEL.removesuffix("label/")
 STORAGE = PREFIX + "resources/ephemeral-storage"
+ADDRESS = PREFIX + "resources/vpc.amazonaws.com/PrivateIPv4Address"
+OS = LABEL + "kubernetes.io/os"
+CILIUM = "node.cilium.io/agent-not-ready"
 UNNEEDED = PREFIX + "autoscaling-options/scaledownunneededtime"
 GPU = {"taints": ["gpu=true:NO_SCHEDULE"]}
 WINDOWS = {"amiType": "WINDOWS_CORE_2022_x86_64"}
@@ -27,7 +30,11 @@ CASES = {
     "taint": (GPU, {TAINT + "gpu": "true:NoExecute"}, "taint_mismatch", TAINT + "gpu", '"true:NoSchedule"'),
     "stale": ({}, {TAINT + "old": "x:NoSchedule"}, "taint_stale", TAINT + "old", "Delete"),
     "valueless": ({"taints": ["spot:NO_EXECUTE"]}, {}, "taint_untagged", TAINT + "spot", '":NoExecute"'),
-    "windows": (WINDOWS, {}, "windows_os", LABEL + "kubernetes.io/os", '"windows"'),
+    "windows": (WINDOWS, {ADDRESS: "9"}, "windows_os", OS, '"windows"'),
+    "address": (WINDOWS, {OS: "windows"}, "windows_address", ADDRESS, '"hints"'),
+    "startup": ({"taints": [CILIUM + "=true:NO_EXECUTE"]}, {}, "startup_taint", TAINT + CILIUM, "--startup-taint"),
+    "effects": ({"taints": ["a:NO_SCHEDULE", "a:NO_EXECUTE"]}, {TAINT + "a": ":NoExecute"}, "taint_effects",
+                TAINT + "a", "a key of its own"),
     "misplaced": ({"tags": {LABEL + "env": "test"}}, {}, "nodegroup_only", LABEL + "env", 'source "tags"'),
 }
 
@@ -49,13 +56,15 @@ def test_each_kind_of_finding(aws, ekstagd):
     for finding in report["findings"]:
         assert CASES[finding["group"]][-1] in finding["fix"] and finding["message"].endswith(".")
         assert finding.items() >= {"account": ACCOUNT, "region": REGION, "cluster": "prod", "kind": "managed"}.items()
+        latent = finding["group"] in {"no-effect", "eks-spelling", "stray-text", "plural", "label"}
+        assert finding["severity"] == ("latent" if latent else "blocks")
 
 
 def test_correct_groups_have_no_finding_and_nothing_is_logged(aws, ekstagd):
     aws.add_nodegroup("prod", "plain", labels={"env": "test"}, tags={STORAGE: "18Gi"}, **GPU)
     aws.add_nodegroup("prod", "tagged", labels={"env": "test"}, taints=["spot:NO_SCHEDULE"], **WINDOWS).asg.set_tags({
         LABEL + "env": "test", LABEL + "from-a-daemonset": "1", LABEL + "kubernetes.io/os": "windows",
-        TAINT + "spot": ":NoSchedule", STORAGE: "1Gi", UNNEEDED: "1h30m"})
+        TAINT + "spot": ":NoSchedule", STORAGE: "1Gi", ADDRESS: "9", UNNEEDED: "1h30m"})
     aws.add_nodegroup("prod", "paused").asg.set_tags({**marked({"team": "data"}), "ekstagd:pause": "true"})
     aws.add_nodegroup("prod", "pending", asg_count=0, **WINDOWS)
     aws.add_nodegroup("prod", "leaving", status="DELETING", **WINDOWS)
@@ -86,6 +95,44 @@ def test_user_data_is_a_source(aws, ekstagd):
             ("stale", "taint_stale", TAINT + "old")]}
 
 
+UNREAD = {
+    "here-document": "#!/bin/bash\ncat >/etc/kubelet.env <<E\nARGS=--register-with-taints=old:NoSchedule\nE\n",
+    "write-files": "#cloud-config\nwrite_files:\n- {path: /etc/eksctl/kubelet.env, content: NODE_TAINTS=old:NoSchedule}",
+    "sed": "#!/bin/bash\nsed -i 's/$/ --node-labels=pool=etl/' /etc/eks/bootstrap.sh\n",
+    "jinja": "## template: jinja\n#!/bin/bash\n{{ v1.join }}\n",
+    "join": "#!/bin/bash\n/opt/join\n",
+}
+
+
+@pytest.mark.parametrize("ami_type", ["CUSTOM", "AL2_x86_64"])
+def test_user_data_that_is_not_followed_is_a_note_and_no_taint_tag_is_condemned(aws, ekstagd, ami_type):
+    for name, user_data in {**UNREAD, "plain": BOOTSTRAP.format("--v=2")}.items():
+        group = aws.add_nodegroup("prod", name, amiType=ami_type)
+        group.use_template(aws.region().add_launch_template(name, user_data=user_data))
+        group.asg.set_tags({STORAGE: "1Gi", **({TAINT + "old": ":NoSchedule"} if name in UNREAD else {})})
+    report = audit(ekstagd, "--detailed-exitcode")
+    assert report["findings"] == []
+    assert sorted((note["group"], note["reason"]) for note in report["notes"]) == [
+        (name, "user_data_unread") for name in sorted(UNREAD)]
+
+
+def test_notes_deny_an_all_clear_and_leave_the_exit_status_alone(aws, ekstagd):
+    aws.add_nodegroup("prod", "web", tags={STORAGE: "1Gi"})
+    clear = ekstagd.run("audit", "--cluster", "prod").stdout
+    assert clear.startswith("No findings in 1 group, for ") and clear.count("\n") == 1
+
+    aws.add_nodegroup("prod", "bare")
+    aws.add_nodegroup("prod", "gpu").asg.set_tags({LABEL + "gpu": "a\nb"})
+    notes = audit(ekstagd, "--detailed-exitcode")["notes"]
+    assert {(note["group"], note["reason"], note["key"], note.get("old")) for note in notes} == {
+        ("bare", "no_storage", STORAGE, None), ("gpu", "no_storage", STORAGE, None),
+        ("gpu", "label_unmatched", LABEL + "gpu", "a\nb")}
+    assert all(note["message"] and note["fix"] and "severity" not in note for note in notes)
+    text = ekstagd.run("audit", "--cluster", "prod", "--detailed-exitcode").stdout
+    assert text.startswith("No findings in 3 groups, but 3 notes") and text.count("Note: no_storage") == 1
+    assert f"    prod/gpu ({LABEL}gpu=a\\nb)\n" in text and text.endswith("    prod/bare\n    prod/gpu\n")
+
+
 def test_an_extra_tag_of_the_configuration_is_a_source(aws, ekstagd):
     tags = {TAINT + "by-a-controller": ":NoSchedule"}
     aws.add_nodegroup("prod", "web").asg.set_tags(tags)
@@ -110,11 +157,11 @@ def test_an_older_autoscaler_needs_more(aws, ekstagd, version, lacking):
 
 
 def test_what_the_fixes_advise_leaves_no_finding(aws, ekstagd):
-    group = aws.add_nodegroup("prod", "web", labels={"env": "test"}, tags={UNNEEDED: "5m"},
-                              taints=["a:NO_SCHEDULE", "a=b:NO_EXECUTE", "c:NO_SCHEDULE"], **WINDOWS)
+    group = aws.add_nodegroup("prod", "web", labels={"env": "test"}, tags={UNNEEDED: "5m", ADDRESS: "9"},
+                              taints=["a:PREFER_NO_SCHEDULE", "a=b:NO_EXECUTE", "c:NO_SCHEDULE"], **WINDOWS)
     aws.region().add_self_managed("prod", "workers").use_template(aws.region().add_launch_template("t", user_data=ETL))
     group.asg.set_tags({TAINT + "c": "NoSchedule"})
-    assert len(audit(ekstagd, "--autoscaler-version", "1.23")["findings"]) == 9
+    assert len(audit(ekstagd, "--autoscaler-version", "1.23")["findings"]) == 10
     ekstagd.apply("--propagate", "labels,taints,tags,hints", defaults={"on_conflict": "overwrite"},
                   groups=[{"match": {"kind": "self-managed"}}])
     assert audit(ekstagd, "--autoscaler-version", "1.23")["findings"] == []

@@ -10,6 +10,8 @@
 #define P NODE_TEMPLATE_PREFIX
 #define OS P "label/kubernetes.io/os"
 #define STORAGE P "resources/ephemeral-storage"
+#define ADDRESS P "resources/vpc.amazonaws.com/PrivateIPv4Address"
+#define CILIUM "node.cilium.io/agent-not-ready"
 #define OPTION P "autoscaling-options/"
 
 struct scene {
@@ -18,7 +20,7 @@ struct scene {
     struct userdata userdata;
     struct policy policy;
     struct audit_input input;
-    struct flaws flaws;
+    struct audit_result result;
 };
 
 static int set_up(void **state)
@@ -35,7 +37,7 @@ static int tear_down(void **state)
     nodegroup_done(&scene->nodegroup);
     userdata_done(&scene->userdata);
     policy_done(&scene->policy);
-    flaws_done(&scene->flaws);
+    audit_result_done(&scene->result);
     free(scene);
     return 0;
 }
@@ -45,20 +47,30 @@ static void put(struct tagset *tags, const char *key, const char *value)
     tagset_put(tags, key, value, false);
 }
 
-/* `expected` has the reasons, in the order of their keys, each followed by a space. */
+/* `expected` has the reasons, in the order of their keys, each followed by "?" if it is latent, and a space. */
+static void expect_in(struct scene *scene, const struct flaws *list, const char *expected)
+{
+    audit_result_done(&scene->result);
+    audit_judge(&scene->input, &scene->result);
+    CLEANUP(buf_done) struct buf reasons = {0};
+    VEC_EACH (flaw, list)
+        buf_printf(&reasons, "%s%s ", flaw_reason_name(flaw->reason), flaw->latent ? "?" : "");
+    assert_string_equal(buf_str(&reasons), expected);
+}
+
 static void expect(struct scene *scene, const char *expected)
 {
-    flaws_done(&scene->flaws);
-    audit_judge(&scene->input, &scene->flaws);
-    CLEANUP(buf_done) struct buf reasons = {0};
-    VEC_EACH (flaw, &scene->flaws)
-        buf_printf(&reasons, "%s ", flaw_reason_name(flaw->reason));
-    assert_string_equal(buf_str(&reasons), expected);
+    expect_in(scene, &scene->result.flaws, expected);
+}
+
+static void expect_notes(struct scene *scene, const char *expected)
+{
+    expect_in(scene, &scene->result.notes, expected);
 }
 
 static void expect_words(const struct scene *scene, const char *words)
 {
-    const struct flaw *flaw = scene->flaws.items;
+    const struct flaw *flaw = scene->result.flaws.items;
     if (!strstr(flaw->message, words) && !strstr(flaw->fix, words))
         fail_msg("\"%s\" is not in: %s %s", words, flaw->message, flaw->fix);
 }
@@ -124,7 +136,15 @@ static void a_taint_tag_is_stale_only_when_every_source_is_known(void **state)
     scene->input.userdata = &scene->userdata;
     scene->input.nodegroup = NULL;
     expect(scene, "");
-    put(&scene->userdata.kubelets[OS_UNKNOWN].labels, "alpha.eksctl.io/cluster-name", "prod");
+    scene->input.nodegroup = &scene->nodegroup;
+    scene->nodegroup.ami_type = xstrdup("CUSTOM");
+    expect(scene, "");
+    expect_with(scene, P "taint/b", "x:NO_SCHEDULE", "taint_dropped ", NULL);
+    assert_string_equal(scene->result.flaws.items->fix, "Set the value to \"x:NoSchedule\".");
+
+    scene->userdata.kubelets[OS_UNKNOWN].started = true;
+    expect(scene, "taint_stale ");
+    scene->input.nodegroup = NULL;
     expect(scene, "taint_stale ");
 }
 
@@ -151,7 +171,7 @@ static void only_a_lasting_taint_that_repels_needs_a_tag(void **state)
     taints_add(taints, "valued", "", EFFECT_NO_SCHEDULE);
     expect(scene, "");
 
-    taints_add(taints, "a", NULL, EFFECT_NO_SCHEDULE);
+    taints_add(taints, "a", NULL, EFFECT_PREFER_NO_SCHEDULE);
     taints_add(taints, "a", NULL, EFFECT_NO_EXECUTE);
     expect(scene, "taint_untagged ");
     expect_words(scene, "\":NoExecute\", or enable ekstagd's source \"taints\".");
@@ -167,9 +187,9 @@ static void a_label_tag_must_agree_with_the_nodes(void **state)
     scene->nodegroup.ami_type = xstrdup("AL2023_x86_64_STANDARD");
     expect_with(scene, P "label/env", "test", "", NULL);
     expect_with(scene, P "label/unknown", "1", "", NULL);
-    expect_with(scene, P "label/env", "live", "label_mismatch ", "env=test");
-    expect_with(scene, P "label/eks.amazonaws.com/capacityType", "ON_DEMAND", "label_mismatch ", "\"SPOT\"");
-    expect_with(scene, P "label/eks.amazonaws.com/nodegroup", "old", "label_mismatch ", "\"web\"");
+    expect_with(scene, P "label/env", "live", "label_mismatch? ", "env=test");
+    expect_with(scene, P "label/eks.amazonaws.com/capacityType", "ON_DEMAND", "label_mismatch? ", "\"SPOT\"");
+    expect_with(scene, P "label/eks.amazonaws.com/nodegroup", "old", "label_mismatch? ", "\"web\"");
     expect_with(scene, OS, "windows", "label_mismatch ", "\"linux\"");
 
     expect_with(scene, P "label/nodegroup-name", "other", "", NULL);
@@ -182,6 +202,7 @@ static void windows_needs_its_label(void **state)
 {
     struct scene *scene = *state;
     scene->nodegroup.ami_type = xstrdup("CUSTOM");
+    put(&scene->tags, ADDRESS, "9");
     expect_with(scene, OS, "windows", "", NULL);
     scene->userdata.family = OS_WINDOWS;
     expect(scene, "windows_os ");
@@ -279,6 +300,131 @@ static void each_older_release_lacks_more(void **state)
     }
 }
 
+static void a_startup_taint_is_named_where_it_reaches_the_autoscaler(void **state)
+{
+    struct scene *scene = *state;
+    expect_with(scene, P "taint/" CILIUM, ":NoExecute", "startup_taint ", "\"--startup-taint=" CILIUM "\". Or delete");
+    expect_with(scene, P "taint/" CILIUM, ":PreferNoSchedule", "", NULL);
+    expect_with(scene, P "taint/startup-taint.cluster-autoscaler.kubernetes.io/a", ":NoSchedule", "", NULL);
+    scene->userdata.incomplete = true;
+    expect_with(scene, P "taint/" CILIUM, ":NoExecute", "startup_taint ", "from this tag");
+    assert_null(strstr(scene->result.flaws.items->fix, "delete"));
+
+    taints_add(&scene->nodegroup.taints, CILIUM, "true", EFFECT_NO_EXECUTE);
+    taints_add(&scene->nodegroup.taints, CILIUM, "true", EFFECT_NO_SCHEDULE);
+    expect(scene, "startup_taint ");
+    expect_with(scene, P "taint/" CILIUM, "true:NoExecute", "startup_taint ", "No tag can mend this");
+    scene->input.autoscaler_minor = 30;
+    expect(scene, "");
+    scene->input = (struct audit_input){.tags = &scene->tags, .policy = &scene->policy, .autoscaler_minor = 28};
+    expect_with(scene, P "taint/" CILIUM, "true:NoExecute", "startup_taint ", "--ignore-taint");
+}
+
+static void no_fix_brings_a_startup_taint_to_the_autoscaler(void **state)
+{
+    struct scene *scene = *state;
+    CLEANUP(strvec_done) struct strvec globs = {0};
+    strvec_add(&globs, "example.com/*");
+    taints_add(&scene->nodegroup.taints, "example.com/cold", NULL, EFFECT_NO_SCHEDULE);
+    taints_add(&scene->userdata.kubelets[OS_UNKNOWN].taints, "example.com/wet", "", EFFECT_NO_SCHEDULE);
+    put(&scene->nodegroup.tags, P "taint/example.com/dry", ":NoSchedule");
+    put(&scene->tags, P "taint/example.com/eksctl", "true");
+    put(&scene->tags, P "taints/example.com/near", ":NoSchedule");
+    expect(scene, "taint_untagged nodegroup_only taint_dropped user_data_only near_miss ");
+    scene->policy.startup_taints = &globs;
+    expect(scene, "");
+    expect_with(scene, P "taint/example.com/cold", ":NoSchedule", "startup_taint ", NULL);
+}
+
+static void windows_needs_addresses(void **state)
+{
+    struct scene *scene = *state;
+    scene->nodegroup.ami_type = xstrdup("WINDOWS_CORE_2022_x86_64");
+    put(&scene->tags, OS, "windows");
+    expect(scene, "windows_address ");
+    expect_words(scene, "ec2:DescribeInstanceTypes");
+    expect_with(scene, ADDRESS, "9", "", NULL);
+    expect_with(scene, ADDRESS, "nine", "bad_quantity ", NULL);
+    expect_with(scene, ADDRESS, "0", "windows_address ", NULL);
+    put(&scene->nodegroup.tags, ADDRESS, "9");
+    expect(scene, "");
+}
+
+static void a_key_with_two_effects_must_show_both(void **state)
+{
+    struct scene *scene = *state;
+    struct taints *of_user_data = &scene->userdata.kubelets[OS_UNKNOWN].taints;
+    taints_add(of_user_data, "a", "x", EFFECT_NO_EXECUTE);
+    taints_add(of_user_data, "a", "x", EFFECT_PREFER_NO_SCHEDULE);
+    expect_with(scene, P "taint/a", "x:NoExecute", "", NULL);
+    expect_with(scene, P "taint/a", "x:PreferNoSchedule", "taint_effects ", "and not NoExecute");
+    taints_add(of_user_data, "a", "x", EFFECT_NO_SCHEDULE);
+    expect(scene, "user_data_only ");
+    expect_with(scene, P "taint/a", "x:NoExecute", "taint_effects ", "a key of its own");
+
+    taints_add(&scene->nodegroup.taints, "a", "x", EFFECT_NO_EXECUTE);
+    expect(scene, "taint_effects ");
+    expect_words(scene, "the value \"x:NoSchedule\"");
+    expect_with(scene, P "taint/a", "x:NoSchedule", "", NULL);
+    taints_add(&scene->nodegroup.taints, "a", "x", EFFECT_NO_SCHEDULE);
+    expect_with(scene, P "taint/a", "x:NoExecute", "", NULL);
+    scene->input.autoscaler_minor = 30;
+    expect_with(scene, P "taint/a", "x:NoExecute", "taint_effects ", NULL);
+}
+
+static void a_label_that_stops_the_kubelet_is_named(void **state)
+{
+    struct scene *scene = *state;
+    put(&scene->userdata.kubelets[OS_UNKNOWN].labels, "node-role.kubernetes.io/worker", "");
+    expect(scene, "label_refused ");
+    expect_with(scene, P "label/node-role.kubernetes.io/worker", "", "label_refused ", "never join");
+}
+
+static void a_flaw_is_latent_only_while_eks_tells_the_truth(void **state)
+{
+    struct scene *scene = *state;
+    put(&scene->nodegroup.labels, "env", "test");
+    taints_add(&scene->nodegroup.taints, "a", "x", EFFECT_NO_SCHEDULE);
+    expect_with(scene, P "taint/a", "x", "taint_dropped? ", NULL);
+    expect_with(scene, P "taint/a", "x:NoSchedule ", "taint_inert? ", NULL);
+    expect_with(scene, P "taints/a", "x:NoSchedule", "near_miss? ", NULL);
+    expect_with(scene, P "taint/a", "y:NoSchedule", "taint_mismatch ", NULL);
+    expect_with(scene, P "taint/b", "x", "taint_dropped ", NULL);
+    expect_with(scene, P "env", "test", "near_miss? ", NULL);
+    put(&scene->nodegroup.tags, P "label/env", "test");
+    expect(scene, "nodegroup_only? ");
+    put(&scene->tags, P "label/env", "old");
+    put(&scene->nodegroup.tags, STORAGE, "20Gi");
+    expect_with(scene, STORAGE, "20GB", "label_mismatch? bad_quantity? ", NULL);
+
+    put(&scene->tags, P "taint/a", "x");
+    scene->input.autoscaler_minor = 30;
+    expect(scene, "label_mismatch? taint_dropped ");
+    scene->input.autoscaler_minor = 23;
+    expect_with(scene, STORAGE, "20GB", "old_autoscaler label_mismatch bad_quantity taint_dropped ", NULL);
+}
+
+static void what_was_not_seen_is_noted(void **state)
+{
+    struct scene *scene = *state;
+    expect_notes(scene, "no_storage ");
+    put(&scene->nodegroup.tags, STORAGE, "20Gi");
+    put(&scene->nodegroup.labels, "env", "test");
+    put(&scene->tags, P "label/env", "test");
+    expect_notes(scene, "");
+
+    char key[] = P "label/gpu";
+    put(&scene->tags, key, "1");
+    expect_notes(scene, "label_unmatched ");
+    *VEC_PUSH(&scene->policy.extra_tags) = &(struct extra_tag){.key = key};
+    expect_notes(scene, "");
+    scene->userdata.incomplete = true;
+    expect_notes(scene, "user_data_unread ");
+    scene->input.userdata = NULL;
+    expect_notes(scene, "user_data_unread ");
+    assert_int_equal(scene->result.flaws.len, 0);
+}
+
 #define SCENE(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 int main(void)
@@ -296,6 +442,13 @@ int main(void)
         SCENE(options_are_checked_by_name_value_and_release),
         SCENE(of_the_node_groups_tags_only_resources_are_read),
         SCENE(each_older_release_lacks_more),
+        SCENE(a_startup_taint_is_named_where_it_reaches_the_autoscaler),
+        SCENE(no_fix_brings_a_startup_taint_to_the_autoscaler),
+        SCENE(windows_needs_addresses),
+        SCENE(a_key_with_two_effects_must_show_both),
+        SCENE(a_label_that_stops_the_kubelet_is_named),
+        SCENE(a_flaw_is_latent_only_while_eks_tells_the_truth),
+        SCENE(what_was_not_seen_is_noted),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

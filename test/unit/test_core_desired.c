@@ -220,7 +220,8 @@ static void reasons_have_their_public_spelling_and_a_meaning(UNUSED void **state
         tag_to_text(&names, skip_reason_name(reason), NULL, false);
         assert_true(strlen(skip_reason_meaning(reason)) > 0);
     }
-    assert_string_equal(names.data, "protected conflict shadowed no_room invalid unsafe refused contested paused");
+    assert_string_equal(names.data,
+                        "protected conflict shadowed no_room invalid unsafe refused contested paused startup");
 }
 
 int main(void)

@@ -6,12 +6,12 @@
 
 struct audited_asg {
     struct finding place; /* borrows from the fleet */
-    struct flaws flaws;
+    struct audit_result result;
 };
 
 struct audit_report {
     struct report pass;           /* for its errors */
-    VEC(struct audited_asg) asgs; /* those with flaws */
+    VEC(struct audited_asg) asgs; /* those with flaws or notes */
     size_t groups, flawed_groups;
     unsigned autoscaler_minor;
 };

@@ -3,6 +3,12 @@
 
 #include "ekstagd/base/buf.h"
 #include "ekstagd/core/nodegroup.h"
+#include "ekstagd/core/policy.h"
+
+#define STORAGE_RESOURCE "ephemeral-storage"
+#define ADDRESS_RESOURCE "vpc.amazonaws.com/PrivateIPv4Address" /* EKS adds a request for one to each Windows pod */
+#define STORAGE_KEY NODE_TEMPLATE_PREFIX "resources/" STORAGE_RESOURCE
+#define ADDRESS_KEY NODE_TEMPLATE_PREFIX "resources/" ADDRESS_RESOURCE
 
 enum autoscaler_section {
     SECTION_NONE, /* it does not read this key */

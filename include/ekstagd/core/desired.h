@@ -15,6 +15,7 @@ enum skip_reason {
     SKIP_REFUSED,
     SKIP_CONTESTED,
     SKIP_PAUSED,
+    SKIP_STARTUP,
     SKIP_REASON_COUNT,
 };
 

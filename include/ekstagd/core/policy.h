@@ -45,6 +45,8 @@ struct policy_layer {
     unsigned running;
     enum on_conflict on_conflict;
     bool upsert_only;
+    struct strvec startup_taints; /* globs */
+    char *startup_taints_origin;
     char *running_origin, *on_conflict_origin, *policy_origin;
 };
 
@@ -70,6 +72,7 @@ struct policy {
     unsigned running;
     enum on_conflict on_conflict;
     bool upsert_only;
+    const struct strvec *startup_taints; /* besides the well-known ones; may be NULL */
     const char *on_conflict_origin, *policy_origin;
 };
 
