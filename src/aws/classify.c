@@ -149,7 +149,9 @@ static void describe(const struct aws_operation *operation, const struct complai
     size_t length = kind == ERROR_CREDENTIALS ? strcspn(message, "\n") : strlen(message);
     error_set_coded(error, kind, complaint->code, "%s: %s%s%.*s", operation->action, complaint->code,
                     length ? ": " : "", length < QUOTE_LIMIT ? (int)length : QUOTE_LIMIT, message);
-    if (kind == ERROR_DENIED)
+    if (kind == ERROR_DENIED && operation->denial_advice)
+        error_set_coded(error, kind, complaint->code, "%s (%s)", error->message, operation->denial_advice);
+    else if (kind == ERROR_DENIED && !strstr(message, "service control policy"))
         error_set_coded(error, kind, complaint->code, "%s (grant %s:%s)", error->message,
                         aws_service_name(operation->service),
                         operation->permission ? operation->permission : operation->action);

@@ -116,6 +116,8 @@ const struct aws_operation sts_get_caller_identity = {
 const struct aws_operation sts_assume_role = {
     .service = SERVICE_STS,
     .action = "AssumeRole",
+    .denial_advice = "the role must exist, and both its trust policy and the caller's policy must allow "
+                     "sts:AssumeRole, and under EKS Pod Identity sts:TagSession",
     .build = build_assume_role,
     .parse = parse_assume_role,
     .result_size = sizeof(struct credentials),
@@ -125,6 +127,7 @@ const struct aws_operation sts_assume_role = {
 const struct aws_operation sts_assume_role_with_web_identity = {
     .service = SERVICE_STS,
     .action = "AssumeRoleWithWebIdentity",
+    .denial_advice = "the role's trust policy must allow sts:AssumeRoleWithWebIdentity for this service account",
     .build = build_web_identity,
     .parse = parse_web_identity,
     .result_size = sizeof(struct credentials),

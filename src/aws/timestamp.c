@@ -9,11 +9,20 @@
 
 #define END_OF_YEAR_9999 253402300799.0
 
-void timestamp_format_amz(char out[AMZ_DATE_SIZE], double time)
+static struct tm *split(double time, struct tm *fields)
 {
     time_t seconds = (time_t)fmin(fmax(time, 0), END_OF_YEAR_9999);
-    struct tm fields;
-    strftime(out, AMZ_DATE_SIZE, "%Y%m%dT%H%M%SZ", gmtime_r(&seconds, &fields));
+    return gmtime_r(&seconds, fields);
+}
+
+void timestamp_format_amz(char out[AMZ_DATE_SIZE], double time)
+{
+    strftime(out, AMZ_DATE_SIZE, "%Y%m%dT%H%M%SZ", split(time, &(struct tm){0}));
+}
+
+void timestamp_format_iso(char out[ISO_DATE_SIZE], double time)
+{
+    strftime(out, ISO_DATE_SIZE, "%Y-%m-%dT%H:%M:%SZ", split(time, &(struct tm){0}));
 }
 
 /* Gives the rest of the text, or NULL. */

@@ -142,7 +142,7 @@ def test_a_role_from_a_credential_source(aws, ekstagd, name):
     (ROLE + "credential_source = Environment\n", "set both AWS_ACCESS_KEY_ID"),
     (ROLE + "credential_source = Pod\n", "must be Environment, EcsContainer or Ec2InstanceMetadata"),
     ("source_profile = a\n", "source_profile of profile default needs role_arn"),
-    ("sso_session = corp\n", "credential_process = aws configure export-credentials --profile default"),
+    ("login_session = me\n", "credential_process = aws configure export-credentials --profile default"),
     (ROLE + "source_profile = a\nmfa_serial = 1\n", "credential_process = aws configure export-credentials"),
     ("credential_process = /absent/helper\n", "cannot run /absent/helper: No such file"),
     ("credential_process = false\n", "credential_process false: it exited with status 1"),
@@ -187,8 +187,8 @@ def test_a_broken_variable_is_an_error(aws, ekstagd, env, status, message):
 
 
 @pytest.mark.parametrize("set_up, message", [
-    (credentials.irsa, "(grant sts:AssumeRoleWithWebIdentity)"),
-    (credentials.role_from_profile, "(grant sts:AssumeRole)"),
+    (credentials.irsa, "trust policy must allow sts:AssumeRoleWithWebIdentity"),
+    (credentials.role_from_profile, "sts:AssumeRole, and under EKS Pod Identity sts:TagSession)"),
     (credentials.pod_identity, "no credentials from the container endpoint: GetCredentials: HTTP status 403"),
 ])
 def test_a_source_that_says_no_is_an_error(aws, ekstagd, set_up, message):

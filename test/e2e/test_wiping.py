@@ -35,7 +35,7 @@ def heap_of(pid):
 
 
 @pytest.mark.parametrize("set_up, tls", [(credentials.irsa, True), (credentials.process, False),
-                                         (credentials.instance, False)])
+                                         (credentials.instance, False), (credentials.sso, False)])
 def test_a_replaced_secret_is_wiped(ekstagd, tmp_path, set_up, tls):
     with StandIn(certificate=make_certificate(tmp_path) if tls else None) as aws:
         group = aws.add_nodegroup("prod", "web", labels={"env": "test"})

@@ -1,7 +1,10 @@
-/* The input is the JSON of a credential endpoint or process; its first line is also read as a timestamp. */
+/* The input is the JSON of a credential endpoint, of a process or of SSO; its first line is also read as a timestamp.
+ */
 #include "checks.h"
 
+#include "ekstagd/aws/sso.h"
 #include "ekstagd/aws/timestamp.h"
+#include "ekstagd/base/text.h"
 
 #include <string.h>
 #include <time.h>
@@ -16,6 +19,30 @@ static void try_credentials(parse_fn *parse, const char *text, size_t length)
         check_fit_to_sign(&credentials);
     else
         CHECK(error.message[0] && !credentials.access_key && !credentials.secret_key && !credentials.token);
+}
+
+static void check_refresh(const void *result)
+{
+    const struct sso_refresh *refresh = result;
+    CHECK(is_header_value(refresh->access_token) && refresh->lifetime > 0);
+}
+
+/* A refresh changes the access token and its expiry, and here nothing else. */
+static void try_login(const char *text, size_t length)
+{
+    CLEANUP(sso_login_done) struct sso_login old = {0}, new = {0};
+    CLEANUP(buf_done) struct buf file = {0}, renewed = {0};
+    struct error error = {0};
+    if (!sso_login_parse(&old, text, length, &error)) {
+        CHECK(error.message[0]);
+        return;
+    }
+    CHECK(is_header_value(old.access_token));
+    buf_append(&file, text, length);
+    sso_login_renew(&renewed, &file, &(struct sso_refresh){.access_token = "new", .lifetime = 60}, 1000);
+    CHECK(sso_login_parse(&new, renewed.data, renewed.len, &error));
+    CHECK(str_eq(new.access_token, "new") && new.expiry == 1060 && str_eq(new.refresh_token, old.refresh_token));
+    CHECK(str_eq(new.client_secret, old.client_secret) && new.registration_expiry == old.registration_expiry);
 }
 
 /* A time that was understood means the same in each of the three spellings. */
@@ -40,6 +67,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     try_credentials(credentials_parse_endpoint, (const char *)data, size);
     try_credentials(credentials_parse_process, (const char *)data, size);
+    try_login((const char *)data, size);
+    try_reply(&sso_create_token, NULL, (const char *)data, size, check_refresh);
+    try_reply(&sso_get_role_credentials, NULL, (const char *)data, size, check_fit_to_sign);
 
     AUTO_FREE char *text = xstrndup((const char *)data, size);
     const char *line = take_line(&(char *){text});

@@ -1,9 +1,16 @@
 """Each source of temporary credentials, set up against the stand-in for a Program that has no keys."""
 
+import hashlib
+import json
 import secrets
 import sys
 from dataclasses import dataclass
 
+from standin import ACCOUNT
+from standin.services.sso import ROLE_NAME, START_URL
+
+SSO_SESSION = f"[sso-session corp]\nsso_start_url = {START_URL}\nsso_region = us-east-2\n"
+SSO_ROLE = f"sso_account_id = {ACCOUNT}\nsso_role_name = {ROLE_NAME}\n"
 HELPER = """\
 import json, sys, urllib.request
 reply = json.load(urllib.request.urlopen(sys.argv[1]))
@@ -103,4 +110,22 @@ def instance(aws, program):
     return Source(metadata, "GetRoleCredentials")
 
 
-SOURCES = [irsa, web_identity_profile, role_from_profile, process, ecs, pod_identity, instance]
+def save_login(program, login, key="corp", home=None):
+    """Cache a login where the AWS CLI does, and return the path."""
+    cache = (home or program.directory) / ".aws/sso/cache"
+    cache.mkdir(parents=True, exist_ok=True)
+    return program.write("login", json.dumps(login)).replace(cache / f"{hashlib.sha1(key.encode()).hexdigest()}.json")
+
+
+def sso(aws, program):
+    def rotate():
+        login = aws.services["sso-oidc"].log_in()
+        save_login(program, login)
+        return login["accessToken"]
+
+    write_profiles(program, f"[default]\nsso_session = corp\n{SSO_ROLE}{SSO_SESSION}")
+    rotate()
+    return Source(aws.services["sso"], "GetRoleCredentials", rotate)
+
+
+SOURCES = [irsa, web_identity_profile, role_from_profile, process, ecs, pod_identity, instance, sso]

@@ -28,7 +28,8 @@ struct aws_page {
 struct aws_operation {
     enum aws_service service;
     const char *action;
-    const char *permission; /* the action's name in IAM, if that is another */
+    const char *denial_advice; /* NULL if it is enough to grant the action */
+    const char *permission;    /* the action's name in IAM, if that is another */
     bool is_write;
 
     /* `token` is NULL for the first page. */

@@ -6,8 +6,10 @@
 #include <stdbool.h>
 
 #define AMZ_DATE_SIZE sizeof "20150830T123600Z"
+#define ISO_DATE_SIZE sizeof "2015-08-30T12:36:00Z"
 
 void timestamp_format_amz(char out[AMZ_DATE_SIZE], double time);
+void timestamp_format_iso(char out[ISO_DATE_SIZE], double time);
 
 /* "2015-08-30T12:36:00Z". The T may be a space, a fraction is dropped, and the Z may be "UTC", an offset or absent. */
 MUST_USE bool timestamp_parse_iso(const char *text, double *time);

@@ -2,6 +2,7 @@
 #include "ekstagd/aws/credentials/sources.h"
 #include "ekstagd/aws/profile_files.h"
 
+#include <string.h>
 #include <strings.h>
 
 #define DEPTH_LIMIT 8
@@ -81,6 +82,45 @@ static bool resolve_role(struct provider **provider, const struct profile *profi
     return true;
 }
 
+/* A setting may be in the profile, in its session, or the same in both. */
+static bool read_sso_setting(const struct profile *profile, const char *key, const char **value, struct error *error)
+{
+    const char *session = get(profile, "sso_session");
+    const struct profile_entry *shared = session ? profiles_find(profile->profiles, "sso-session", session, key) : NULL;
+    *value = get(profile, key);
+    if (shared && *value && strcmp(*value, shared->value) != 0)
+        return error_set(error, "%s differs between profile %s and [sso-session %s]", key, profile->name, session);
+    if (shared && shared->value[0])
+        *value = shared->value;
+    return *value || error_set(error, "profile %s uses SSO, and lacks %s", profile->name, key);
+}
+
+static bool resolve_sso(struct provider **provider, const struct profile *profile, struct error *error)
+{
+    struct sso_profile sso = {.name = profile->name, .session = get(profile, "sso_session")};
+    if (sso.session && !profiles_find(profile->profiles, "sso-session", sso.session, ""))
+        return error_set(error, "profile %s names [sso-session %s], which does not exist", sso.name, sso.session);
+    if ((sso.session && !profile_check(profile->profiles, "sso-session", sso.session, error)) ||
+        !read_sso_setting(profile, "sso_account_id", &sso.account, error) ||
+        !read_sso_setting(profile, "sso_role_name", &sso.role_name, error) ||
+        !read_sso_setting(profile, "sso_start_url", &sso.start_url, error) ||
+        !read_sso_setting(profile, "sso_region", &sso.region, error))
+        return false;
+    if (!region_is_valid(sso.region))
+        return error_set(error, "sso_region of profile %s is not a region name, such as eu-west-1", sso.name);
+    *provider = sso_provider_new(profile->context, &sso, error);
+    return *provider != NULL;
+}
+
+static bool mentions_sso(const struct profile *profile)
+{
+    static const char *const keys[] = {"sso_session", "sso_start_url", "sso_account_id", "sso_role_name"};
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        if (profiles_find(profile->profiles, "profile", profile->name, keys[i]))
+            return true;
+    return false;
+}
+
 /* Half a source, such as a template that was never filled in, must not give way to the node's role. */
 static bool refuse_leftovers(const struct profile *profile, struct error *error)
 {
@@ -91,7 +131,6 @@ static bool refuse_leftovers(const struct profile *profile, struct error *error)
         {"aws_session_token", "aws_access_key_id"}, {"aws_security_token", "aws_access_key_id"},
         {"credential_process", "a value"},          {"source_profile", "role_arn"},
         {"credential_source", "role_arn"},          {"web_identity_token_file", "role_arn"},
-        {"sso_account_id", "sso_session"},
     };
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         if (profiles_find(profile->profiles, "profile", profile->name, parts[i].key))
@@ -114,8 +153,10 @@ static bool resolve(struct provider **provider, const struct profile *profile, s
         *provider = process_provider_new(profile->context, get(profile, "credential_process"), error);
         return *provider || error_set(error, "profile %s: %s", profile->name, error->message);
     }
-    if (get(profile, "sso_session") || get(profile, "sso_start_url") || get(profile, "login_session"))
-        return refuse_interactive(profile, "SSO or a console login", error);
+    if (mentions_sso(profile))
+        return resolve_sso(provider, profile, error);
+    if (get(profile, "login_session"))
+        return refuse_interactive(profile, "a console login", error);
     return refuse_leftovers(profile, error);
 }
 

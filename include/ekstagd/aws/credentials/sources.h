@@ -34,7 +34,14 @@ struct provider *assume_role_provider_new(struct aws_context *context, struct pr
 struct provider *web_identity_provider_new(struct aws_context *context, const char *token_file,
                                            const struct sts_role *role);
 
+struct sso_profile {
+    const char *name;
+    const char *session; /* NULL in the older form */
+    const char *start_url, *region, *account, *role_name;
+};
+
 /* These give NULL when their settings are wrong. */
+struct provider *sso_provider_new(struct aws_context *context, const struct sso_profile *profile, struct error *error);
 struct provider *process_provider_new(struct aws_context *context, const char *command, struct error *error);
 struct provider *container_provider_new(struct aws_context *context, struct error *error);
 struct provider *instance_provider_new(struct aws_context *context, struct error *error);
