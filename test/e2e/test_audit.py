@@ -97,7 +97,7 @@ def test_user_data_is_a_source(aws, ekstagd):
 
 UNREAD = {
     "here-document": "#!/bin/bash\ncat >/etc/kubelet.env <<E\nARGS=--register-with-taints=old:NoSchedule\nE\n",
-    "write-files": "#cloud-config\nwrite_files:\n- {path: /etc/eksctl/kubelet.env, content: NODE_TAINTS=old:NoSchedule}",
+    "write-files": "#cloud-config\nwrite_files:\n- {path: /etc/kubelet.env, content: NODE_TAINTS=old:NoSchedule}",
     "sed": "#!/bin/bash\nsed -i 's/$/ --node-labels=pool=etl/' /etc/eks/bootstrap.sh\n",
     "jinja": "## template: jinja\n#!/bin/bash\n{{ v1.join }}\n",
     "join": "#!/bin/bash\n/opt/join\n",

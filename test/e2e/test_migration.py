@@ -36,6 +36,28 @@ def test_adopting_corrects_the_launch_flag_in_place_and_leaves_another_value(aws
     assert LABEL + "env" not in group.asg.launch_keys() and aws.calls_to("DeleteTags") == []
 
 
+def test_no_tag_is_left_without_a_manager(aws, ekstagd):
+    def left_over(**settings):
+        report = ekstagd.run("explain", "prod/gpu", "-c", ekstagd.config(**settings), "--output", "json").json()
+        return {tag["key"]: tag.get("reason", tag["status"]) for tag in report["groups"][0]["resources"][0]["tags"]
+                if "old" in tag and "owner" not in tag and tag.get("message") != "protected"
+                and tag["status"] in ("kept", "skipped", "synced")}
+
+    group = aws.add_nodegroup("prod", "gpu", labels={"env": "test", "tier": "new", "size": "l"})
+    right = {"team": "data", LABEL + "size": "xl"}
+    group.asg.set_tags({**right, LABEL + "env": "test", LABEL + "tier": "old"})
+    unsettled = {"team": "kept", LABEL + "size": "conflict", LABEL + "tier": "conflict"}
+    assert left_over(defaults=SOURCES) == {**unsettled, LABEL + "env": "synced"}
+    defaults = {**SOURCES, "on_conflict": "adopt"}
+    assert left_over(defaults=defaults) == unsettled
+
+    settings = {"defaults": {**defaults, "extra_tags": right},
+                "groups": [{"match": {"name": "gpu"}, "on_conflict": "overwrite"}]}
+    assert left_over(**settings) == {}
+    ekstagd.apply(**settings)
+    assert added_tags(group) == marked({**right, LABEL + "env": "test", LABEL + "tier": "new"})
+
+
 def test_from_eksctl_and_then_a_purge(aws, ekstagd):
     group = aws.add_nodegroup("prod", "gpu", labels={"env": "test"}, taints=["gpu=true:NO_SCHEDULE"])
     never_owned = {"alpha.eksctl.io/nodegroup-name": "gpu", LABEL + "env": "test"}
