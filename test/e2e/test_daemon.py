@@ -36,8 +36,12 @@ def wakeups(process):
     return next(int(line.split()[1]) for line in lines if line.startswith("voluntary_ctxt_switches"))
 
 
+def stat_fields(process):
+    return Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()
+
+
 def cpu_seconds(process):
-    fields = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()
+    fields = stat_fields(process)
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
@@ -54,7 +58,10 @@ def test_the_daemon_sleeps_between_polls(aws, ekstagd, group):
     daemon = ekstagd.start(defaults=TAGS, interval="1h", refresh="1h")
     daemon.wait_for("tag.added")
     calls, woken, used = len(aws.calls), wakeups(daemon.process), cpu_seconds(daemon.process)
-    time.sleep(1)
+    # One that would spin, and gets no CPU, is not asleep.
+    for _ in range(50):
+        time.sleep(0.02)
+        wait_until(lambda: stat_fields(daemon.process)[0] == "S", "the daemon to sleep")
     assert len(aws.calls) == calls
     assert wakeups(daemon.process) - woken < 20
     assert cpu_seconds(daemon.process) - used < 0.1

@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from harness import LABEL, added_tags, marked
+from harness import LABEL, added_tags, marked, wait_for_passes
 from standin import StandIn, faults, make_certificate
 
 LABELS = {"labels": True}
@@ -61,11 +61,12 @@ def test_writes_go_one_at_a_time_and_one_group_a_call(aws, ekstagd):
 
 def test_the_rate_limit_holds_calls_back(aws, ekstagd):
     aws.region().add_fleet("prod", 39)
-    rate, burst = 10, 20
+    rate, burst = 0.1, 1
     started = time.monotonic()
-    ekstagd.plan(defaults=LABELS, rate_limit={"eks": rate})
-    calls = [call for call in aws.calls if call.service == "eks"]
-    assert len(calls) <= burst + rate * (calls[-1].time - started) + 1
+    ekstagd.start(defaults=LABELS, rate_limit={"eks": rate, "autoscaling": 1000})
+    wait_for_passes(aws, 10)
+    # However slow the machine, the deadline leaves this far below the 40 calls that are waiting.
+    assert 1 <= sum(call.service == "eks" for call in aws.calls) <= burst + rate * (time.monotonic() - started)
 
 
 def test_each_service_may_have_its_own_endpoint(aws, ekstagd):

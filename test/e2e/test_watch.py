@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from harness import marked, wait_for_tags
+from harness import marked, wait_for_tags, wait_until
 
 HEAD = "clusters: [prod]\ninterval: 100ms\n"
 
@@ -53,21 +53,34 @@ def test_a_config_map_is_followed_through_swaps_of_the_same_size_and_time(ekstag
     assert len(daemon.events("config.reloaded")) == len(daemon.events("config.rejected")) == 1
 
 
-def test_a_half_written_file_that_is_valid_removes_nothing(ekstagd, group):
-    path = ekstagd.write("ekstagd.yaml", config("one"))
-    daemon = start(ekstagd, path)
-    times = [time.monotonic()]
+def write_slowly(aws, path, head, rest):
+    """Keep adding to the file for as long as the daemon takes to look at it twice. False if this writer stalled."""
+    times, enough = [time.monotonic()], len(aws.calls_to("DescribeAutoScalingGroups")) + 25
     with path.open("wb", buffering=0) as file:
-        file.write(HEAD.encode())
-        while times[-1] - times[0] < 2.2:
-            time.sleep(0.02)
+        file.write(head.encode())
+
+        def add_a_line():
             file.write(b"# still being written\n")
             times.append(time.monotonic())
-        file.write(config("two").removeprefix(HEAD).encode())
-    # On a loaded machine this writer may stall for so long that the file rightly counts as finished.
-    stalled = any(later - earlier > 0.45 for earlier, later in zip(times, [*times[1:], time.monotonic()]))
-    wait_for_tags(group, marked({"team": "two"}))
-    assert stalled or daemon.events("tag.removed") == []
+            return len(aws.calls_to("DescribeAutoScalingGroups")) >= enough
+
+        wait_until(add_a_line, "more listings")
+        file.write(rest.encode())
+    return all(later - earlier < 0.45 for earlier, later in zip(times, [*times[1:], time.monotonic()]))
+
+
+def test_a_half_written_file_that_is_valid_removes_nothing(aws, ekstagd, group):
+    path = ekstagd.write("ekstagd.yaml", config("team-0"))
+    daemon = start(ekstagd, path)
+    # After a stall the file rightly counts as finished, so that attempt shows nothing.
+    for attempt in range(1, 6):
+        removed = daemon.events("tag.removed")
+        steady = write_slowly(aws, path, HEAD, config(f"team-{attempt}").removeprefix(HEAD))
+        wait_for_tags(group, marked({"team": f"team-{attempt}"}))
+        if steady:
+            break
+    assert steady, "the machine is too busy to write a file steadily"
+    assert daemon.events("tag.removed") == removed
 
 
 def test_a_pipe_is_read_once(ekstagd, group, tmp_path):
