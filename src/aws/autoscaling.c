@@ -13,7 +13,7 @@
 struct listing {
     struct asg_list *groups;
     struct asg group;
-    char *arn, *status, *key, *value, *launch, *next_token;
+    char *arn, *status, *key, *value, *launch, *instance_type, *next_token;
 };
 
 static void asg_done(struct asg *group)
@@ -40,6 +40,7 @@ static void listing_done(struct listing *listing)
     free(listing->key);
     free(listing->value);
     free(listing->launch);
+    free(listing->instance_type);
     free(listing->next_token);
 }
 
@@ -53,6 +54,14 @@ static bool end_tag(void *context)
     return listing->key[0] && (propagates || !launch || str_eq(launch, "false"));
 }
 
+static bool end_override(void *context)
+{
+    struct listing *listing = context;
+    AUTO_FREE char *type = TAKE(listing->instance_type);
+    strvec_add(&listing->group.template.instance_types, type && *type ? type : ANY_INSTANCE_TYPE);
+    return true;
+}
+
 static bool end_group(void *context)
 {
     struct listing *listing = context;
@@ -60,6 +69,7 @@ static bool end_group(void *context)
     AUTO_FREE char *status = TAKE(listing->status);
     struct asg *group = VEC_PUSH(listing->groups);
     *group = TAKE(listing->group);
+    template_ref_tidy(&group->template);
     group->account = arn_account(arn);
     group->deleting = status && status[0]; /* no other group has a status */
     return group->name[0] != '\0';
@@ -78,7 +88,16 @@ static const struct xml_node in_template[] = {
     {"Version", XML_TEXT(struct listing, group.template.version)},
     {0},
 };
-static const struct xml_node in_mixed_template[] = {{"LaunchTemplateSpecification", .children = in_template}, {0}};
+static const struct xml_node in_override[] = {{"InstanceType", XML_TEXT(struct listing, instance_type)}, {0}};
+static const struct xml_node in_overrides[] = {
+    {"member", .children = in_override, .repeats = true, .end = end_override},
+    {0},
+};
+static const struct xml_node in_mixed_template[] = {
+    {"LaunchTemplateSpecification", .children = in_template},
+    {"Overrides", .children = in_overrides},
+    {0},
+};
 static const struct xml_node in_mixed_policy[] = {{"LaunchTemplate", .children = in_mixed_template}, {0}};
 static const struct xml_node in_group[] = {
     {"AutoScalingGroupName", XML_TEXT(struct listing, group.name), .required = true},

@@ -10,7 +10,7 @@
 
 struct version {
     struct template_facts *facts;
-    char *metadata_tags, *user_data;
+    char *metadata_tags, *user_data, *instance_type;
     char *device, *size, *no_device, *virtual_name; /* of the mapping that is being read */
 };
 
@@ -52,6 +52,7 @@ static const struct xml_node in_metadata[] = {{"instanceMetadataTags", XML_TEXT(
 static const struct xml_node in_data[] = {
     {"metadataOptions", .children = in_metadata},
     {"blockDeviceMappingSet", .children = in_mappings},
+    {"instanceType", XML_TEXT(struct version, instance_type)},
     {"userData", XML_TEXT(struct version, user_data)},
     {0},
 };
@@ -78,6 +79,7 @@ static bool parse(struct aws_page *page, struct error *error)
     struct version version = {.facts = facts};
     bool parsed = xml_read(page->body, page->length, root, &version, error);
     facts->metadata_tags = str_eq(version.metadata_tags, "enabled");
+    facts->instance_type = version.instance_type;
     if (parsed && version.user_data)
         userdata_parse_base64(version.user_data, &facts->userdata);
     secret_free(version.user_data);

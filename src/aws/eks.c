@@ -171,10 +171,17 @@ static bool read_asg_names(const json_t *object, struct strvec *names, struct er
 
 static bool read_template(const json_t *object, struct template_ref *ref, struct error *error)
 {
-    json_t *template;
-    return json_member(object, "launchTemplate", JSON_OBJECT, &template, error) &&
-           copy_text(template, "id", &ref->id, error) && copy_text(template, "name", &ref->name, error) &&
-           copy_text(template, "version", &ref->version, error);
+    json_t *template, *types, *type;
+    size_t index;
+    if (!json_member(object, "launchTemplate", JSON_OBJECT, &template, error) ||
+        !copy_text(template, "id", &ref->id, error) || !copy_text(template, "name", &ref->name, error) ||
+        !copy_text(template, "version", &ref->version, error) ||
+        !json_member(object, "instanceTypes", JSON_ARRAY, &types, error))
+        return false;
+    json_array_foreach (types, index, type)
+        strvec_add(&ref->instance_types, json_string_length(type) ? json_string_value(type) : ANY_INSTANCE_TYPE);
+    template_ref_tidy(ref);
+    return true;
 }
 
 static bool read_details(const json_t *object, struct nodegroup *group, struct error *error)

@@ -42,9 +42,19 @@ static bool names_equal(const struct strvec *left, const struct strvec *right)
     return equal;
 }
 
+void template_ref_tidy(struct template_ref *ref)
+{
+    char **members[] = {&ref->id, &ref->name, &ref->version};
+    for (size_t i = 0; i < COUNT_OF(members); i++)
+        if (str_eq(*members[i], ""))
+            str_replace(members[i], NULL);
+    VEC_TRIM(&ref->instance_types);
+}
+
 bool template_ref_equal(const struct template_ref *left, const struct template_ref *right)
 {
-    return str_eq(left->id, right->id) && str_eq(left->name, right->name) && str_eq(left->version, right->version);
+    return str_eq(left->id, right->id) && str_eq(left->name, right->name) && str_eq(left->version, right->version) &&
+           names_equal(&left->instance_types, &right->instance_types);
 }
 
 bool nodegroup_equal(const struct nodegroup *left, const struct nodegroup *right)
@@ -70,6 +80,7 @@ void template_ref_done(struct template_ref *ref)
     free(TAKE(ref->id));
     free(TAKE(ref->name));
     free(TAKE(ref->version));
+    strvec_done(&ref->instance_types);
 }
 
 void nodegroup_done(struct nodegroup *nodegroup)

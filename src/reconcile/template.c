@@ -58,7 +58,8 @@ static struct template *find_or_add(struct target *target, const struct template
     size_t index;
     if (!VEC_SEARCH(&target->templates, ref, compare_ref, &index)) {
         struct template *template = NEW(struct template);
-        template->ref = (struct template_ref){xstrdup(ref->id), xstrdup(ref->name), xstrdup(ref->version)};
+        template->ref =
+            (struct template_ref){.id = xstrdup(ref->id), .name = xstrdup(ref->name), .version = xstrdup(ref->version)};
         reading_init(&template->reading, target, start_reading, template);
         *VEC_INSERT(&target->templates, index) = template;
     }

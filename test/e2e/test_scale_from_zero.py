@@ -72,6 +72,17 @@ def test_a_label_on_which_the_kubelet_exits_is_skipped(aws, ekstagd):
     assert (warning["event"], warning["key"]) == ("tag.skipped", LABEL + "kubernetes.io/lifecycle")
 
 
+def test_an_empty_version_is_the_default_one_and_is_followed(aws, ekstagd):
+    own = add_with_flags(aws, "own", "--node-labels=v=1")
+    specification = {"LaunchTemplateId": own.template.id, "Version": ""}
+    own.override(LaunchTemplate=specification)
+    ekstagd.start(groups=[{"match": {"kind": "self-managed"}, "hints": True}])
+    wait_until(lambda: node_template(own) == {LABEL + "v": "1"})
+    wait_until(lambda: len(aws.calls_to("DescribeLaunchTemplateVersions")) > 3)
+    assert {call.params["LaunchTemplateVersion.1"] for call in aws.calls_to("DescribeLaunchTemplateVersions")} == {
+        "$Default"}
+
+
 @pytest.mark.parametrize("command", ["check-config", "plan"])
 def test_an_extra_tag_that_audit_would_fault_is_a_warning(aws, ekstagd, command):
     aws.add_nodegroup("prod", "web")

@@ -3,6 +3,7 @@
 
 #include "ekstagd/aws/autoscaling.h"
 #include "ekstagd/aws/ec2.h"
+#include "ekstagd/aws/ec2_instance_types.h"
 #include "ekstagd/aws/sts.h"
 #include "ekstagd/base/text.h"
 
@@ -46,6 +47,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         {&ec2_describe_interfaces, check_resources, NULL},
         {&ec2_describe_templates, check_resources, NULL},
         {&ec2_describe_template_version, NULL, &template},
+        {&ec2_describe_instance_types, NULL, NULL},
         {&ec2_create_tags, NULL, NULL},
         {&ec2_delete_tags, NULL, NULL},
         {&sts_get_caller_identity, check_identity, NULL},

@@ -52,7 +52,7 @@ static void a_node_group_is_read_whole(UNUSED void **state)
                   "'labels': {'env': 'caf\\u00e9'}, 'tags': {'empty': ''},"
                   "'taints': [{'key': 'a', 'value': null, 'effect': 'NO_EXECUTE'}, {'key': 'b', 'effect': 'NOVEL'}],"
                   "'resources': {'autoScalingGroups': [{'name': 'one'}, {'name': 'two'}]},"
-                  "'launchTemplate': {'id': 'lt-1', 'version': '3'}"));
+                  "'instanceTypes': ['m5.large', 1], 'launchTemplate': {'id': 'lt-1', 'name': '', 'version': '3'}"));
     const struct nodegroup *group = parsed.page.result;
     assert_accepted("it", parsed.valid, &parsed.error);
     assert_string_equal(group->account, "111122223333");
@@ -67,6 +67,9 @@ static void a_node_group_is_read_whole(UNUSED void **state)
     assert_int_equal(group->taints.items[1].effect, EFFECT_UNKNOWN);
     assert_string_equal(group->asg_names.items[1], "two");
     assert_string_equal(group->template.version, "3");
+    assert_null(group->template.name);
+    assert_string_equal(group->template.instance_types.items[0], "m5.large");
+    assert_string_equal(group->template.instance_types.items[1], ANY_INSTANCE_TYPE);
 }
 
 static void null_is_the_same_as_absent(UNUSED void **state)
@@ -144,9 +147,10 @@ static void auto_scaling_groups_do_not_leak_into_each_other(UNUSED void **state)
                      "<Tags><member><Value>v</Value><PropagateAtLaunch>true</PropagateAtLaunch><Key>k</Key></member>"
                      "<member><Key>bare</Key></member></Tags>"
                      "<MixedInstancesPolicy><LaunchTemplate><LaunchTemplateSpecification><Version>7</Version>"
-                     "</LaunchTemplateSpecification><Overrides><member><LaunchTemplateSpecification><Version>8"
+                     "</LaunchTemplateSpecification><Overrides><member><InstanceType>m5.large</InstanceType></member>"
+                     "<member><LaunchTemplateSpecification><Version>8"
                      "</Version></LaunchTemplateSpecification></member></Overrides></LaunchTemplate>"
-                     "</MixedInstancesPolicy>") GROUP("<Tags/>"),
+                     "</MixedInstancesPolicy>") GROUP("<Tags/><LaunchTemplate><Version/></LaunchTemplate>"),
                "<NextToken>+/=</NextToken>"));
     const struct asg_list *groups = parsed.page.result;
     assert_accepted("it", parsed.valid, &parsed.error);
@@ -158,6 +162,9 @@ static void auto_scaling_groups_do_not_leak_into_each_other(UNUSED void **state)
     assert_string_equal(tagset_value(&full->tags, "bare"), "");
     assert_string_equal(full->account, "111122223333");
     assert_string_equal(full->template.version, "7");
+    assert_string_equal(full->template.instance_types.items[0], "m5.large");
+    assert_string_equal(full->template.instance_types.items[1], ANY_INSTANCE_TYPE);
+    assert_int_equal(bare->template.instance_types.len, 0);
     assert_false(bare->deleting || bare->account || bare->tags.len || bare->template.version);
 }
 

@@ -21,11 +21,14 @@ struct taints {
     VEC_FIELDS(struct taint);
 };
 
+#define ANY_INSTANCE_TYPE "*" /* stands for those that are chosen by their attributes */
+
 /* Names a launch template by id, by name or by both; by neither when there is none. */
 struct template_ref {
     char *id;
     char *name;
-    char *version; /* a number, "$Latest" or "$Default"; NULL means "$Default" */
+    char *version;                /* a number, "$Latest" or "$Default"; NULL means "$Default" */
+    struct strvec instance_types; /* that the group launches in place of the template's own; no part of its name */
 };
 
 struct nodegroup {
@@ -48,6 +51,9 @@ const char *taint_effect_name(enum taint_effect effect);
 void taints_add(struct taints *taints, const char *key, const char *value, enum taint_effect effect);
 
 bool taints_have_key(const struct taints *taints, const char *key);
+
+/* An empty id, name or version is an absent one. */
+void template_ref_tidy(struct template_ref *ref);
 
 /* Both compare every member. The order of taints and of names counts. */
 bool template_ref_equal(const struct template_ref *left, const struct template_ref *right);

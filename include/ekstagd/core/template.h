@@ -10,7 +10,8 @@ struct disk {
 };
 
 struct template_facts {
-    bool metadata_tags; /* instances show their tags in their metadata */
+    bool metadata_tags;  /* instances show their tags in their metadata */
+    char *instance_type; /* NULL if it names none */
     VEC(struct disk) disks;
     struct userdata userdata;
 };
