@@ -1,0 +1,68 @@
+# The role that ekstagd's pod runs as. See docs/kubernetes.md.
+
+locals {
+  printed = jsondecode(var.policy)
+
+  # The provider's ARN is often unknown until it is applied, and a count cannot wait for that.
+  uses_pod_identity = var.cluster_name != null
+  issuer            = try(regex("oidc-provider/(.+)", var.oidc_provider_arn)[0], "")
+
+  pod_identity_trust = jsonencode({
+    Version = "2012-10-17"
+    Statement = [{
+      Effect    = "Allow"
+      Principal = { Service = "pods.eks.amazonaws.com" }
+      Action    = ["sts:AssumeRole", "sts:TagSession"]
+      Condition = {
+        StringEquals = {
+          "aws:RequestTag/kubernetes-namespace"       = var.namespace
+          "aws:RequestTag/kubernetes-service-account" = var.service_account
+        }
+      }
+    }]
+  })
+
+  irsa_trust = jsonencode({
+    Version = "2012-10-17"
+    Statement = [{
+      Effect    = "Allow"
+      Principal = { Federated = var.oidc_provider_arn }
+      Action    = "sts:AssumeRoleWithWebIdentity"
+      Condition = {
+        StringEquals = {
+          "${local.issuer}:aud" = "sts.amazonaws.com"
+          "${local.issuer}:sub" = "system:serviceaccount:${var.namespace}:${var.service_account}"
+        }
+      }
+    }]
+  })
+}
+
+resource "aws_iam_role" "this" {
+  name               = var.name
+  assume_role_policy = local.uses_pod_identity ? local.pod_identity_trust : local.irsa_trust
+  tags               = var.tags
+
+  lifecycle {
+    precondition {
+      condition     = local.uses_pod_identity == (var.oidc_provider_arn == null)
+      error_message = "Set exactly one of cluster_name, for Pod Identity, and oidc_provider_arn, for IRSA."
+    }
+  }
+}
+
+resource "aws_iam_role_policy" "this" {
+  name   = "ekstagd"
+  role   = aws_iam_role.this.id
+  policy = jsonencode(try(local.printed.callers[0].policy, local.printed))
+}
+
+resource "aws_eks_pod_identity_association" "this" {
+  count = local.uses_pod_identity ? 1 : 0
+
+  cluster_name    = var.cluster_name
+  namespace       = var.namespace
+  service_account = var.service_account
+  role_arn        = aws_iam_role.this.arn
+  tags            = var.tags
+}

@@ -1,0 +1,50 @@
+variable "policy" {
+  description = "What `ekstagd iam-policy` prints for the configuration."
+  type        = string
+
+  validation {
+    condition     = can(jsondecode(var.policy).Statement) || try(length(jsondecode(var.policy).callers) == 1, false)
+    error_message = "The policy must be the output of `ekstagd iam-policy`, for a configuration with one caller."
+  }
+}
+
+variable "cluster_name" {
+  description = "For Pod Identity: the cluster that ekstagd runs in."
+  type        = string
+  default     = null
+}
+
+variable "oidc_provider_arn" {
+  description = "For IRSA, in place of cluster_name: the IAM OIDC provider of that cluster."
+  type        = string
+  default     = null
+
+  validation {
+    condition     = var.oidc_provider_arn == null || can(regex("^arn:.+:oidc-provider/.+", var.oidc_provider_arn))
+    error_message = "This must be the ARN of an IAM OIDC provider, and not the issuer's URL."
+  }
+}
+
+variable "name" {
+  description = "The name of the role."
+  type        = string
+  default     = "ekstagd-pod"
+}
+
+variable "namespace" {
+  description = "The namespace of the service account."
+  type        = string
+  default     = "kube-system"
+}
+
+variable "service_account" {
+  description = "The name of the service account."
+  type        = string
+  default     = "ekstagd"
+}
+
+variable "tags" {
+  description = "Tags for what the module makes."
+  type        = map(string)
+  default     = {}
+}
