@@ -13,6 +13,7 @@ struct curl_transport {
     struct transport base;
     struct ev_loop *ev;
     CURLM *multi;
+    CURLSH *sessions; /* of TLS, so that a new connection can resume one */
     ev_timer timer;
 };
 
@@ -235,6 +236,7 @@ static struct transfer *start(struct transport *base, const struct http_request 
                                        .context = context};
     set_message(transfer, request);
     set_connection(easy, request);
+    curl_easy_setopt(easy, CURLOPT_SHARE, ((struct curl_transport *)base)->sessions);
     curl_easy_setopt(easy, CURLOPT_PRIVATE, transfer);
     curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, transfer->detail);
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, receive);
@@ -255,11 +257,12 @@ struct transport *curl_transport_new(struct ev_loop *ev, struct error *error)
         return NULL;
     }
     CURLM *multi = curl_multi_init();
-    if (!multi)
-        out_of_memory();
+    CURLSH *sessions = curl_share_init();
+    require_memory(multi && sessions &&
+ curl_share_setopt(sessions, CURLSHOPT_SHARE, CURL_LOCK_DATA_SSL_SESSION) == CURLSHE_OK);
 
     struct curl_transport *transport = NEW(struct curl_transport);
-    *transport = (struct curl_transport){.base = {start, cancel}, .ev = ev, .multi = multi};
+    *transport = (struct curl_transport){.base = {start, cancel}, .ev = ev, .multi = multi, .sessions = sessions};
     ev_init(&transport->timer, on_timer);
     transport->timer.data = transport;
     curl_multi_setopt(multi, CURLMOPT_SOCKETFUNCTION, watch_socket);
@@ -276,6 +279,7 @@ void curl_transport_free(struct transport *base)
     if (!transport)
         return;
     curl_multi_cleanup(transport->multi);
+    curl_share_cleanup(transport->sessions);
     ev_timer_stop(transport->ev, &transport->timer);
     free(transport);
     curl_global_cleanup();
