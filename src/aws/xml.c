@@ -8,7 +8,7 @@
 #include <string.h>
 
 #define DEPTH_LIMIT 32
-#define SLICE (1 << 20)
+#define SLICE (1 << 17)
 
 struct level {
     const struct xml_node *node;

@@ -259,7 +259,7 @@ struct transport *curl_transport_new(struct ev_loop *ev, struct error *error)
     CURLM *multi = curl_multi_init();
     CURLSH *sessions = curl_share_init();
     require_memory(multi && sessions &&
- curl_share_setopt(sessions, CURLSHOPT_SHARE, CURL_LOCK_DATA_SSL_SESSION) == CURLSHE_OK);
+                   curl_share_setopt(sessions, CURLSHOPT_SHARE, CURL_LOCK_DATA_SSL_SESSION) == CURLSHE_OK);
 
     struct curl_transport *transport = NEW(struct curl_transport);
     *transport = (struct curl_transport){.base = {start, cancel}, .ev = ev, .multi = multi, .sessions = sessions};
