@@ -2,9 +2,9 @@
 # make image        build the OCI archive build/ekstagd-VERSION.oci.tar, with buildah and no registry
 # make test-image   run that image against the stand-in; needs root
 
-IMAGE = $(BUILD)/ekstagd-$(VERSION).oci.tar
-IMAGE_DIR = $(abspath $(BUILD))/image
-BUILDAH = buildah --storage-driver vfs --root "$(IMAGE_DIR)/storage" --runroot "$(IMAGE_DIR)/run"
+IMAGE = $(BUILD)/ekstagd-$(VERSION)$(CROSS_ARCH:%=-%).oci.tar
+IMAGE_DIR = $(abspath $(SHIPPED_BUILD))/image
+BUILDAH = $(CROSS_ENV) buildah --storage-driver vfs --root "$(IMAGE_DIR)/storage" --runroot "$(IMAGE_DIR)/run"
 
 .PHONY: deps-image image image-root test-image
 
@@ -13,16 +13,17 @@ deps-image: deps
 
 $(OBJECTS) image-root: | $(filter deps-image,$(MAKECMDGOALS))
 
-image-root: all
+image-root: shipped-program
 	rm -rf "$(IMAGE_DIR)/root"
-	deploy/image/stage.sh $(BUILD)/ekstagd "$(IMAGE_DIR)/root"
+	$(CROSS_ENV) deploy/image/stage.sh $(SHIPPED_BUILD)/ekstagd "$(IMAGE_DIR)/root"
 
 # The root that was staged here takes the place of the Containerfile's stage of that name, so no base image is needed.
 image: image-root
 	$(BUILDAH) build --quiet --pull-never --isolation chroot --build-context root="$(IMAGE_DIR)/root" \
+		$(CROSS_ARCH:%=--arch %) $(CROSS_BUILDAH_FLAGS) \
 		--label org.opencontainers.image.version=$(VERSION) --tag ekstagd:$(VERSION) deploy/image
 	rm -f $(IMAGE)
-	$(BUILDAH) push --quiet ekstagd:$(VERSION) oci-archive:$(IMAGE):ekstagd:$(VERSION)
+	$(BUILDAH) push --quiet $(CROSS_BUILDAH_FLAGS) ekstagd:$(VERSION) oci-archive:$(IMAGE):ekstagd:$(VERSION)
 	$(BUILDAH) rmi ekstagd:$(VERSION) >/dev/null
 
 test-image: image

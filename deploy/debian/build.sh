@@ -1,6 +1,7 @@
 #!/bin/bash
 # build.sh DIRECTORY VERSION MAINTAINER OUTPUT
 # Packs DIRECTORY/debian/ekstagd, which "make install" has filled. dpkg's tools expect that layout.
+# For another architecture, mk/cross.mk sets STRIP, SYSROOT, LIBRARY_DIRECTORIES and DEB_HOST_ARCH.
 set -euo pipefail
 umask 022
 
@@ -9,7 +10,7 @@ version=$2 maintainer=$3 output=$(realpath "$4")
 root=debian/ekstagd
 cd "$1"
 
-strip --remove-section=.comment $root/usr/bin/ekstagd
+"${STRIP:-strip}" --remove-section=.comment $root/usr/bin/ekstagd
 gzip -9n $root/usr/share/man/man?/*
 
 control=$(<"$here/control")
@@ -26,6 +27,7 @@ gzip -9n <debian/changelog >$root/usr/share/doc/ekstagd/changelog.gz
 install -D -m 755 -t $root/DEBIAN "$here"/{postinst,prerm,postrm}
 (cd $root && find etc -type f -printf '/%p\n' >DEBIAN/conffiles)
 (cd $root && find usr -type f -exec md5sum {} + | sort -k 2 >DEBIAN/md5sums)
-dpkg-shlibdeps $root/usr/bin/ekstagd
+IFS=: read -r -a directories <<<"${LIBRARY_DIRECTORIES:-}"
+dpkg-shlibdeps --admindir="${SYSROOT:-}/var/lib/dpkg" "${directories[@]/#/-l}" $root/usr/bin/ekstagd
 dpkg-gencontrol -P$root
 dpkg-deb --root-owner-group --build $root "$output"
