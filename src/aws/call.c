@@ -86,6 +86,9 @@ static bool mend_signature(struct call *call, enum remedy remedy)
     }
     if (remedy != REMEDY_AUTHENTICATE || call->credentials_renewed)
         return false;
+    /* The region is the likelier cause, and other regions are using these credentials. */
+    if (!channel->has_succeeded && error_is_unknown_key(call->failure) && credential_cache_is_new(channel->credentials))
+        return false;
     call->credentials_renewed = true;
     return credential_cache_reject(channel->credentials, call->signed_generation);
 }
@@ -138,6 +141,7 @@ static void judge_reply(struct call *call, const struct http_reply *reply)
         note_request_id(&error, reply);
         fail_attempt(call, REMEDY_RETRY, &error);
     } else {
+        plan->channel->has_succeeded = true;
         if (plan->channel->stats)
             aws_stats_count(plan->channel->stats, plan->operation, "OK");
         finish(call, true);

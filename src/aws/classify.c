@@ -181,6 +181,12 @@ enum remedy classify_reply(const struct aws_operation *operation, const struct h
     return verdict.remedy;
 }
 
+bool error_is_unknown_key(const struct error *error)
+{
+    return str_eq(error->code, "InvalidClientTokenId") || str_eq(error->code, "UnrecognizedClientException") ||
+           str_eq(error->code, "AuthFailure");
+}
+
 void note_request_id(struct error *error, const struct http_reply *reply)
 {
     const char *id = http_header(&reply->headers, "x-amzn-RequestId");

@@ -1,6 +1,7 @@
 #include "ekstagd/aws/client.h"
 
 #include "ekstagd/aws/channel.h"
+#include "ekstagd/base/text.h"
 
 struct aws_client {
     struct aws_session *session;
@@ -22,6 +23,16 @@ bool aws_client_check(const struct aws_client *client, enum aws_service service,
                                  error);
 }
 
+/* The caller's own account must have enabled it, which it need not have done for a target's region. */
+static void choose_sts_region(struct aws_context *context, const char *region)
+{
+    const char *home = context->settings.region;
+    if (home && region_is_valid(home) && str_eq(region_partition(home), region_partition(region)))
+        str_replace(&context->sts_region, home);
+    else if (!context->sts_region || (region_is_opt_in(context->sts_region) && !region_is_opt_in(region)))
+        str_replace(&context->sts_region, region);
+}
+
 struct aws_client *aws_client_new(struct aws_session *session, const char *region, const struct aws_limits *limits,
                                   struct error *error)
 {
@@ -32,9 +43,7 @@ struct aws_client *aws_client_new(struct aws_session *session, const char *regio
             aws_client_free(client);
             return NULL;
         }
-    struct aws_context *context = aws_session_context(session);
-    if (!context->sts_region)
-        context->sts_region = xstrdup(region);
+    choose_sts_region(aws_session_context(session), region);
     return client;
 }
 

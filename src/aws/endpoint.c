@@ -98,19 +98,29 @@ bool endpoint_parse_base(struct endpoint *endpoint, const char *url, struct erro
     return true;
 }
 
-static bool uses_global_sts(const char *region, const struct endpoint_options *options)
+static bool is_legacy_region(const char *region)
 {
     static const char *const legacy_regions[] = {
         "ap-northeast-1", "ap-south-1", "ap-southeast-1", "ap-southeast-2", "ca-central-1",
         "eu-central-1",   "eu-north-1", "eu-west-1",      "eu-west-2",      "eu-west-3",
         "sa-east-1",      "us-east-1",  "us-east-2",      "us-west-1",      "us-west-2",
     };
-    if (options->url || options->fips || options->dual_stack)
-        return false;
-    for (size_t i = 0; options->global_sts && i < COUNT_OF(legacy_regions); i++)
+    for (size_t i = 0; i < COUNT_OF(legacy_regions); i++)
         if (str_eq(region, legacy_regions[i]))
             return true;
-    return str_eq(region, "aws-global");
+    return false;
+}
+
+bool region_is_opt_in(const char *region)
+{
+    return str_eq(region_partition(region), "aws") && !is_legacy_region(region) && !str_eq(region, "ap-northeast-3");
+}
+
+static bool uses_global_sts(const char *region, const struct endpoint_options *options)
+{
+    if (options->url || options->fips || options->dual_stack)
+        return false;
+    return (options->global_sts && is_legacy_region(region)) || str_eq(region, "aws-global");
 }
 
 static char *regional_url(const struct aws_service_row *service, const char *region,

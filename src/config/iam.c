@@ -52,6 +52,7 @@ static void grant_role(const char *role_arn, struct statements *statements)
 {
     struct statement statement = {.purpose = "AssumeRoles"};
     strvec_add(&statement.actions, "sts:AssumeRole");
+    strvec_add(&statement.actions, "sts:TagSession"); /* Pod Identity's session tags follow into the role */
     *VEC_PUSH(&statement.resources) = iam_pattern(role_arn, "");
     statements_add(statements, &statement);
 }

@@ -171,7 +171,7 @@ def test_with_roles_the_caller_and_each_role_get_a_policy(aws, ekstagd):
 def test_a_caller_that_only_assumes_roles_needs_nothing_else(ekstagd):
     targets = [{"clusters": ["*"], "profile": "hub", "role_arn": "arn:aws:iam::444455556666:role/a"}]
     caller, = ekstagd.run("iam-policy", "-c", ekstagd.config(clusters=None, targets=targets)).json()["callers"]
-    assert (caller["profile"], Policy(caller["policy"]).actions()) == ("hub", {"sts:AssumeRole"})
+    assert (caller["profile"], Policy(caller["policy"]).actions()) == ("hub", {"sts:AssumeRole", "sts:TagSession"})
 
 
 def test_targets_with_one_identity_get_one_plain_policy(aws, ekstagd):

@@ -13,6 +13,7 @@ from standin import ACCOUNT, REGION, faults
 TAGS = {"tags": True}
 OTHER_ACCOUNT = "444455556666"
 OTHER_REGION = "us-east-1"
+OPT_IN = "ap-south-2"
 REGIONS = [REGION, OTHER_REGION, "ap-south-1"]
 
 
@@ -226,3 +227,18 @@ def test_accounts_that_deny_hang_or_throttle_hold_up_no_other(aws, ekstagd):
     assert len(report["changes"]) == len(aws.writes()) == len(groups)
     for role in healthy:
         assert sum(call.account == role.account for call in aws.calls) <= len(REGIONS) * 7
+
+
+@pytest.mark.parametrize("home, expected", [(REGION, REGION), (None, OPT_IN), ("us-gov-west-1", OPT_IN)])
+def test_a_role_is_assumed_in_the_home_region(aws, ekstagd, home, expected):
+    group, role = add_group(aws, OTHER_ACCOUNT, OPT_IN), aws.add_role("ekstagd", OTHER_ACCOUNT)
+    ekstagd.apply(**settings(target(regions=[OPT_IN], role_arn=role.arn)), env={"AWS_REGION": home})
+    assert added_tags(group) == synced(group)
+    assert [call.region for call in aws.calls_to("AssumeRole")] == [expected]
+
+
+def test_a_region_that_is_not_enabled_costs_no_new_credentials(aws, ekstagd):
+    aws.inject(faults.error("UnrecognizedClientException"), when=lambda call: call.region == OPT_IN)
+    role = aws.add_role("ekstagd", OTHER_ACCOUNT)
+    ekstagd.apply(**settings(target(regions=[OPT_IN], role_arn=role.arn)), status=1)
+    assert len(role.sessions) == 1

@@ -21,6 +21,7 @@ struct channel {
     struct sigv4 *signer;                 /* owned; made when first needed */
     struct credential_cache *credentials; /* NULL for requests that are not signed */
     struct aws_stats *stats;              /* may be NULL */
+    bool has_succeeded;
     unsigned attempts;
     double timeout, time_limit; /* as in struct http_request */
     size_t reply_limit;

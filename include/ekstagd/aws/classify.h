@@ -15,6 +15,9 @@ enum remedy {
 /* For any status but 200, in the dialect of any service. A body that is not AWS's is never quoted. */
 enum remedy classify_reply(const struct aws_operation *operation, const struct http_reply *reply, struct error *error);
 
+/* AWS does not know the access key. A region that the account has not enabled says so of every key. */
+bool error_is_unknown_key(const struct error *error);
+
 /* Keeps the reply's request id, if its headers have one. */
 void note_request_id(struct error *error, const struct http_reply *reply);
 

@@ -8,7 +8,7 @@ struct aws_context {
     struct loop *loop;
     struct transport *transport;
     struct aws_settings settings;
-    char *sts_region;    /* that of the first client, which is known before any credentials are needed */
+    char *sts_region;    /* chosen as clients are made, which is before any credentials are needed */
     double clock_offset; /* how far AWS's clock is ahead of ours */
 };
 

@@ -25,6 +25,9 @@ bool region_is_valid(const char *region);
 /* "aws", "aws-cn" and so on. A region that is not known belongs to "aws". */
 const char *region_partition(const char *region);
 
+/* Whether an account has to enable the region before it can be used. */
+bool region_is_opt_in(const char *region);
+
 /* Takes only http and https, with no user name. An error does not quote the URL, which might hold a password. */
 MUST_USE bool endpoint_parse(struct endpoint *endpoint, const char *url, struct error *error);
 

@@ -6,6 +6,7 @@
 
 #define REFRESH_AHEAD 300.0
 #define LAST_MOMENTS 10.0 /* a request signed this late might arrive too late */
+#define NEW_FOR 300.0
 #define SHORTEST_PAUSE 1.0
 #define LONGEST_PAUSE 16.0
 
@@ -126,6 +127,11 @@ void credential_cache_stop_waiting(struct credential_waiter *waiter)
 unsigned credential_cache_generation(const struct credential_cache *cache)
 {
     return cache->generation;
+}
+
+bool credential_cache_is_new(const struct credential_cache *cache)
+{
+    return cache->credentials.expiry != 0 && loop_now(cache->context->loop) - cache->fetched_at < NEW_FOR;
 }
 
 bool credential_cache_reject(struct credential_cache *cache, unsigned generation)

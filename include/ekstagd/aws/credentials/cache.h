@@ -31,5 +31,8 @@ void credential_cache_stop_waiting(struct credential_waiter *waiter);
 /* Identifies the credentials now held. */
 unsigned credential_cache_generation(const struct credential_cache *cache);
 
+/* Whether they are temporary, and were issued in the last few minutes. */
+bool credential_cache_is_new(const struct credential_cache *cache);
+
 /* AWS did not accept that generation. Says whether others might be had. */
 bool credential_cache_reject(struct credential_cache *cache, unsigned generation);
