@@ -5,9 +5,20 @@
 #include <curl/curl.h>
 #include <ev.h>
 #include <string.h>
+#include <sys/param.h>
+#include <sys/queue.h>
 
 #define CACHED_CONNECTIONS 256L
 #define CONNECT_SECONDS 20L /* a lookup takes 5 s for each name server that is down */
+
+/*
+ * Any number of targets must fit in 1,024 descriptors. A new transfer may need three, for its name lookup, and one that
+ * hangs needs one. It counts as new only until the end of the window in which it began, so it cannot hold others up.
+ */
+#define TRANSFER_LIMIT 640L
+#define NEW_TRANSFER_LIMIT 128L
+#define WINDOW_SECONDS 0.25
+#define SPARE_CONNECTIONS 64L
 
 struct curl_transport {
     struct transport base;
@@ -15,10 +26,16 @@ struct curl_transport {
     CURLM *multi;
     CURLSH *sessions; /* of TLS, so that a new connection can resume one */
     ev_timer timer;
+    TAILQ_HEAD(, curl_transfer) queue;
+    ev_timer queue_timer;
+    long running, new_in_window;
+    double window_end;
 };
 
 struct curl_transfer {
     struct transfer base;
+    TAILQ_ENTRY(curl_transfer) link;
+    double window_end; /* 0 while it is queued */
     CURL *easy;
     struct curl_slist *headers;
     struct buf body;
@@ -30,10 +47,62 @@ struct curl_transfer {
     char detail[CURL_ERROR_SIZE];
 };
 
+static void launch(struct curl_transport *transport, struct curl_transfer *transfer)
+{
+    transfer->window_end = transport->window_end;
+    transport->new_in_window++;
+    transport->running++;
+    /* Those in use count too, and transfers that hang must not leave the others without one to reuse. */
+    curl_multi_setopt(transport->multi, CURLMOPT_MAXCONNECTS,
+                      MAX(CACHED_CONNECTIONS, transport->running + SPARE_CONNECTIONS));
+    require_memory(curl_multi_add_handle(transport->multi, transfer->easy) == CURLM_OK);
+}
+
+/* A write does not queue, as it would grow stale. */
+static bool may_launch(const struct curl_transport *transport, const struct curl_transfer *transfer)
+{
+    return transfer->send_once ||
+           (transport->running < TRANSFER_LIMIT && transport->new_in_window < NEW_TRANSFER_LIMIT);
+}
+
+static void serve_queue(struct curl_transport *transport)
+{
+    double now = ev_now(transport->ev);
+    /* This clock can be set back. */
+    if (now >= transport->window_end || now < transport->window_end - 2 * WINDOW_SECONDS) {
+        transport->window_end = now + WINDOW_SECONDS;
+        transport->new_in_window = 0;
+    }
+    for (struct curl_transfer *next; (next = TAILQ_FIRST(&transport->queue)) && may_launch(transport, next);) {
+        TAILQ_REMOVE(&transport->queue, next, link);
+        launch(transport, next);
+    }
+    if (TAILQ_EMPTY(&transport->queue))
+        ev_timer_stop(transport->ev, &transport->queue_timer);
+    else
+        ev_timer_start(transport->ev, &transport->queue_timer);
+}
+
+static void on_queue_timer(UNUSED struct ev_loop *ev, ev_timer *timer, UNUSED int events)
+{
+    serve_queue(timer->data);
+}
+
+static void leave(struct curl_transport *transport, struct curl_transfer *transfer)
+{
+    if (transfer->window_end == 0) {
+        TAILQ_REMOVE(&transport->queue, transfer, link);
+        return;
+    }
+    curl_multi_remove_handle(transport->multi, transfer->easy);
+    transport->running--;
+    transport->new_in_window -= transfer->window_end == transport->window_end;
+}
+
 static void cancel(struct transfer *base)
 {
     struct curl_transfer *transfer = (struct curl_transfer *)base;
-    curl_multi_remove_handle(((struct curl_transport *)base->transport)->multi, transfer->easy);
+    leave((struct curl_transport *)base->transport, transfer);
     curl_easy_cleanup(transfer->easy);
     curl_slist_free_all(transfer->headers);
     buf_done(&transfer->body);
@@ -102,6 +171,7 @@ static void drive(struct curl_transport *transport, curl_socket_t socket, int ev
         curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &transfer);
         complete((struct curl_transfer *)transfer, message->data.result);
     }
+    serve_queue(transport);
 }
 
 static void on_socket_ready(UNUSED struct ev_loop *ev, ev_io *watcher, int events)
@@ -243,8 +313,13 @@ static struct transfer *start(struct transport *base, const struct http_request 
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, transfer);
     curl_easy_setopt(easy, CURLOPT_PREREQFUNCTION, before_sending);
     curl_easy_setopt(easy, CURLOPT_PREREQDATA, transfer);
-    if (curl_multi_add_handle(((struct curl_transport *)base)->multi, easy) != CURLM_OK)
-        out_of_memory();
+
+    struct curl_transport *transport = (struct curl_transport *)base;
+    if (transfer->send_once)
+        TAILQ_INSERT_HEAD(&transport->queue, transfer, link);
+    else
+        TAILQ_INSERT_TAIL(&transport->queue, transfer, link);
+    serve_queue(transport);
     return &transfer->base;
 }
 
@@ -264,12 +339,14 @@ struct transport *curl_transport_new(struct ev_loop *ev, struct error *error)
     struct curl_transport *transport = NEW(struct curl_transport);
     *transport = (struct curl_transport){.base = {start, cancel}, .ev = ev, .multi = multi, .sessions = sessions};
     ev_init(&transport->timer, on_timer);
-    transport->timer.data = transport;
+    ev_timer_init(&transport->queue_timer, on_queue_timer, WINDOW_SECONDS / 2, WINDOW_SECONDS / 2);
+    transport->timer.data = transport->queue_timer.data = transport;
+    TAILQ_INIT(&transport->queue);
     curl_multi_setopt(multi, CURLMOPT_SOCKETFUNCTION, watch_socket);
     curl_multi_setopt(multi, CURLMOPT_SOCKETDATA, transport);
     curl_multi_setopt(multi, CURLMOPT_TIMERFUNCTION, set_timer);
     curl_multi_setopt(multi, CURLMOPT_TIMERDATA, transport);
-    curl_multi_setopt(multi, CURLMOPT_MAXCONNECTS, CACHED_CONNECTIONS);
+    curl_multi_setopt(multi, CURLMOPT_MAX_TOTAL_CONNECTIONS, TRANSFER_LIMIT + SPARE_CONNECTIONS);
     return &transport->base;
 }
 
@@ -281,6 +358,7 @@ void curl_transport_free(struct transport *base)
     curl_multi_cleanup(transport->multi);
     curl_share_cleanup(transport->sessions);
     ev_timer_stop(transport->ev, &transport->timer);
+    ev_timer_stop(transport->ev, &transport->queue_timer);
     free(transport);
     curl_global_cleanup();
 }

@@ -1,6 +1,7 @@
 """`targets`: several accounts and regions from one process."""
 
 import json
+import os
 import threading
 from collections import Counter
 
@@ -242,3 +243,20 @@ def test_a_region_that_is_not_enabled_costs_no_new_credentials(aws, ekstagd):
     role = aws.add_role("ekstagd", OTHER_ACCOUNT)
     ekstagd.apply(**settings(target(regions=[OPT_IN], role_arn=role.arn)), status=1)
     assert len(role.sessions) == 1
+
+
+def test_more_targets_than_descriptors_take_turns(aws, ekstagd):
+    def hold(_):
+        most_open.append(len(os.listdir(f"/proc/{plan.process.pid}/fd")) if rule.hits >= 640 else 0)
+        release.wait(DEADLINE)
+
+    regions = [f"eu-{side}-{number}" for side in ("east", "west") for number in range(1, 551)]
+    most_open, release = [], threading.Event()
+    aws.check_signatures = False
+    rule = aws.inject(faults.before(hold), action="ListClusters")
+    plan = ekstagd.spawn("plan", "--config", ekstagd.config(**settings(target(["*"], regions))))
+    wait_until(lambda: rule.hits >= 640, "a full house")
+    release.set()
+    assert plan.process.wait(DEADLINE) == 0
+    assert sorted(call.region for call in aws.calls_to("ListClusters")) == sorted(regions)
+    assert 640 <= max(most_open) < 1024
