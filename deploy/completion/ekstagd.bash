@@ -19,7 +19,11 @@ _ekstagd_value() {
     local flag=$1 word=$2
     case $flag in
     -c | --config) _filedir ;;
-    --output) _ekstagd_offer -W 'text json' -- "$word" ;;
+    --output)
+        local formats='text json'
+        [[ " ${words[*]} " != *' iam-policy '* ]] || formats='json cloudformation'
+        _ekstagd_offer -W "$formats" -- "$word"
+        ;;
     --log-format) _ekstagd_offer -W 'text json journal' -- "$word" ;;
     --log-level) _ekstagd_offer -W 'debug info warning error' -- "$word" ;;
     --propagate)

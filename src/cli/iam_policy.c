@@ -1,12 +1,15 @@
 #include "ekstagd/aws/endpoint.h"
 #include "ekstagd/base/text.h"
+#include "ekstagd/cli/cloudformation.h"
 #include "ekstagd/cli/commands.h"
 #include "ekstagd/cli/output.h"
 #include "ekstagd/config/iam.h"
 
 #include <jansson.h>
 
-#define MANAGED_POLICY_LIMIT 6144U /* characters, not counting white space */
+/* In characters, not counting white space. */
+#define MANAGED_POLICY_LIMIT 6144U
+#define INLINE_POLICY_LIMIT 10240U
 
 static void set(json_t *object, const char *key, json_t *value)
 {
@@ -49,17 +52,25 @@ static json_t *sid_of(const struct statements *statements, const struct statemen
     return number == 1 ? json_string(statement->purpose) : json_sprintf("%s%zu", statement->purpose, number);
 }
 
-static json_t *policy_of(const struct iam_identity *identity)
+static json_t *render(const struct statements *statements)
 {
     json_t *list = json_array();
-    VEC_EACH (statement, &identity->statements)
-        append(list,
-               json_pack("{so ss so so so*}", "Sid", sid_of(&identity->statements, statement), "Effect", "Allow",
-                         "Action", one_or_many(&statement->actions), "Resource", one_or_many(&statement->resources),
-                         "Condition", statement->conditions.len ? conditions_of(statement) : NULL));
-    json_t *policy = json_pack("{ss so}", "Version", "2012-10-17", "Statement", list);
+    VEC_EACH (statement, statements)
+        append(list, json_pack("{so ss so so so*}", "Sid", sid_of(statements, statement), "Effect", "Allow", "Action",
+                               one_or_many(&statement->actions), "Resource", one_or_many(&statement->resources),
+                               "Condition", statement->conditions.len ? conditions_of(statement) : NULL));
+    return json_pack("{ss so}", "Version", "2012-10-17", "Statement", list);
+}
 
-    size_t size = json_dumpb(policy, NULL, 0, JSON_COMPACT | JSON_ENSURE_ASCII);
+static size_t size_of(const json_t *policy)
+{
+    return json_dumpb(policy, NULL, 0, JSON_COMPACT | JSON_ENSURE_ASCII);
+}
+
+static json_t *policy_of(const struct iam_identity *identity)
+{
+    json_t *policy = render(&identity->statements);
+    size_t size = size_of(policy);
     if (size > MANAGED_POLICY_LIMIT)
         log_message(LEVEL_WARNING, "config.warning",
                     "the policy of %s has %zu characters, and a managed policy may have %u; divide its statements "
@@ -79,14 +90,35 @@ static json_t *document_of(const struct iam_identities *identities)
     return json_pack("{si so so}", "version", 1, "callers", callers, "roles", roles);
 }
 
+static json_t *policies(const struct config *config, const struct iam_options *options)
+{
+    CLEANUP(iam_identities_done) struct iam_identities identities = {0};
+    iam_build(config, options, &identities);
+    return document_of(&identities);
+}
+
+static json_t *template(const struct config *config, const struct iam_options *options, struct error *error)
+{
+    struct iam_member_role role = {0};
+    json_t *policy = iam_build_member_role(config, options, &role, error) ? render(&role.statements) : NULL;
+    statements_done(&role.statements);
+    if (policy && size_of(policy) > INLINE_POLICY_LIMIT)
+        log_message(LEVEL_WARNING, "config.warning",
+                    "the role's policy has %zu characters, and IAM takes %u; name the clusters by a glob",
+                    size_of(policy), INLINE_POLICY_LIMIT);
+    return policy ? cloudformation_template(&role, policy) : NULL;
+}
+
 enum exit_status command_iam_policy(const struct invocation *invocation)
 {
     const struct iam_options options = {.read_only = invocation->options->dry_run, .partition_of = region_partition};
-    CLEANUP(iam_identities_done) struct iam_identities identities = {0};
-    iam_build(invocation->config, &options, &identities);
+    struct error error;
+    json_auto_t *document = invocation->options->cloudformation_output ? template(invocation->config, &options, &error)
+                                                                       : policies(invocation->config, &options);
+    if (!document)
+        return output_refusal(&error, STATUS_CONFIG);
 
     /* IAM takes no character above U+00FF as it is. */
-    json_auto_t *document = document_of(&identities);
     AUTO_FREE char *json = json_dumps(document, JSON_INDENT(2) | JSON_ENSURE_ASCII);
     require_memory(json != NULL);
     CLEANUP(buf_done) struct buf text = {0};

@@ -140,21 +140,31 @@ static bool parse_choice(const struct override *setting, const char *const *name
     return !setting->value || names_find(names, "value", setting->value, index, error) || blame(setting, error);
 }
 
+static bool parse_output(const struct override *setting, struct options *options, struct error *error)
+{
+    static const char *const reports[] = {"text", "json", NULL}, *const policies[] = {"json", "cloudformation", NULL};
+    /* The variable may have been set for the other commands. */
+    if (str_eq(setting->origin, flag_specs[FLAG_OUTPUT].variable) && str_eq(setting->value, "text"))
+        return true;
+    unsigned index;
+    options->json_output = str_eq(setting->value, "json");
+    options->cloudformation_output = str_eq(setting->value, "cloudformation");
+    return parse_choice(setting, options->command == COMMAND_IAM_POLICY ? policies : reports, &index, error);
+}
+
 static bool parse_choices(const struct override *flags, struct options *options, struct error *error)
 {
-    static const char *const outputs[] = {"text", "json", NULL};
     static const char *const formats[] = {
         [LOG_FORMAT_TEXT] = "text", [LOG_FORMAT_JSON] = "json", [LOG_FORMAT_JOURNAL] = "journal", NULL};
     const char *levels[LEVEL_ERROR + 2] = {0};
     for (enum log_level level = 0; level <= LEVEL_ERROR; level++)
         levels[level] = log_level_name(level);
 
-    unsigned output = 0, format = LOG_FORMAT_TEXT, level = LEVEL_INFO;
-    if (!parse_choice(&flags[FLAG_OUTPUT], outputs, &output, error) ||
+    unsigned format = LOG_FORMAT_TEXT, level = LEVEL_INFO;
+    if (!parse_output(&flags[FLAG_OUTPUT], options, error) ||
         !parse_choice(&flags[FLAG_LOG_FORMAT], formats, &format, error) ||
         !parse_choice(&flags[FLAG_LOG_LEVEL], levels, &level, error))
         return false;
-    options->json_output = output == 1;
     options->log_format = format;
     options->log_format_given = flags[FLAG_LOG_FORMAT].value != NULL;
     options->log_level = level;

@@ -61,7 +61,8 @@ const struct command_spec command_specs[COMMAND_COUNT] = {
             .name = "iam-policy",
             .summary = "print the IAM policy that the configuration needs",
             .description = "Print the least IAM policy that this configuration needs; with --dry-run, a read-only\n"
-                           "one. Needs no network.",
+                           "one. With --output cloudformation, print a template of the targets' role, with its\n"
+                           "trust policy. Needs no network.",
             .example = "--cluster prod --propagate labels,taints > policy.json",
         },
 };
@@ -104,8 +105,8 @@ const struct flag_spec flag_specs[FLAG_COUNT] = {
                                  .summary = "the cluster-autoscaler release to judge by"},
     [FLAG_DETAILED_EXITCODE] = {"--detailed-exitcode", NULL, "EKSTAGD_DETAILED_EXITCODE", NULL, ON(PLAN) | ON(AUDIT),
                                 .summary = "exit with 2 when there are changes or findings"},
-    [FLAG_OUTPUT] = {"--output", NULL, "EKSTAGD_OUTPUT", "FORMAT", ALL & ~(ON(RUN) | ON(IAM_POLICY)),
-                     .summary = "text (default) or json"},
+    [FLAG_OUTPUT] = {"--output", NULL, "EKSTAGD_OUTPUT", "FORMAT", ALL & ~ON(RUN),
+                     .summary = "text or json; for iam-policy, json or cloudformation"},
     [FLAG_LOG_FORMAT] = {"--log-format", NULL, "EKSTAGD_LOG_FORMAT", "FORMAT", ALL, .summary = "text, json or journal"},
     [FLAG_LOG_LEVEL] = {"--log-level", NULL, "EKSTAGD_LOG_LEVEL", "LEVEL", ALL,
                         .summary = "debug, info, warning or error"},

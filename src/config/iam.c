@@ -4,6 +4,8 @@
 #include "ekstagd/config/iam_grants.h"
 #include "ekstagd/core/arn.h"
 
+#include <string.h>
+
 static struct statements *statements_of(struct iam_identities *identities, const char *role_arn, const char *profile)
 {
     VEC_EACH (identity, identities)
@@ -78,4 +80,26 @@ void iam_identities_done(struct iam_identities *identities)
     VEC_EACH (identity, identities)
         statements_done(&identity->statements);
     VEC_FREE(identities);
+}
+
+static const char *role_name_of(const struct target_config *target)
+{
+    return target->role_arn ? strchr(target->role_arn, '/') + 1 : NULL;
+}
+
+bool iam_build_member_role(const struct config *config, const struct iam_options *options, struct iam_member_role *role,
+                           struct error *error)
+{
+    VEC_EACH (target, &config->targets) {
+        const char *name = role_name_of(target);
+        if (!name)
+            continue;
+        if (role->name && !(str_eq(role->name, name) && str_eq(role->external_id, target->external_id)))
+            return error_set(error, "a template makes one role, and the targets differ in its name or external_id");
+        role->name = name;
+        role->external_id = target->external_id;
+        struct iam_scope scope = {.config = config, .options = options, .regions = &target->regions, .account = "*"};
+        grant_clusters(scope, &target->clusters, &role->statements);
+    }
+    return role->name || error_set(error, "a template makes the role of the targets, and no target has a role");
 }

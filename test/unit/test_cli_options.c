@@ -151,6 +151,8 @@ static void bad_usage_is_explained(UNUSED void **state)
         {"EKSTAGD_PROPAGATE= run --cluster a", "run needs --config or --propagate"},
         {"EKSTAGD_DRY_RUN=maybe run -c f", "expected true or false"},
         {"plan --log-level warn", "did you mean \"warning\"?"},
+        {"plan --output cloudformation", "--output: unknown value"},
+        {"iam-policy --output text", "--output: unknown value"},
         {"plan --output xml", "--output: unknown value \"xml\""},
         {"audit --autoscaler-version 30", "is not a version"},
         {"audit --autoscaler-version 1.0", "is not a version"},
@@ -183,7 +185,7 @@ static void audit_takes_a_version_and_iam_policy_a_dry_run(UNUSED void **state)
     assert_true(minor.runs && minor.options.detailed_exitcode && minor.options.autoscaler_minor == 30);
     OUTCOME tag = parse("audit --autoscaler-version v1.9.12");
     assert_true(tag.runs && tag.options.autoscaler_minor == 9);
-    OUTCOME policy = parse("iam-policy --dry-run");
+    OUTCOME policy = parse("EKSTAGD_OUTPUT=text iam-policy --dry-run");
     assert_true(policy.runs && policy.options.dry_run);
 }
 

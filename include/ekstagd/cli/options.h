@@ -20,7 +20,7 @@ struct options {
     bool log_format_given, log_level_given;
     enum log_format log_format;
     enum log_level log_level;
-    bool json_output, detailed_exitcode, dry_run, keep_tags;
+    bool json_output, cloudformation_output, detailed_exitcode, dry_run, keep_tags;
     unsigned autoscaler_minor;             /* Y of --autoscaler-version 1.Y; 0 when not given */
     char *explain_cluster, *explain_group; /* also the only cluster override, unless a file is named */
 };
