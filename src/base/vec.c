@@ -76,6 +76,30 @@ bool strvec_contains(const struct strvec *list, const char *text)
     return false;
 }
 
+bool strvec_equal(const struct strvec *left, const struct strvec *right)
+{
+    for (size_t i = 0; left->len == right->len && i < left->len; i++)
+        if (strcmp(left->items[i], right->items[i]) != 0)
+            return false;
+    return left->len == right->len;
+}
+
+static int compare_strings(const void *left, const void *right)
+{
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+void strvec_sort(struct strvec *list)
+{
+    VEC_SORT(list, compare_strings);
+}
+
+bool strvec_has_sorted(const struct strvec *list, const char *text)
+{
+    size_t index;
+    return VEC_SEARCH(list, &text, compare_strings, &index);
+}
+
 void strvec_done(struct strvec *list)
 {
     VEC_EACH (item, list)

@@ -2,38 +2,29 @@
 #include "ekstagd/cli/commands.h"
 #include "ekstagd/cli/output.h"
 #include "ekstagd/cli/single_pass.h"
-#include "ekstagd/reconcile/cluster.h"
-#include "ekstagd/reconcile/template.h"
 
 struct audit {
     const struct invocation *invocation;
     struct audit_report report;
 };
 
-static const struct userdata *userdata_of(const struct group *group)
-{
-    static const struct userdata none;
-    if (group->sources_failed)
-        return NULL;
-    return group->template ? &group->template->facts.userdata : &none;
-}
-
-static void judge_group(void *context, struct group *group)
+static void judge_group(void *context, const struct group_view *group)
 {
     struct audit *audit = context;
     struct audit_report *report = &audit->report;
     CLEANUP(policy_done) struct policy policy = {0};
-    policy_resolve(&audit->invocation->config->rules, group->kind, group->cluster->name, group->name, &policy);
+    policy_resolve(&audit->invocation->config->rules, group->kind, group->cluster, group->name, &policy);
 
     bool judged = false, flawed = false;
-    VEC_EACH (asg, &group->asgs) {
-        if (group->nodegroup.deleting || (*asg)->deleting)
+    VEC_EACH (asg, &group->resources) {
+        if (asg->type != RESOURCE_ASG || !asg->id || group->deleting || asg->deleting)
             continue;
-        struct audited_asg audited = {.place = group_place(group, *asg)};
+        struct audited_asg audited = {.place = group->place};
+        audited.place.fields[FIELD_RESOURCE] = asg->id;
         audit_judge(&(struct audit_input){.name = group->name,
-                                          .tags = &(*asg)->tags,
-                                          .nodegroup = group->kind == KIND_MANAGED ? &group->nodegroup : NULL,
-                                          .userdata = userdata_of(group),
+                                          .tags = asg->tags,
+                                          .nodegroup = group->nodegroup,
+                                          .userdata = group->userdata,
                                           .policy = &policy,
                                           .autoscaler_minor = report->autoscaler_minor},
                     &audited.result);
@@ -46,13 +37,13 @@ static void judge_group(void *context, struct group *group)
     report->flawed_groups += flawed;
 }
 
-static enum exit_status conclude(void *context, const struct fleet *fleet)
+static enum exit_status conclude(void *context, const struct reconciler *reconciler)
 {
     struct audit *audit = context;
     struct audit_report *report = &audit->report;
     const struct options *options = audit->invocation->options;
-    report_complete(&report->pass, fleet);
-    fleet_each_group(fleet, judge_group, audit);
+    report_complete(&report->pass, reconciler);
+    reconciler_each_group(reconciler, judge_group, audit);
 
     CLEANUP(buf_done) struct buf text = {0};
     (options->json_output ? audit_print_json : audit_print_text)(report, &text);

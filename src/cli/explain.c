@@ -5,8 +5,6 @@
 #include "ekstagd/cli/report.h"
 #include "ekstagd/cli/single_pass.h"
 #include "ekstagd/config/names.h"
-#include "ekstagd/reconcile/route.h"
-#include "ekstagd/reconcile/target.h"
 
 #define NAMES_SHOWN 50
 
@@ -18,7 +16,7 @@ struct inquiry {
     struct strvec others; /* what there is instead */
 };
 
-static void print_group(void *context, struct group *group)
+static void print_group(void *context, const struct group_view *group)
 {
     struct inquiry *inquiry = context;
     struct buf *out = &inquiry->groups;
@@ -39,38 +37,39 @@ static void note_other(struct inquiry *inquiry, const char *name)
         strvec_add(&inquiry->others, name);
 }
 
-static void note_clusters(const struct fleet *fleet, struct inquiry *inquiry)
+static void note_clusters(const struct reconciler *reconciler, struct inquiry *inquiry)
 {
-    VEC_EACH (route, &fleet->routes)
-        if ((*route)->target)
-            VEC_EACH (cluster, &(*route)->target->clusters)
-                if (!cluster_is_missing(*cluster))
-                    note_other(inquiry, (*cluster)->name);
+    CLEANUP(status_done) struct status status;
+    reconciler_status(reconciler, &status);
+    VEC_EACH (target, &status.targets)
+        VEC_EACH (cluster, &target->clusters)
+            if (!cluster->missing)
+                note_other(inquiry, cluster->name);
 }
 
-static void note_group(void *context, struct group *group)
+static void note_group(void *context, const struct group_view *group)
 {
     note_other(context, group->name);
 }
 
-static enum exit_status take_group(void *context, const struct fleet *fleet)
+static enum exit_status take_group(void *context, const struct reconciler *reconciler)
 {
     struct inquiry *inquiry = context;
-    report_complete(&inquiry->report, fleet);
-    fleet_each_group(fleet, print_group, inquiry);
-    note_clusters(fleet, inquiry);
+    report_complete(&inquiry->report, reconciler);
+    reconciler_each_group(reconciler, print_group, inquiry);
+    note_clusters(reconciler, inquiry);
     inquiry->cluster_exists = inquiry->others.len > 0;
     strvec_done(&inquiry->others);
     return STATUS_OK;
 }
 
-static enum exit_status take_others(void *context, const struct fleet *fleet)
+static enum exit_status take_others(void *context, const struct reconciler *reconciler)
 {
     struct inquiry *inquiry = context;
     if (inquiry->cluster_exists)
-        fleet_each_group(fleet, note_group, inquiry);
+        reconciler_each_group(reconciler, note_group, inquiry);
     else
-        note_clusters(fleet, inquiry);
+        note_clusters(reconciler, inquiry);
     return STATUS_OK;
 }
 
@@ -95,10 +94,10 @@ static void list_others(struct strvec *others, const char *wanted, struct buf *m
 static void report_absence(struct inquiry *inquiry, const struct config *config)
 {
     const char *cluster = inquiry->options->explain_cluster, *group = inquiry->options->explain_group;
-    const struct fleet_mode mode = {.dry_run = true,
-                                    .purge = true, /* so that it reads no source */
-                                    .only_cluster = inquiry->cluster_exists ? cluster : NULL,
-                                    .only_group = inquiry->cluster_exists ? NULL : group};
+    const struct reconciler_mode mode = {.dry_run = true,
+                                         .purge = true, /* so that it reads no source */
+                                         .only_cluster = inquiry->cluster_exists ? cluster : NULL,
+                                         .only_group = inquiry->cluster_exists ? NULL : group};
     single_pass_run(&(struct single_pass){.mode = mode, .context = inquiry, .conclude = take_others}, config);
 
     CLEANUP(buf_done) struct buf detail = {0};

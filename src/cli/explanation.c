@@ -1,39 +1,31 @@
 #include "ekstagd/cli/explanation.h"
 
-#include "ekstagd/reconcile/target.h"
-
-static void explain_resource(struct explanation *explanation, const struct resource *resource)
+static void explain_resource(struct explanation *explanation, const struct resource_view *resource)
 {
     static const struct desired nothing;
-    const struct group *group = explanation->group;
-    const struct resource blank = {.type = RESOURCE_ASG, .group = (struct group *)group};
-    const struct resource *subject = resource ? resource : &blank;
-    const struct desired *desired = subject->type == RESOURCE_ASG ? &group->desired : &group->running_desired;
+    const struct group_view *group = explanation->group;
+    const struct plan *plan = &resource->plan;
 
     struct explained_resource *explained = VEC_PUSH(&explanation->resources);
-    explained->resource = resource;
-    explained->planned = group->desired_built && !group->nodegroup.deleting && !subject->deleting;
-    CLEANUP(plan_done) struct plan plan = {0};
-    if (explained->planned)
-        resource_plan(subject, &plan);
-    explained->differs = plan.changes.len > 0;
-    size_t used = tagset_slots_used(&subject->tags);
-    explained->free_slots = explained->planned && !plan.read_only ? plan.free_slots
+    explained->resource = resource->id ? resource : NULL;
+    explained->differs = plan->changes.len > 0;
+    size_t used = tagset_slots_used(resource->tags);
+    explained->free_slots = resource->desired && !plan->read_only ? plan->free_slots
                             : used < TAG_LIMIT                    ? TAG_LIMIT - used
                                                                   : 0;
-    verdicts_make(&(struct verdict_input){.owner = group->target->fleet->config->owner,
-                                          .policy = &group->policy,
-                                          .protection = &group->protection,
-                                          .desired = explained->planned ? desired : &nothing,
-                                          .in_place = &subject->tags,
-                                          .plan = &plan,
-                                          .paused = group_is_paused(group)},
+    verdicts_make(&(struct verdict_input){.owner = group->owner,
+                                          .policy = group->policy,
+                                          .protection = group->protection,
+                                          .desired = resource->desired ? resource->desired : &nothing,
+                                          .in_place = resource->tags,
+                                          .plan = plan,
+                                          .paused = group->paused},
                   &explained->verdicts);
 }
 
 static void note_if_filtered(struct explanation *explanation, enum source source, const char *key)
 {
-    const struct source_policy *policy = &explanation->group->policy.sources[source];
+    const struct source_policy *policy = &explanation->group->policy->sources[source];
     if (policy->enabled && !source_admits(policy, key))
         *VEC_PUSH(&explanation->notes) =
             xasprintf("%s: \"%s\" is left out by include or exclude", source_name(source), key);
@@ -41,41 +33,38 @@ static void note_if_filtered(struct explanation *explanation, enum source source
 
 static void note_sources(struct explanation *explanation)
 {
-    const struct group *group = explanation->group;
-    VEC_EACH (taint, &group->nodegroup.taints)
+    const struct group_view *group = explanation->group;
+    static const struct nodegroup none;
+    const struct nodegroup *nodegroup = group->nodegroup ? group->nodegroup : &none;
+    VEC_EACH (taint, &nodegroup->taints)
         note_if_filtered(explanation, SOURCE_TAINTS, taint->key);
-    VEC_EACH (label, &group->nodegroup.labels)
+    VEC_EACH (label, &nodegroup->labels)
         note_if_filtered(explanation, SOURCE_LABELS, label->key);
-    VEC_EACH (tag, &group->nodegroup.tags)
+    VEC_EACH (tag, &nodegroup->tags)
         note_if_filtered(explanation, SOURCE_TAGS, tag->key);
-    VEC_EACH (tag, &group->cluster->tags)
+    VEC_EACH (tag, group->cluster_tags)
         note_if_filtered(explanation, SOURCE_CLUSTER_TAGS, tag->key);
-    VEC_EACH (note, &group->hints.notes)
+    VEC_EACH (note, &group->hints->notes)
         *VEC_PUSH(&explanation->notes) = xasprintf("hints: %s", *note);
 }
 
-static const char *standing_of(const struct group *group)
+static const char *standing_of(const struct group_view *group)
 {
-    if (!group->desired_built)
+    if (!group->sources_read)
         return "its sources could not be read, so only the tags in place are shown";
-    if (group->nodegroup.deleting)
+    if (group->deleting)
         return "it is being deleted, so it is left alone";
-    if (group_is_paused(group))
+    if (group->paused)
         return "it is paused by the tag " PAUSE_KEY "=true, so nothing is written";
-    return NULL;
+    return group->sources_partial ? "a source could not be read, so the keys that it could give stay as they are"
+                                  : NULL;
 }
 
-void explanation_make(const struct group *group, struct explanation *explanation)
+void explanation_make(const struct group_view *group, struct explanation *explanation)
 {
     *explanation = (struct explanation){.group = group};
-    const struct resource *resource;
-    for (enum resource_type type = 0; type < RESOURCE_TYPE_COUNT; type++)
-        for (size_t i = 0; (resource = group_resource(group, i)); i++)
-            if (resource->type == type)
-                explain_resource(explanation, resource);
-    if (explanation->resources.len == 0)
-        explain_resource(explanation, NULL);
-
+    VEC_EACH (resource, &group->resources)
+        explain_resource(explanation, resource);
     if (standing_of(group))
         strvec_add(&explanation->notes, standing_of(group));
     note_sources(explanation);

@@ -39,10 +39,9 @@ static void print_resource(const struct explained_resource *explained, struct bu
 
 void explanation_print_json(const struct explanation *explanation, struct buf *out)
 {
-    struct finding place = group_place(explanation->group, NULL);
     buf_putc(out, '{');
     for (enum log_field field = 0; field < FIELD_COUNT; field++)
-        output_json_member(out, log_field_name(field), place.fields[field]);
+        output_json_member(out, log_field_name(field), explanation->group->place.fields[field]);
     buf_puts(out, ", \"resources\": [");
     VEC_EACH (explained, &explanation->resources) {
         buf_puts(out, explained == explanation->resources.items ? "\n      " : ",\n      ");

@@ -18,9 +18,9 @@ static void print_setting(const char *name, const char *value, const char *origi
     buf_putc(out, '\n');
 }
 
-static void print_policy(const struct group *group, struct buf *out)
+static void print_policy(const struct group_view *group, struct buf *out)
 {
-    const struct policy *policy = &group->policy;
+    const struct policy *policy = group->policy;
     for (enum source source = 0; source < SOURCE_COUNT; source++)
         if (kind_has_source(group->kind, source))
             print_setting(source_name(source), policy->sources[source].enabled ? "on" : "off",
@@ -102,8 +102,8 @@ static void print_running(const struct explanation *explanation, enum resource_t
 
 void explanation_print_text(const struct explanation *explanation, bool many_targets, struct buf *out)
 {
-    struct finding place = group_place(explanation->group, NULL);
-    prose_heading(out, &place, place.fields[FIELD_KIND], many_targets);
+    const struct finding *place = &explanation->group->place;
+    prose_heading(out, place, place->fields[FIELD_KIND], many_targets);
     print_policy(explanation->group, out);
     VEC_EACH (explained, &explanation->resources)
         if (!explained->resource || explained->resource->type == RESOURCE_ASG)

@@ -1,7 +1,6 @@
 #include "ekstagd/cli/report.h"
 
 #include "ekstagd/base/text.h"
-#include "ekstagd/reconcile/review.h"
 
 void report_add(void *context, const struct finding *finding)
 {
@@ -63,19 +62,22 @@ static int compare_findings(const void *left_item, const void *right_item)
     return order ? order : str_order(left->fields[FIELD_RESOURCE], right->fields[FIELD_RESOURCE]);
 }
 
-static void count_markers(void *context, struct group *group)
+static void count_markers(void *context, const struct group_view *group)
 {
-    ((struct report *)context)->markers += review_markers_to_write(group);
+    VEC_EACH (resource, &group->resources)
+        ((struct report *)context)->markers += resource->id && !group->paused && resource->plan.marker_differs;
 }
 
-void report_complete(struct report *report, const struct fleet *fleet)
+void report_complete(struct report *report, const struct reconciler *reconciler)
 {
-    fleet_each_finding(fleet, report_add, report);
+    CLEANUP(status_done) struct status status;
+    reconciler_status(reconciler, &status);
+    reconciler_each_finding(reconciler, report_add, report);
     if (report->applied)
-        report->markers = fleet->counters.marker_writes;
+        report->markers = status.counts.markers;
     else if (report->changes.len == 0)
-        fleet_each_group(fleet, count_markers, report);
-    report->many_targets = fleet->routes.len > 1;
+        reconciler_each_group(reconciler, count_markers, report);
+    report->many_targets = status.targets.len > 1;
     VEC_SORT(&report->changes, compare_findings);
     VEC_SORT(&report->skipped, compare_findings);
     VEC_SORT(&report->errors, compare_findings);

@@ -2,7 +2,6 @@
 
 #include "ekstagd/cli/output.h"
 #include "ekstagd/io/runtime.h"
-#include "ekstagd/reconcile/group.h"
 
 #include <inttypes.h>
 #include <unistd.h>
@@ -13,33 +12,29 @@
 struct execution {
     const struct single_pass *pass;
     struct runtime runtime;
-    struct fleet *fleet;
+    struct reconciler *reconciler;
     struct timer *progress_timer;
     enum exit_status status;
 };
 
-struct census {
-    size_t found, done;
-};
-
-static void count_group(void *context, struct group *group)
-{
-    struct census *census = context;
-    census->found++;
-    census->done += !group->awake;
-}
-
 static void show_progress(void *context)
 {
     const struct execution *execution = context;
-    struct census census = {0};
-    fleet_each_group(execution->fleet, count_group, &census);
+    CLEANUP(status_done) struct status status;
+    reconciler_status(execution->reconciler, &status);
+    size_t found = 0, done = 0;
+    VEC_EACH (target, &status.targets) {
+        VEC_EACH (cluster, &target->clusters) {
+            found += cluster->groups;
+            done += cluster->groups_idle;
+        }
+    }
     uint64_t changes = 0;
     for (size_t i = 0; i < ACTION_COUNT; i++)
-        changes += execution->fleet->counters.changes[i];
+        changes += status.counts.changes[i];
 
     CLEANUP(buf_done) struct buf line = {0};
-    buf_printf(&line, "%zu of %zu groups done", census.done, census.found);
+    buf_printf(&line, "%zu of %zu groups done", done, found);
     if (!execution->pass->mode.dry_run)
         buf_printf(&line, ", %" PRIu64 " tag%s changed", changes, changes == 1 ? "" : "s");
     log_show_progress(line.data);
@@ -84,20 +79,21 @@ enum exit_status single_pass_run(const struct single_pass *pass, const struct co
     if (!runtime_open(&execution.runtime, &error))
         return output_refusal(&error, STATUS_FAILED);
 
-    const struct fleet_options options = {.once = true,
-                                          .mode = pass->mode,
-                                          .context = &execution,
-                                          .written = on_written,
-                                          .finished = on_finished,
-                                          .unusable = on_unusable};
-    execution.fleet = fleet_new(execution.runtime.loop, execution.runtime.transport, config, &options, &error);
-    if (execution.fleet)
+    const struct reconciler_options options = {.once = true,
+                                               .mode = pass->mode,
+                                               .context = &execution,
+                                               .written = on_written,
+                                               .finished = on_finished,
+                                               .unusable = on_unusable};
+    execution.reconciler =
+        reconciler_new(execution.runtime.loop, execution.runtime.transport, config, &options, &error);
+    if (execution.reconciler)
         run_to_end(&execution);
     else
         execution.status = output_refusal(&error, STATUS_CONFIG);
     if (execution.status == STATUS_OK)
-        execution.status = pass->conclude(pass->context, execution.fleet);
-    fleet_free(execution.fleet);
+        execution.status = pass->conclude(pass->context, execution.reconciler);
+    reconciler_free(execution.reconciler);
     runtime_close(&execution.runtime);
     return execution.status;
 }

@@ -19,6 +19,7 @@ static const struct {
                      "it would mislead cluster-autoscaler or make launches fail, or the kubelet exits on this label"},
     [SKIP_REFUSED] = {"refused", "AWS refused it"},
     [SKIP_CONTESTED] = {"contested", "something else keeps changing it back"},
+    [SKIP_WAITING] = {"waiting", "a source that could give this key cannot be read"},
     [SKIP_PAUSED] = {"paused", "the group is tagged " PAUSE_KEY "=true"},
     [SKIP_STARTUP] = {"startup", "the taint goes once a node is ready, and its tag would stop the group from growing"},
 };

@@ -57,7 +57,8 @@ static const struct group_kind_row group_kinds[KIND_COUNT] = {
                         .sources = COMMON_SOURCES,
                         .needs_rule = true,
                         .cluster_key = "eks:eks-cluster-name",
-                        .name_key = "eks:kubernetes-node-pool-name"},
+                        .name_key = "eks:kubernetes-node-pool-name",
+                        .revealed_by = RUNNING_BIT(RESOURCE_INSTANCE)},
 };
 
 const struct resource_kind *resource_kind(enum resource_type type)

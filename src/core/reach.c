@@ -81,18 +81,12 @@ static bool covers(const char *glob, const char *names)
 
 static void apply_rules(struct survey *survey, const struct policy_rules *rules, const char *clusters)
 {
-    unsigned searched = 0;
     apply_layer(survey, &rules->defaults, false, true);
     VEC_EACH (rule, &rules->groups) {
         if (rule->kind != survey->kind || (rule->cluster_glob && !glob_may_overlap(rule->cluster_glob, clusters)))
             continue;
         apply_layer(survey, rule, true, covers(rule->cluster_glob, clusters) && covers(rule->name_glob, "*"));
-        searched |= rule->running_origin ? rule->running : rules->defaults.running;
     }
-
-    /* Pools are looked for only where a rule has some running resources, by the types that any rule has. */
-    if (survey->kind == KIND_AUTO_MODE)
-        survey->reach->running = searched ? searched | survey->reach->running : 0;
 }
 
 static void add_key(struct reach *reach, const char *literal, const char *glob, bool launch)

@@ -59,6 +59,9 @@ static void explain(const struct verdict_input *input, struct verdict *verdict)
             verdict->why = "another owner has this key";
         else if (verdict->skipped == SKIP_CONFLICT)
             verdict->rule = input->policy->on_conflict_origin;
+        else if (verdict->skipped == SKIP_WAITING && !verdict->new)
+            *verdict = (struct verdict){verdict->key, verdict->old, .owner = verdict->owner, .status = "kept",
+                                        .why = verdict->why};
         return;
     }
 

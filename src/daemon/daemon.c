@@ -8,7 +8,7 @@
 #include "ekstagd/daemon/server.h"
 #include "ekstagd/daemon/watch.h"
 #include "ekstagd/io/runtime.h"
-#include "ekstagd/reconcile/fleet.h"
+#include "ekstagd/reconcile/reconciler.h"
 
 #include <ev.h>
 
@@ -23,7 +23,7 @@ struct daemon {
     struct server *server; /* NULL without `listen` */
     struct metrics metrics;
     struct config *reloaded; /* in force, if not NULL */
-    struct fleet *fleet;
+    struct reconciler *reconciler;
     enum daemon_outcome outcome;
     struct error *error;
 };
@@ -31,7 +31,7 @@ struct daemon {
 static void print_metrics(void *context, struct buf *out)
 {
     struct daemon *daemon = context;
-    metrics_print(&daemon->metrics, daemon->fleet, out);
+    metrics_print(&daemon->metrics, daemon->reconciler, out);
 }
 
 /* Leaves *server alone if the configuration asks for none. */
@@ -46,22 +46,22 @@ static void announce_server(const struct server *server)
         log_message(LEVEL_INFO, "daemon.listening", "serving /metrics and /healthz on %s", server_address(server));
 }
 
-static bool reconfigure_fleet(struct daemon *daemon, const struct config *config, struct error *error)
+static bool reconfigure_reconciler(struct daemon *daemon, const struct config *config, struct error *error)
 {
-    metrics_collect(&daemon->metrics, daemon->fleet);
-    bool taken = fleet_reconfigure(daemon->fleet, config, error);
-    metrics_collect(&daemon->metrics, daemon->fleet);
+    metrics_collect(&daemon->metrics, daemon->reconciler);
+    bool taken = reconciler_reconfigure(daemon->reconciler, config, error);
+    metrics_collect(&daemon->metrics, daemon->reconciler);
     return taken;
 }
 
 /* All or nothing: a new address is bound before anything changes, and the old one is closed last. */
 static bool put_in_force(struct daemon *daemon, const struct config *config, struct error *error)
 {
-    if (str_eq(config->listen, daemon->fleet->config->listen))
-        return reconfigure_fleet(daemon, config, error);
+    if (str_eq(config->listen, (daemon->reloaded ? daemon->reloaded : daemon->settings->config)->listen))
+        return reconfigure_reconciler(daemon, config, error);
 
     struct server *server = NULL;
-    if (!open_server(daemon, config, &server, error) || !reconfigure_fleet(daemon, config, error)) {
+    if (!open_server(daemon, config, &server, error) || !reconfigure_reconciler(daemon, config, error)) {
         server_free(server);
         return false;
     }
@@ -169,7 +169,7 @@ static void serve(struct daemon *daemon)
     announce_server(daemon->server);
     config_log_warnings(settings->config);
 
-    daemon->notifier = notifier_new(daemon->fleet);
+    daemon->notifier = notifier_new(daemon->runtime.loop, daemon->reconciler);
     runtime_run(&daemon->runtime);
     notifier_free(daemon->notifier);
     if (daemon->outcome == DAEMON_STOPPED)
@@ -185,13 +185,14 @@ enum daemon_outcome daemon_run(const struct daemon_settings *settings, struct er
     struct log_pump *log_pump = log_pump_new(daemon.runtime.loop);
     catch_signals(&daemon);
 
-    const struct fleet_options options = {.mode.dry_run = settings->dry_run,
-                                          .context = &daemon,
-                                          .written = on_written,
-                                          .drifted = on_drifted,
-                                          .unusable = on_unusable};
-    daemon.fleet = fleet_new(daemon.runtime.loop, daemon.runtime.transport, settings->config, &options, error);
-    if (!daemon.fleet)
+    const struct reconciler_options options = {.mode.dry_run = settings->dry_run,
+                                               .context = &daemon,
+                                               .written = on_written,
+                                               .drifted = on_drifted,
+                                               .unusable = on_unusable};
+    daemon.reconciler =
+        reconciler_new(daemon.runtime.loop, daemon.runtime.transport, settings->config, &options, error);
+    if (!daemon.reconciler)
         daemon.outcome = DAEMON_MISCONFIGURED;
     else if (!open_server(&daemon, settings->config, &daemon.server, error))
         daemon.outcome = DAEMON_FAILED;
@@ -200,7 +201,7 @@ enum daemon_outcome daemon_run(const struct daemon_settings *settings, struct er
 
     server_free(daemon.server);
     metrics_done(&daemon.metrics);
-    fleet_free(daemon.fleet);
+    reconciler_free(daemon.reconciler);
     config_free(daemon.reloaded);
     release_signals(&daemon);
     log_pump_free(log_pump);

@@ -1,8 +1,5 @@
 #include "ekstagd/daemon/metrics.h"
 
-#include "ekstagd/reconcile/route.h"
-#include "ekstagd/reconcile/target.h"
-
 #define PLACE "account", "region"
 #define CLUSTER PLACE, "cluster"
 
@@ -30,21 +27,17 @@ static const struct metric
 
 /* How much of a route's statistics is already in the counters. A row keeps its index. */
 struct route_counts {
-    const struct route *route;
+    unsigned long serial;
     VEC(uint64_t) requests;
     uint64_t throttles;
 };
 
-static const char *account_of(const struct route *route)
-{
-    return route->target && route->target->account ? route->target->account : route->account;
-}
-
 /* Only the increase moves, so no series falls when a route learns its account, or leaves one that it shared. */
-static void collect_route(struct series_table *counters, struct route_counts *counted)
+static void collect_route(struct series_table *counters, const struct target_status *target,
+                          struct route_counts *counted)
 {
-    const struct aws_stats *stats = aws_client_stats(counted->route->client);
-    const char *account = account_of(counted->route), *region = counted->route->region;
+    const struct aws_stats *stats = target->requests;
+    const char *account = target->account, *region = target->region;
     for (size_t i = 0; i < stats->requests.len; i++) {
         const struct aws_request_count *row = &stats->requests.items[i];
         uint64_t *seen = i < counted->requests.len ? &counted->requests.items[i] : VEC_PUSH(&counted->requests);
@@ -58,12 +51,22 @@ static void collect_route(struct series_table *counters, struct route_counts *co
     counted->throttles = stats->throttles;
 }
 
-static struct route_counts take_counts(struct metrics *metrics, const struct route *route)
+static int compare_serials(const void *left, const void *right)
 {
-    VEC_EACH (counts, &metrics->counted)
-        if (counts->route == route)
-            return TAKE(*counts);
-    return (struct route_counts){.route = route};
+    unsigned long a = ((const struct route_counts *)left)->serial, b = ((const struct route_counts *)right)->serial;
+    return a < b ? -1 : a > b;
+}
+
+static struct route_counts take_counts(struct metrics *metrics, unsigned long serial)
+{
+    struct route_counts taken = {.serial = serial};
+    size_t index;
+    if (VEC_SEARCH(&metrics->counted, &taken, compare_serials, &index)) {
+        struct route_counts *counts = &metrics->counted.items[index];
+        taken = *counts;
+        *counts = (struct route_counts){.serial = serial};
+    }
+    return taken;
 }
 
 static void forget_counts(struct metrics *metrics)
@@ -73,16 +76,26 @@ static void forget_counts(struct metrics *metrics)
     VEC_FREE(&metrics->counted);
 }
 
-void metrics_collect(struct metrics *metrics, const struct fleet *fleet)
+static void collect(struct metrics *metrics, const struct status *status)
 {
     __typeof__(metrics->counted) living = {0};
-    VEC_EACH (route, &fleet->routes)
-        if ((*route)->client)
-            *VEC_PUSH(&living) = take_counts(metrics, *route);
+    VEC_EACH (target, &status->targets) {
+        if (!target->requests)
+            continue;
+        struct route_counts *counts = VEC_PUSH(&living);
+        *counts = take_counts(metrics, target->serial);
+        collect_route(&metrics->counters, target, counts);
+    }
     forget_counts(metrics);
     metrics->counted = living;
-    VEC_EACH (counts, &metrics->counted)
-        collect_route(&metrics->counters, counts);
+    VEC_SORT(&metrics->counted, compare_serials);
+}
+
+void metrics_collect(struct metrics *metrics, const struct reconciler *reconciler)
+{
+    CLEANUP(status_done) struct status status;
+    reconciler_status(reconciler, &status);
+    collect(metrics, &status);
 }
 
 void metrics_count_change(struct metrics *metrics, const struct finding *change)
@@ -98,46 +111,23 @@ void metrics_count_drift(struct metrics *metrics, const struct finding *drift, s
                (double)resources);
 }
 
-/* Sums over a cluster's groups. A series for each group would be too many. */
-struct totals {
-    size_t states[GROUP_STATE_COUNT], skipped[SKIP_REASON_COUNT];
-    size_t tampered, unsynced, contested, free_slots;
-};
-
-static void add_group(struct totals *totals, const struct group *group)
+/* A series for each group would be too many. */
+static void measure_cluster(struct series_table *table, const struct target_status *target,
+                            const struct cluster_status *totals)
 {
-    totals->states[group->state]++;
-    for (enum skip_reason reason = 0; reason < SKIP_REASON_COUNT; reason++)
-        totals->skipped[reason] += group->skipped[reason];
-    if (group->state != GROUP_PENDING && group->free_slots < totals->free_slots)
-        totals->free_slots = group->free_slots;
-    VEC_EACH (condition, &group->conditions) {
-        if (condition->finding->type == FINDING_CONTESTED)
-            totals->contested += condition->resources;
-        else if (condition->finding->type == FINDING_PENDING)
-            *(condition->finding->tampered ? &totals->tampered : &totals->unsynced) += condition->resources;
-    }
-}
-
-static void measure_cluster(struct series_table *table, const char *account, const struct cluster *cluster)
-{
-    struct totals totals = {.free_slots = TAG_LIMIT};
-    VEC_EACH (group, &cluster->groups)
-        add_group(&totals, *group);
-
-    const char *region = cluster->target->region, *name = cluster->name;
+    const char *account = target->account, *region = target->region, *name = totals->name;
     for (enum group_state state = 0; state < GROUP_STATE_COUNT; state++)
         series_add(table, &groups, LABELS(account, region, name, group_state_name(state)),
-                   (double)totals.states[state]);
+                   (double)totals->states[state]);
     for (enum skip_reason reason = 0; reason < SKIP_REASON_COUNT; reason++)
-        if (totals.skipped[reason])
+        if (totals->skipped[reason])
             series_add(table, &tags_skipped, LABELS(account, region, name, skip_reason_name(reason)),
-                       (double)totals.skipped[reason]);
-    series_add(table, &tags_drifted, LABELS(account, region, name, "tampered"), (double)totals.tampered);
-    series_add(table, &tags_drifted, LABELS(account, region, name, "unsynced"), (double)totals.unsynced);
-    series_add(table, &tags_contested, LABELS(account, region, name), (double)totals.contested);
-    if (totals.free_slots < TAG_LIMIT)
-        series_lower(table, &free_slots, LABELS(account, region, name), (double)totals.free_slots);
+                       (double)totals->skipped[reason]);
+    series_add(table, &tags_drifted, LABELS(account, region, name, "tampered"), (double)totals->tampered);
+    series_add(table, &tags_drifted, LABELS(account, region, name, "unsynced"), (double)totals->unsynced);
+    series_add(table, &tags_contested, LABELS(account, region, name), (double)totals->contested);
+    if (totals->free_slots < TAG_LIMIT)
+        series_lower(table, &free_slots, LABELS(account, region, name), (double)totals->free_slots);
 }
 
 /* Prometheus sees a counter's first increase only if it has seen the zero. */
@@ -150,30 +140,29 @@ static void show_zeros(struct series_table *table, const char *account, const ch
     series_add(table, &throttles, LABELS(account, region), 0);
 }
 
-static void measure_route(struct series_table *table, const struct route *route)
+static void measure_target(struct series_table *table, const struct target_status *target)
 {
-    const char *account = account_of(route);
-    if (route->target) {
-        series_lower(table, &last_success, LABELS(account, route->region), route->target->last_success);
-        show_zeros(table, account, route->region);
-        VEC_EACH (cluster, &route->target->clusters)
-            measure_cluster(table, account, *cluster);
-    } else if (!route_is_located(route)) {
-        /* Nobody does its work, and a missing series would raise no alert. */
-        series_lower(table, &last_success, LABELS(account, route->region), 0);
-    }
+    /* Nobody does the work of one that is not located, and a missing series would raise no alert. */
+    if (target->at_work || !target->located)
+        series_lower(table, &last_success, LABELS(target->account, target->region), target->last_success);
+    if (target->at_work)
+        show_zeros(table, target->account, target->region);
+    VEC_EACH (cluster, &target->clusters)
+        measure_cluster(table, target, cluster);
 }
 
-void metrics_print(struct metrics *metrics, const struct fleet *fleet, struct buf *out)
+void metrics_print(struct metrics *metrics, const struct reconciler *reconciler, struct buf *out)
 {
-    metrics_collect(metrics, fleet);
+    CLEANUP(status_done) struct status status;
+    reconciler_status(reconciler, &status);
+    collect(metrics, &status);
     CLEANUP(series_done) struct series_table table;
     series_copy(&table, &metrics->counters);
     series_add(&table, &build_info, LABELS(EKSTAGD_VERSION), 1);
     series_add(&table, &reload_successful, NULL, !metrics->config_rejected);
     series_add(&table, &log_dropped, NULL, (double)log_dropped_events());
-    VEC_EACH (route, &fleet->routes)
-        measure_route(&table, *route);
+    VEC_EACH (target, &status.targets)
+        measure_target(&table, target);
     series_print(out, &table);
 }
 

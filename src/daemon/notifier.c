@@ -1,8 +1,6 @@
 #include "ekstagd/daemon/notifier.h"
 
 #include "ekstagd/base/text.h"
-#include "ekstagd/reconcile/route.h"
-#include "ekstagd/reconcile/target.h"
 
 #include <math.h>
 #include <systemd/sd-daemon.h>
@@ -10,7 +8,8 @@
 #define STATUS_PERIOD 1.0
 
 struct notifier {
-    const struct fleet *fleet;
+    struct loop *loop;
+    const struct reconciler *reconciler;
     struct timer *timer;
     double period;
     bool has_watchdog, config_rejected;
@@ -21,36 +20,28 @@ struct census {
     size_t groups, states[GROUP_STATE_COUNT];
 };
 
-static void count_group(void *context, struct group *group)
+static void count_cluster(struct census *census, const struct cluster_status *cluster)
 {
-    struct census *census = context;
-    census->groups++;
-    census->states[group->state]++;
-}
-
-static bool is_failing(const struct route *route)
-{
-    if (!route->target)
-        return route->conditions.len > 0;
-    VEC_EACH (cluster, &route->target->clusters)
-        if ((*cluster)->conditions.len > 0)
-            return true;
-    return route->target->conditions.len > 0;
+    census->groups += cluster->groups;
+    for (enum group_state state = 0; state < GROUP_STATE_COUNT; state++)
+        census->states[state] += cluster->states[state];
 }
 
 /* Only our own words and numbers, since a line end in it would begin another notification. */
 static char *describe(const struct notifier *notifier)
 {
-    const struct fleet *fleet = notifier->fleet;
+    CLEANUP(status_done) struct status status;
+    reconciler_status(notifier->reconciler, &status);
     struct census census = {0};
-    fleet_each_group(fleet, count_group, &census);
     bool failing = false;
-    VEC_EACH (route, &fleet->routes)
-        failing |= is_failing(*route);
+    VEC_EACH (target, &status.targets) {
+        failing |= target->failing;
+        VEC_EACH (cluster, &target->clusters)
+            count_cluster(&census, cluster);
+    }
 
     struct buf text = {0};
-    buf_printf(&text, "%s%zu group%s", fleet->options.mode.dry_run ? "Dry run; " : "", census.groups,
-               census.groups == 1 ? "" : "s");
+    buf_printf(&text, "%s%zu group%s", status.dry_run ? "Dry run; " : "", census.groups, census.groups == 1 ? "" : "s");
     size_t shown = 0;
     for (enum group_state state = 0; state < GROUP_STATE_COUNT; state++)
         if (census.states[state])
@@ -81,14 +72,15 @@ static void on_timer(void *context)
     loop_timer_start(notifier->timer, notifier->period);
 }
 
-struct notifier *notifier_new(const struct fleet *fleet)
+struct notifier *notifier_new(struct loop *loop, const struct reconciler *reconciler)
 {
     struct notifier *notifier = NEW(struct notifier);
     uint64_t microseconds = 0;
-    notifier->fleet = fleet;
+    notifier->loop = loop;
+    notifier->reconciler = reconciler;
     notifier->has_watchdog = sd_watchdog_enabled(0, &microseconds) > 0;
     notifier->period = notifier->has_watchdog ? fmin(STATUS_PERIOD, (double)microseconds / 2e6) : STATUS_PERIOD;
-    notifier->timer = loop_timer_new(fleet->loop, on_timer, notifier);
+    notifier->timer = loop_timer_new(loop, on_timer, notifier);
     if (getenv("NOTIFY_SOCKET"))
         loop_timer_start(notifier->timer, notifier->period);
     say_ready(notifier);
@@ -98,7 +90,7 @@ struct notifier *notifier_new(const struct fleet *fleet)
 void notifier_reloading(struct notifier *notifier)
 {
     /* Type=notify-reload needs the time, to tell this reload from an earlier one. */
-    sd_notifyf(0, "RELOADING=1\nMONOTONIC_USEC=%.0f", loop_now(notifier->fleet->loop) * 1e6);
+    sd_notifyf(0, "RELOADING=1\nMONOTONIC_USEC=%.0f", loop_now(notifier->loop) * 1e6);
 }
 
 void notifier_reloaded(struct notifier *notifier, bool rejected)

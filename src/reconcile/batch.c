@@ -1,11 +1,8 @@
 #include "ekstagd/reconcile/batch.h"
 
-#include "ekstagd/aws/operation.h"
 #include "ekstagd/aws/tag_apis.h"
 #include "ekstagd/aws/tagging.h"
-#include "ekstagd/reconcile/recovery.h"
-#include "ekstagd/reconcile/tamper.h"
-#include "ekstagd/reconcile/target.h"
+#include "ekstagd/reconcile/instance_wait.h"
 
 /* A change with storage for what it points at: the caches may be replaced while the call is in flight. */
 struct kept_change {
@@ -15,9 +12,9 @@ struct kept_change {
 };
 
 struct batch {
-    struct target *target;
+    struct env *env;
     enum resource_type type;
-    unsigned cohort;
+    unsigned *last_batch_id;
     struct step step;
     struct kept_change *changes;
     struct strvec strings;
@@ -25,6 +22,7 @@ struct batch {
     struct strvec ids;
     struct resource *resources[MOST_IDS_PER_WRITE]; /* one for each id; NULL once it is gone */
     struct tag_write arguments;
+    struct pager *pager;
 };
 
 static const char *keep(struct batch *batch, const char *text)
@@ -48,12 +46,12 @@ static const struct change *keep_change(struct batch *batch, const struct change
     return &kept->change;
 }
 
-struct batch *batch_new(struct target *target, const struct resource *first, const struct step *step)
+struct batch *batch_new(struct env *env, enum resource_type type, const struct step *step, unsigned *last_batch_id)
 {
     struct batch *batch = NEW(struct batch);
-    batch->target = target;
-    batch->type = first->type;
-    batch->cohort = first->cohort;
+    batch->env = env;
+    batch->type = type;
+    batch->last_batch_id = last_batch_id;
     batch->step = *step;
     for (size_t i = 0; i < step->tag_count; i++) {
         batch->step.tags[i].key = keep(batch, step->tags[i].key);
@@ -69,19 +67,14 @@ void batch_free(struct batch *batch)
 {
     if (!batch)
         return;
+    pager_cancel(batch->pager);
     for (size_t i = 0; i < batch->ids.len; i++)
-        if (batch->resources[i] && batch->resources[i]->slot == &batch->resources[i])
+        if (batch->resources[i])
             batch->resources[i]->slot = NULL;
     strvec_done(&batch->ids);
     strvec_done(&batch->strings);
     free(batch->changes);
     free(batch);
-}
-
-bool batch_may_take(const struct batch *batch, const struct resource *resource)
-{
-    size_t room = batch->type == RESOURCE_ASG ? 1 : MOST_IDS_PER_WRITE;
-    return batch->ids.len < room && resource->type == batch->type && resource->cohort == batch->cohort;
 }
 
 void batch_add(struct batch *batch, struct resource *resource, const struct step *step)
@@ -98,66 +91,92 @@ static void announce(const struct batch *batch, struct resource *const *resource
 {
     static const char *const events[ACTION_COUNT] = {"tag.added", "tag.updated", "tag.removed", "tag.adopted"};
     const struct group *group = resources[0]->group;
-    struct fleet *fleet = batch->target->fleet;
+    const struct reconciler_options *options = batch->env->options;
     for (size_t i = 0; i < batch->step.change_count; i++) {
         const struct change *change = batch->step.changes[i];
         struct finding finding = finding_of_change(group_place(group, resources[0]), FINDING_WRITTEN, change);
         finding_log(&finding, LEVEL_INFO, events[change->action], "", count);
-        fleet->counters.changes[change->action] += count;
-        for (size_t k = 0; fleet->options.written && k < count; k++) {
+        batch->env->counts->changes[change->action] += count;
+        for (size_t k = 0; options->written && k < count; k++) {
             finding.fields[FIELD_RESOURCE] = resources[k]->id;
-            fleet->options.written(fleet->options.context, &finding);
+            options->written(options->context, &finding);
         }
     }
 }
 
-static const struct group *group_of(const struct resource *resource)
+static void note_success(const struct batch *batch, struct resource *const *resources, size_t count)
 {
-    return resource ? resource->group : NULL;
+    const struct step *step = &batch->step;
+    CLEANUP(past_write_release) struct past_write *write = past_write_new(step, false, env_now(batch->env));
+    for (size_t i = 0; i < count; i++) {
+        struct group *group = resources[i]->group;
+        resource_note_write(resources[i], batch->env->config->owner, step, write);
+        write_errors_note_success(resources[i], group ? &group->parts[batch->type]->history : NULL, step);
+    }
+    batch->env->counts->markers += step->has_marker ? batch->ids.len : 0;
+    for (size_t first = 0, end = 1; first < count; first = end++) {
+        struct group *group = resources[first]->group;
+        while (end < count && resources[end]->group == group)
+            end++;
+        if (group) {
+            announce(batch, &resources[first], end - first);
+            instance_wait_note_write(group, step);
+        }
+    }
 }
 
-/* An instance launched since the last read has the old value, which only this process knows to be ours. */
-static void look_for_late_heirs(const struct resource *resource, const struct step *step)
+static void note_failure(const struct batch *batch, struct resource *const *resources, size_t count,
+                         const struct error *error)
 {
-    struct group *group = resource->group;
-    if (!group || !(group->policy.running & RUNNING_BIT(RESOURCE_INSTANCE)))
-        return;
-    for (size_t i = 0; i < step->change_count; i++)
-        group->running_due |= step->changes[i]->old && step->changes[i]->old->launch;
+    struct group *group = resources[0]->group;
+    for (size_t i = 1; i < count; i++)
+        group = resources[i]->group == group ? group : NULL;
+    struct part *part = group ? group->parts[batch->type] : NULL;
+    const struct timing timing = env_timing(batch->env);
+    CLEANUP(failure_release) struct failure *failure = failure_new(error, loop_random(batch->env->loop));
+    write_errors_note_failure(&(struct failed_write){.step = &batch->step,
+                                                     .failure = failure,
+                                                     .resources = resources,
+                                                     .count = count,
+                                                     .count_sent = batch->ids.len,
+                                                     .last_batch_id = batch->last_batch_id,
+                                                     .history = part ? &part->history : NULL,
+                                                     .peers = part ? &part->members : NULL},
+                              &timing);
 }
 
 static void on_written(void *context, void *result UNUSED, const struct error *error)
 {
     struct batch *batch = context;
-    struct resource **resources = batch->resources;
-    size_t count = batch->ids.len;
-    if (error) {
-        recovery_after_failure(batch->target, resources, count, &batch->step, error);
-        return;
-    }
-
-    for (size_t i = 0; i < count; i++) {
-        if (!resources[i])
+    struct resource *resources[MOST_IDS_PER_WRITE];
+    size_t count = 0;
+    batch->pager = NULL;
+    for (size_t i = 0; i < batch->ids.len; i++) {
+        struct resource *resource = TAKE(batch->resources[i]);
+        if (!resource)
             continue;
-        resource_note_write(resources[i], batch->target->fleet, &batch->step);
-        tamper_note_repair(resources[i], &batch->step);
-        recovery_after_success(resources[i], &batch->step);
-        look_for_late_heirs(resources[i], &batch->step);
+        resource->slot = NULL;
+        resources[count++] = resource;
+        if (resource->group)
+            group_mark(resource->group);
     }
-    batch->target->fleet->counters.marker_writes += batch->step.has_marker ? count : 0;
-    for (size_t first = 0, end = 1; first < count; first = end++) {
-        while (end < count && group_of(resources[end]) == group_of(resources[first]))
-            end++;
-        if (group_of(resources[first]))
-            announce(batch, &resources[first], end - first);
-    }
+    if (!error)
+        note_success(batch, resources, count);
+    else if (count > 0)
+        note_failure(batch, resources, count, error);
+    env_changed(batch->env);
 }
 
-void batch_send(struct batch *batch, struct join *join)
+void batch_send(struct batch *batch, struct channel *channel, struct ticket *turn)
 {
     const struct step *step = &batch->step;
-    const struct aws_operation *operation = step->deletes ? tag_api(batch->type)->remove : tag_api(batch->type)->set;
+    const struct tag_api *api = tag_api(batch->type);
     batch->arguments = (struct tag_write){.resources = &batch->ids, .tags = step->tags, .tag_count = step->tag_count};
-    join_add(join, aws_client_channel(batch->target->client, operation->service), operation, &batch->arguments,
-             AWS_URGENT, on_written, batch);
+    batch->pager = pager_start_in_turn(channel, step->deletes ? api->remove : api->set, &batch->arguments, turn,
+                                       on_written, batch);
+}
+
+bool batch_is_in_flight(const struct batch *batch)
+{
+    return batch->pager != NULL;
 }

@@ -1,249 +1,179 @@
 #include "ekstagd/reconcile/group.h"
 
-#include "ekstagd/base/text.h"
-#include "ekstagd/reconcile/review.h"
-#include "ekstagd/reconcile/sources.h"
-#include "ekstagd/reconcile/target.h"
-
 #include <math.h>
 
-static void on_retry(void *context)
+struct group *group_new(struct inventory *inventory, struct cluster *cluster, enum group_kind kind, const char *name,
+                        enum aws_priority priority)
 {
-    struct group *group = context;
-    group_wake(group, target_now(group->target));
-}
-
-struct group *group_new(struct cluster *cluster, enum group_kind kind, const char *name)
-{
-    const char *only = cluster->target->fleet->options.mode.only_group;
-    if (only && !str_eq(only, name))
-        return NULL;
-
     struct group *group = NEW(struct group);
-    group->target = cluster->target;
-    group->cluster = cluster;
-    group->kind = kind;
-    group->name = xstrdup(name);
-    group->born_at = target_now(group->target);
-    size_t index;
-    cluster_find_group(cluster, kind, name, &index);
-    *VEC_INSERT(&cluster->groups, index) = group;
-    sources_init(group);
+    *group = (struct group){.env = inventory->env,
+                            .cluster = cluster,
+                            .kind = kind,
+                            .name = xstrdup(name),
+                            .born_at = env_now(inventory->env),
+                            .mark.owner = group,
+                            .progress.priority = priority,
+                            .comparison.retry_at = INFINITY};
+    sources_init(&group->sources, inventory, cluster, group_kind_row(kind)->is_described ? group->name : NULL,
+                 &group->mark);
     group_configure(group);
+    group->reconfigured = false;
     return group;
 }
 
-static void fall_asleep(struct group *group)
+static void unassign(struct resource *resource)
 {
-    if (group->awake)
-        group->target->groups_awake--;
-    group->awake = group->wants_fresh_sources = false;
-    group->confirmed_at = 0;
-    target_dispatch_soon(group->target);
+    resource->group = NULL;
+    resource->compared = false;
+    resource->work = (struct resource_work){.judged = resource->work.judged};
 }
 
 void group_free(struct group *group)
 {
-    size_t index;
-    cluster_find_group(group->cluster, group->kind, group->name, &index);
-    VEC_REMOVE(&group->cluster->groups, index);
-    pass_drop(group);
-    fall_asleep(group);
-    loop_timer_free(group->retry_timer);
-
-    VEC_EACH (asg, &group->asgs)
-        (*asg)->group = NULL;
-    VEC_FREE(&group->asgs);
-    resources_done(&group->running);
-    heritage_done(&group->heritage);
-    free(group->running_error);
-    setback_clear(&group->read_setback);
-    sources_done(group);
-    conditions_done(&group->conditions);
+    for (enum resource_type type = 0; type < RESOURCE_TYPE_COUNT; type++) {
+        struct part *part = group->parts[type];
+        if (!part)
+            continue;
+        VEC_EACH (member, &part->members)
+            unassign(*member);
+        VEC_FREE(&part->members);
+        backoff_clear(&part->read_backoff);
+        free(part);
+    }
+    subscriptions_close(&group->subscriptions);
+    sources_done(&group->sources);
+    env_unmark(group->env, &group->mark);
+    loop_timer_free(group->progress.timer);
+    conditions_done(&group->comparison.conditions);
+    inherited_done(&group->instance_wait.inherited);
     policy_done(&group->policy);
     free(group->name);
     free(group);
 }
 
-static bool is_out_of_scope(void *context, struct resource *resource)
+static void shorten_waits(struct group *group)
 {
-    const struct group *group = context;
-    return !(group->policy.running & RUNNING_BIT(resource->type));
+    const struct timing timing = env_timing(group->env);
+    for (enum resource_type type = 0; type < RESOURCE_TYPE_COUNT; type++) {
+        if (group->parts[type])
+            backoff_shorten(&group->parts[type]->read_backoff, &timing);
+        VEC_EACH (member, group_members(group, type))
+            write_errors_shorten_waits(*member, &timing);
+    }
 }
 
 void group_configure(struct group *group)
 {
-    const struct fleet *fleet = group->target->fleet;
-    unsigned was_running = group->policy.running;
+    const struct config *config = group->env->config;
+    sources_unbuild(&group->sources);
     policy_done(&group->policy);
-    policy_resolve(&fleet->config->rules, group->kind, group->cluster->name, group->name, &group->policy);
-    if (fleet->options.mode.purge) {
+    policy_resolve(&config->rules, group->kind, group->cluster->name, group->name, &group->policy);
+    if (group->env->options->mode.purge) {
         for (size_t i = 0; i < SOURCE_COUNT; i++)
             group->policy.sources[i].enabled = false;
         group->policy.extra_tags.len = 0;
     }
-    group->protection = (struct protection){.globs = &fleet->config->protected_keys,
+    group->protection = (struct protection){.globs = &config->protected_keys,
                                             .cluster = group->cluster->name,
-                                            .self_managed = group->kind == KIND_SELF_MANAGED};
+                                            .self_managed = group_kind_row(group->kind)->launches_own_template};
+    shorten_waits(group);
+    group_subscribe(group);
+    group->reconfigured = true;
+    group_mark(group);
+}
 
-    if (group->policy.running != was_running) {
-        resources_sweep(&group->running, is_out_of_scope, group);
-        group->running_due = group->policy.running != 0;
-        group->running_read_at = 0;
-        group->running_asked = group->running_unread = 0;
-        error_store(&group->running_error, NULL);
+void group_mark(struct group *group)
+{
+    env_mark(group->env, &group->mark, env_now(group->env));
+}
+
+void group_subscribe(struct group *group)
+{
+    /* The new ones are opened first, so that a search which goes on is not made anew. */
+    CLEANUP(subscriptions_close) struct subscriptions before = TAKE(group->subscriptions);
+    for (enum resource_type type = 0; type < RESOURCE_TYPE_COUNT; type++) {
+        if (resource_kind(type)->found != FOUND_BY_TAG || !(group_listed_types(group) & RUNNING_BIT(type)))
+            continue;
+        VEC_EACH (asg, group_members(group, RESOURCE_ASG))
+            if (!(*asg)->listing.deleting)
+                *VEC_PUSH(&group->subscriptions) = subscription_open(inventory_searches(group->sources.inventory, type),
+                                                                     ASG_NAME_KEY, (*asg)->id, &group->mark);
     }
-    reading_set_period(&group->description, fleet->config->refresh);
-    group->desired_built = group->wants_fresh_sources = false;
-    group->confirmed_at = 0;
-    group->awake_since = target_now(group->target);
 }
 
-void group_wake(struct group *group, double since)
+static void note_new_members(struct group *group, enum resource_type type)
 {
-    if (!group->awake) {
-        group->awake = true;
-        group->awake_since = since;
-        group->target->groups_awake++;
+    group_mark(group);
+    if (type == RESOURCE_ASG)
+        group_subscribe(group);
+}
+
+void group_assign(struct group *group, struct resource *resource)
+{
+    struct group *before = resource->group;
+    if (before) {
+        resources_remove(&before->parts[resource->type]->members, resource);
+        unassign(resource);
+        note_new_members(before, resource->type);
     }
-    group_advance(group);
-}
-
-static double earliest_retry(const struct group *group)
-{
-    double now = target_now(group->target);
-    if (setback_waits(&group->read_setback, now))
-        return group->read_setback.retry_at;
-
-    double earliest = INFINITY;
-    const struct resource *resource;
-    for (size_t i = 0; (resource = group_resource(group, i)); i++)
-        if (setback_waits(&resource->setback, now))
-            earliest = fmin(earliest, resource->setback.retry_at);
-    return earliest;
-}
-
-static void rest(struct group *group)
-{
-    const struct fleet *fleet = group->target->fleet;
-    double retry_at = earliest_retry(group);
-    if (isfinite(retry_at)) {
-        if (!group->retry_timer)
-            group->retry_timer = loop_timer_new(fleet->loop, on_retry, group);
-        loop_timer_start(group->retry_timer, retry_at - loop_now(fleet->loop));
-    }
-
-    /* A single pass is not over while a retry is to come. */
-    if (!fleet->options.once || !isfinite(retry_at))
-        fall_asleep(group);
-}
-
-static enum reading_state gather(struct group *group)
-{
-    enum reading_state state = sources_gather(group, group->wants_fresh_sources ? group->awake_since : 0);
-    if (state != READING_GOOD || !group->wants_fresh_sources)
-        group->confirmed_at = 0;
-    else if (group->confirmed_at == 0)
-        group->confirmed_at = target_now(group->target);
-    return state;
-}
-
-static bool awaits_first_listing(const struct group *group)
-{
-    return group->kind != KIND_AUTO_MODE && reading_state(&group->target->asg_listing, 0) == READING_WANTED;
-}
-
-static bool running_read_is_due(const struct group *group)
-{
-    return group->running_due && (group->asgs.len > 0 || group->kind == KIND_AUTO_MODE) &&
-           !setback_waits(&group->read_setback, target_now(group->target));
-}
-
-void group_advance(struct group *group)
-{
-    if (!group->awake)
+    if (!group)
         return;
-    enum reading_state sources = gather(group);
-    if (group->pass || sources == READING_WANTED || awaits_first_listing(group))
-        return;
-
-    /* Never write from the cache: a difference only shows that the sources are worth reading again. */
-    bool has_work = review_group(group);
-    if (has_work && !group_is_confirmed(group)) {
-        group->wants_fresh_sources = true;
-        group->confirmed_at = 0;
-        if ((sources = gather(group)) == READING_WANTED)
-            return;
-        has_work = review_group(group);
-    }
-
-    if (sources == READING_GOOD && (has_work || running_read_is_due(group)))
-        pass_enqueue(group->target->passes[group->policy.running ? LANE_RUNNING : LANE_ASG], group);
-    else
-        rest(group);
+    if (!group->parts[resource->type])
+        group->parts[resource->type] = NEW(struct part);
+    resources_add(&group->parts[resource->type]->members, resource);
+    resource->group = group;
+    note_new_members(group, resource->type);
 }
 
-void group_add_asg(struct group *group, struct resource *asg)
+const struct resources *group_members(const struct group *group, enum resource_type type)
 {
-    *VEC_PUSH(&group->asgs) = asg;
-    asg->group = group;
-    group->running_due = group->policy.running != 0;
-    group->running_read_at = 0;
-    group->running_asked = 0;
-    group->settled = false;
+    static const struct resources none;
+    return group->parts[type] ? &group->parts[type]->members : &none;
 }
 
-void group_remove_asg(struct group *group, struct resource *asg)
+unsigned group_listed_types(const struct group *group)
 {
-    for (size_t i = group->asgs.len; i-- > 0;)
-        if (group->asgs.items[i] == asg)
-            VEC_REMOVE(&group->asgs, i);
-    asg->group = NULL;
-    group->settled = false;
-
-    /* Its instances are no longer this group's; the next read brings back those that are. */
-    resources_done(&group->running);
-    group->running_due = group->policy.running != 0;
-    group->running_read_at = 0;
+    return types_to_list(group->policy.running) |
+           (group->policy.running ? group_kind_row(group->kind)->revealed_by : 0);
 }
 
-struct resource *group_resource(const struct group *group, size_t index)
+bool group_tags_type(const struct group *group, enum resource_type type)
 {
-    if (index < group->asgs.len)
-        return group->asgs.items[index];
-    index -= group->asgs.len;
-    return index < group->running.len ? group->running.items[index] : NULL;
+    return type == RESOURCE_ASG || (group->policy.running & RUNNING_BIT(type));
+}
+
+bool group_has_resources(const struct group *group)
+{
+    for (enum resource_type type = 0; type < RESOURCE_TYPE_COUNT; type++)
+        if (group_tags_type(group, type) && group_members(group, type)->len > 0)
+            return true;
+    return false;
+}
+
+bool group_is_deleting(const struct group *group)
+{
+    return sources_nodegroup(&group->sources)->deleting;
 }
 
 bool group_is_paused(const struct group *group)
 {
-    VEC_EACH (asg, &group->asgs)
+    VEC_EACH (asg, group_members(group, RESOURCE_ASG))
         if (tags_ask_for_pause(&(*asg)->tags))
             return true;
-    return tags_ask_for_pause(group->kind == KIND_AUTO_MODE ? &group->cluster->tags : &group->nodegroup.tags);
+    return tags_ask_for_pause(group_kind_row(group->kind)->cluster_key ? &group->cluster->tags
+                                                                       : &sources_nodegroup(&group->sources)->tags);
 }
 
-bool group_is_writable(const struct group *group)
+bool group_is_confirmed(const struct group *group, double since)
 {
-    return group->desired_built && !group->target->fleet->options.mode.dry_run && !group->nodegroup.deleting &&
-           !group_is_paused(group) && !setback_waits(&group->read_setback, target_now(group->target));
-}
-
-bool group_is_confirmed(const struct group *group)
-{
-    return group->confirmed_at > 0 && target_now(group->target) - group->confirmed_at < SOURCE_SHELF_LIFE;
-}
-
-const char *group_state_name(enum group_state state)
-{
-    static const char *const names[GROUP_STATE_COUNT] = {"pending", "synced",   "drifted",
-                                                         "paused",  "deleting", "failed"};
-    return names[state];
+    const struct progress *progress = &group->progress;
+    return group->sources.built && since <= progress->confirmed_since &&
+           env_now(group->env) - progress->confirmed_at < SOURCE_SHELF_LIFE;
 }
 
 struct finding group_place(const struct group *group, const struct resource *resource)
 {
-    struct finding place = target_place(group->target);
+    struct finding place = env_place(group->env);
     place.fields[FIELD_CLUSTER] = group->cluster->name;
     place.fields[FIELD_GROUP] = group->name;
     place.fields[FIELD_KIND] = group_kind_name(group->kind);

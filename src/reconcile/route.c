@@ -3,7 +3,6 @@
 #include "ekstagd/aws/sts.h"
 #include "ekstagd/base/text.h"
 #include "ekstagd/core/arn.h"
-#include "ekstagd/reconcile/target.h"
 
 #include <sys/param.h>
 
@@ -16,25 +15,25 @@
 #define READS_IN_FLIGHT_IN_ALL 256U
 #define FEWEST_READS_IN_FLIGHT 2U
 
-static unsigned reads_in_flight(const struct fleet *fleet)
+static unsigned reads_in_flight(const struct route_common *common)
 {
-    size_t most = fleet->options.once ? READS_IN_FLIGHT_ONCE : READS_IN_FLIGHT;
-    size_t share = READS_IN_FLIGHT_IN_ALL / MAX(fleet->routes.len, 1);
+    size_t most = common->targets.options.once ? READS_IN_FLIGHT_ONCE : READS_IN_FLIGHT;
+    size_t share = READS_IN_FLIGHT_IN_ALL / MAX(common->routes, 1);
     return (unsigned)MIN(MAX(share, FEWEST_READS_IN_FLIGHT), most);
 }
 
-static struct aws_limits limits_of(const struct fleet *fleet)
+static struct aws_limits limits_of(const struct route_common *common)
 {
-    return (struct aws_limits){.rates = {[SERVICE_EKS] = fleet->config->eks_rate,
-                                         [SERVICE_AUTOSCALING] = fleet->config->autoscaling_rate,
-                                         [SERVICE_EC2] = fleet->config->ec2_rate},
-                               .reads_in_flight = reads_in_flight(fleet),
+    return (struct aws_limits){.rates = {[SERVICE_EKS] = common->targets.config->eks_rate,
+                                         [SERVICE_AUTOSCALING] = common->targets.config->autoscaling_rate,
+                                         [SERVICE_EC2] = common->targets.config->ec2_rate},
+                               .reads_in_flight = reads_in_flight(common),
                                .attempts = ATTEMPTS};
 }
 
 static bool connect_to(struct route *route, const char *region, struct error *error)
 {
-    struct aws_limits limits = limits_of(route->fleet);
+    struct aws_limits limits = limits_of(route->common);
     str_replace(&route->region, region);
     route->client = aws_client_new(route->session, region, &limits, error);
     return route->client != NULL;
@@ -42,40 +41,55 @@ static bool connect_to(struct route *route, const char *region, struct error *er
 
 void route_findings(const struct route *route, finding_fn *visit, void *context)
 {
-    if (!route->setback.error)
+    if (!backoff_error(&route->backoff))
         return;
     struct finding place = {.fields = {[FIELD_ACCOUNT] = route->account, [FIELD_REGION] = route->region}};
     AUTO_FREE char *detail =
         xasprintf("%s%s%s%s", route->profile ? "profile " : "", route->profile ? route->profile : "",
-                  route->profile ? ": " : "", route->setback.error->message);
+                  route->profile ? ": " : "", backoff_error(&route->backoff)->message);
     struct finding finding =
-        finding_of_error(place, route->client ? "find the account" : "find the region", route->setback.error);
+        finding_of_error(place, route->client ? "find the account" : "find the region", backoff_error(&route->backoff));
     finding.detail = detail;
     visit(context, &finding);
 }
 
+static void log_conditions(struct route *route)
+{
+    const struct common *common = &route->common->targets;
+    route_findings(route, conditions_visit, &route->conditions);
+    conditions_close_round(&route->conditions, loop_now(common->loop), &common->options);
+}
+
+static void back_off(struct route *route, const struct error *error)
+{
+    const struct common *common = &route->common->targets;
+    const struct timing timing = {loop_now(common->loop), common->config->interval, common->config->refresh,
+                                  common->options.once};
+    CLEANUP(failure_release) struct failure *failure = failure_new(error, loop_random(common->loop));
+    backoff_note(&route->backoff, &timing, failure, timing.refresh);
+    if (!timing.once)
+        loop_timer_start(route->retry_timer, route->backoff.retry_at - timing.now);
+}
+
 static void conclude(struct route *route, const struct error *error)
 {
-    struct fleet *fleet = route->fleet;
-    if (error && error->kind == ERROR_LOCAL && !route->client && !fleet->reconfigured && fleet->options.unusable) {
-        fleet->options.unusable(fleet->options.context, error);
+    const struct common *common = &route->common->targets;
+    if (error && error->kind == ERROR_LOCAL && !route->client && !route->common->reconfigured &&
+        common->options.unusable) {
+        common->options.unusable(common->options.context, error);
         return;
     }
-
     if (error)
-        setback_note(&route->setback, fleet, error, fleet->config->refresh);
+        back_off(route, error);
     else
-        setback_clear(&route->setback);
-    route_findings(route, conditions_visit, &route->conditions);
-    conditions_close_round(&route->conditions, fleet);
+        backoff_clear(&route->backoff);
+    log_conditions(route);
 
     if (!error) {
         route_advance(route);
-        fleet_arrange(fleet, false);
-    } else if (!fleet->options.once) {
-        loop_timer_start(route->retry_timer, route->setback.retry_at - loop_now(fleet->loop));
+        route->common->located(common->context);
     }
-    fleet_check_finished(fleet);
+    common->went_idle(common->context);
 }
 
 static void on_region(void *context, const char *region, const struct error *error)
@@ -97,7 +111,7 @@ static void on_identity(void *context, void *result, const struct error *error)
 
 void route_advance(struct route *route)
 {
-    struct aws_limits limits = limits_of(route->fleet);
+    struct aws_limits limits = limits_of(route->common);
     if (route->client)
         aws_client_set_limits(route->client, &limits);
     if (route->searching || route->pager)
@@ -108,9 +122,9 @@ void route_advance(struct route *route)
         aws_session_find_region(route->session, on_region, route);
     } else if (route->must_identify && !route->account) {
         route->pager = aws_client_start(route->client, &sts_get_caller_identity, NULL, AWS_URGENT, on_identity, route);
-    } else if (route->setback.error) {
-        setback_clear(&route->setback);
-        conditions_close_round(&route->conditions, route->fleet);
+    } else if (backoff_error(&route->backoff)) {
+        backoff_clear(&route->backoff);
+        log_conditions(route);
     }
 }
 
@@ -119,20 +133,21 @@ static void on_retry(void *context)
     route_advance(context);
 }
 
-struct route *route_new(struct fleet *fleet, const struct target_config *config, const char *region,
+struct route *route_new(struct route_common *common, const struct target_config *config, const char *region,
                         struct error *error)
 {
     struct route *route = NEW(struct route);
-    route->fleet = fleet;
+    route->common = common;
+    route->serial = ++common->last_serial;
     route->profile = xstrdup(config->profile);
     route->role_arn = xstrdup(config->role_arn);
     route->external_id = xstrdup(config->external_id);
     route->named_region = xstrdup(region);
     route->account = arn_account(config->role_arn);
-    route->retry_timer = loop_timer_new(fleet->loop, on_retry, route);
+    route->retry_timer = loop_timer_new(common->targets.loop, on_retry, route);
 
     const struct aws_identity identity = {config->profile, config->role_arn, config->external_id};
-    route->session = aws_session_new(fleet->loop, fleet->transport, &identity, error);
+    route->session = aws_session_new(common->targets.loop, common->targets.transport, &identity, error);
     if (!route->session || (region && !connect_to(route, region, error))) {
         route_free(route);
         return NULL;
@@ -147,7 +162,7 @@ void route_free(struct route *route)
     aws_client_free(route->client);
     aws_session_free(route->session);
     loop_timer_free(route->retry_timer);
-    setback_clear(&route->setback);
+    backoff_clear(&route->backoff);
     conditions_done(&route->conditions);
     strvec_done(&route->clusters);
     free(route->profile);
@@ -157,6 +172,13 @@ void route_free(struct route *route)
     free(route->region);
     free(route->account);
     free(route);
+}
+
+void route_retire(struct route *route)
+{
+    target_retire(TAKE(route->target));
+    conditions_end(&route->conditions);
+    route_free(route);
 }
 
 bool route_is_for(const struct route *route, const struct target_config *config, const char *region)
@@ -184,5 +206,5 @@ bool route_same_place(const struct route *left, const struct route *right)
 
 bool route_is_idle(const struct route *route)
 {
-    return !route->searching && !route->pager && (!route->target || target_is_idle(route->target));
+    return !route->searching && !route->pager && (!route->target || route->target->finished);
 }

@@ -1,163 +1,250 @@
 #include "ekstagd/reconcile/sources.h"
 
-#include "ekstagd/reconcile/target.h"
-#include "ekstagd/reconcile/template.h"
-#include "ekstagd/reconcile/ties.h"
+#include "ekstagd/base/text.h"
+#include "ekstagd/core/autoscaler.h"
 
-static void leave_queue(struct group *group)
-{
-    if (group->describe_queue)
-        TAILQ_REMOVE(group->describe_queue, group, describe_link);
-    group->describe_queue = NULL;
-}
+#include <math.h>
 
-void sources_request_description(struct group *group, enum aws_priority priority)
+/* Seconds for which the other keys wait for a source that is slow. Going on without it costs a second write. */
+#define PATIENCE 10.0
+
+void sources_init(struct sources *sources, struct inventory *inventory, struct cluster *cluster, const char *nodegroup,
+                  struct mark *mark)
 {
-    struct target *target = group->target;
-    struct group_queue *queue = priority == AWS_URGENT ? &target->urgent_describes : &target->routine_describes;
-    if (group->description.pager || group->describe_queue == queue ||
-        group->describe_queue == &target->urgent_describes)
+    *sources = (struct sources){.inventory = inventory, .cluster = cluster, .mark = mark};
+    if (!nodegroup)
         return;
-
-    leave_queue(group);
-    group->describe_queue = queue;
-    /* A group that waits to be repaired goes ahead of those that have never been read. */
-    if (priority == AWS_URGENT && group->description.read_at > 0)
-        TAILQ_INSERT_HEAD(queue, group, describe_link);
-    else
-        TAILQ_INSERT_TAIL(queue, group, describe_link);
-    target_dispatch_soon(target);
+    sources->description = description_open(&inventory->nodegroups, (struct eks_names){cluster->name, nodegroup});
+    poll_watch(&sources->description->poll, &sources->description_watcher, mark);
 }
 
-static void on_described(void *context, void *result, const struct error *error)
+void sources_unbuild(struct sources *sources)
 {
-    struct group *group = context;
-    group->target->describes_in_flight--;
-    reading_finish(&group->description, error, group->target->fleet->config->refresh);
-    if (error && error->kind == ERROR_NOT_FOUND) {
-        group_free(group);
+    sources->built = false;
+    hints_done(&sources->hints);
+    desired_done(&sources->desired);
+    desired_done(&sources->running_desired);
+}
+
+void sources_done(struct sources *sources)
+{
+    sources_unbuild(sources);
+    templates_watch(&sources->inventory->templates, NULL, &sources->named_template.watcher, NULL);
+    templates_watch(&sources->inventory->templates, NULL, &sources->template_copy.watcher, NULL);
+    cluster_unwatch(sources->cluster, &sources->cluster_tags.watcher);
+    poll_watch(NULL, &sources->description_watcher, NULL);
+    description_close(sources->description);
+}
+
+const struct nodegroup *sources_nodegroup(const struct sources *sources)
+{
+    static const struct nodegroup none;
+    return sources->description ? &sources->description->nodegroup : &none;
+}
+
+static void wait_for(struct watcher *watcher, struct source_report *report)
+{
+    watcher->waiting = true;
+    if (report->state == SOURCES_READY)
+        report->state = SOURCES_READING;
+}
+
+/* Waits for it, but not for long. */
+static void wait_for_optional(struct optional_source *source, struct source_report *report)
+{
+    const struct poll *poll = source->watcher.poll;
+    double now = env_now(poll->env);
+    source->watcher.waiting = true;
+    if (now + TIMER_SLACK >= poll->began + PATIENCE) {
+        source->given_up_at = now;
         return;
     }
+    wait_for(&source->watcher, report);
+    report->patient_until = fmin(report->patient_until, poll->began + PATIENCE);
+}
 
-    /* Replacing what has not changed would fragment the heap, by megabytes in a large fleet. */
-    if (result && !nodegroup_equal(&group->nodegroup, result)) {
-        nodegroup_done(&group->nodegroup);
-        group->nodegroup = TAKE(*(struct nodegroup *)result);
-        group->desired_built = false;
+static bool is_unread(const struct optional_source *source)
+{
+    const struct poll *poll = source->watcher.poll;
+    return poll && (poll->error || poll->read_at == 0 || poll->ended < source->given_up_at);
+}
+
+/* Neither read, nor failed, nor given up on. */
+static bool is_still_to_come(const struct optional_source *source)
+{
+    const struct poll *poll = source->watcher.poll;
+    return poll && poll->ended == 0 && source->given_up_at < poll->began;
+}
+
+static void gather_description(struct sources *sources, const struct source_request *request,
+                               struct source_report *report)
+{
+    enum poll_state state = poll_state(&sources->description->poll, request->since);
+    if (state == POLL_WANTED) {
+        description_request(sources->description, request->priority);
+        sources->description_watcher.waiting = true;
     }
-    if (result) {
-        target_learn_account(group->target, group->nodegroup.account);
-        ties_update_managed(group);
-    }
-    group_wake(group, group->description.began);
+    report->state = state == POLL_GOOD ? SOURCES_READY : state == POLL_WANTED ? SOURCES_DESCRIBING : SOURCES_FAILED;
 }
 
-void sources_describe(struct group *group)
+static const struct template_ref *template_named(const struct sources *sources, const struct source_request *request)
 {
-    bool urgent = group->describe_queue == &group->target->urgent_describes;
-    leave_queue(group);
-    group->target->describes_in_flight++;
-    reading_start(&group->description, &eks_describe_nodegroup, &group->names, urgent ? AWS_URGENT : AWS_ROUTINE,
-                  on_described, group);
-}
-
-static void on_description_due(void *context)
-{
-    sources_request_description(context, AWS_ROUTINE);
-}
-
-void sources_init(struct group *group)
-{
-    group->names = (struct eks_names){.cluster = group->cluster->name, .nodegroup = group->name};
-    reading_init(&group->description, group->target, on_description_due, group);
-}
-
-void sources_done(struct group *group)
-{
-    leave_queue(group);
-    if (group->description.pager)
-        group->target->describes_in_flight--;
-    reading_done(&group->description);
-    template_attach(group, NULL);
-    nodegroup_done(&group->nodegroup);
-    hints_done(&group->hints);
-    desired_done(&group->desired);
-    desired_done(&group->running_desired);
-}
-
-bool sources_use_cluster(const struct group *group)
-{
-    /* A pool is paused on its cluster. */
-    return group->policy.sources[SOURCE_CLUSTER_TAGS].enabled || group->kind == KIND_AUTO_MODE;
-}
-
-static const struct template_ref *template_in_use(const struct group *group)
-{
-    bool hints = group->policy.sources[SOURCE_HINTS].enabled;
-    /* A node group that is being deleted may outlive its template. */
-    if (group->kind == KIND_MANAGED)
-        return hints && !group->nodegroup.deleting ? &group->nodegroup.template : NULL;
-    if (group->asgs.len == 0 || group->asgs.items[0]->deleting)
+    const struct nodegroup *nodegroup = sources_nodegroup(sources);
+    if (!request->policy->sources[SOURCE_HINTS].enabled &&
+        !(group_kind_row(request->kind)->launches_own_template && policy_may_break_launches(request->policy)))
         return NULL;
-    return hints || policy_may_break_launches(&group->policy) ? &group->asgs.items[0]->template : NULL;
+
+    /* A node group that is being deleted may outlive its template. */
+    return !sources->description ? request->asg_template : nodegroup->deleting ? NULL : &nodegroup->template;
 }
 
-static bool build_desired(struct group *group)
+static struct optional_source *template_source(struct sources *sources)
 {
-    const struct template_facts *facts = group->template ? &group->template->facts : NULL;
-    const struct desired_sources sources = {
-        .nodegroup = &group->nodegroup,
-        .cluster_tags = &group->cluster->tags,
-        .hints = &group->hints.tags,
-        .placeholders = {group->cluster->name, group->name, group->target->region, group->target->account},
-        .metadata_tags = group->kind == KIND_SELF_MANAGED && facts && facts->metadata_tags,
+    return sources->template_copy.watcher.poll ? &sources->template_copy : &sources->named_template;
+}
+
+static void gather_template(struct sources *sources, const struct source_request *request, struct source_report *report)
+{
+    struct templates *templates = &sources->inventory->templates;
+    struct template_version *named =
+        templates_watch(templates, template_named(sources, request), &sources->named_template.watcher, sources->mark);
+    struct template_version *copy =
+        templates_watch(templates, named && template_is_gone(named) ? request->asg_template : NULL,
+                        &sources->template_copy.watcher, sources->mark);
+    struct template_version *in_use = copy ? copy : named;
+    report->template_swapped = in_use != sources->template;
+    sources->template = in_use;
+
+    /* While the description is awaited, one that is known need not be read yet. */
+    double since = report->state == SOURCES_READY ? request->since : 0;
+    if (in_use && template_gather(in_use, since, request->priority) == POLL_WANTED)
+        wait_for_optional(template_source(sources), report);
+}
+
+static void gather_cluster(struct sources *sources, const struct source_request *request, struct source_report *report)
+{
+    struct cluster *cluster = sources->cluster;
+    if (!request->needs_cluster_pause && !request->policy->sources[SOURCE_CLUSTER_TAGS].enabled) {
+        cluster_unwatch(cluster, &sources->cluster_tags.watcher);
+        return;
+    }
+    poll_watch(&cluster->description, &sources->cluster_tags.watcher, sources->mark);
+    enum poll_state state = poll_state(&cluster->description, request->since);
+    if (state == POLL_WANTED)
+        cluster_describe(cluster);
+    if (state == POLL_FAILED && request->needs_cluster_pause)
+        report->state = SOURCES_FAILED;
+    else if (state == POLL_WANTED && request->needs_cluster_pause)
+        wait_for(&sources->cluster_tags.watcher, report);
+    else if (state == POLL_WANTED)
+        wait_for_optional(&sources->cluster_tags, report);
+}
+
+static bool build(struct sources *sources, const struct source_request *request)
+{
+    static const struct tagset no_tags;
+    const struct env *env = sources->inventory->env;
+    const struct policy *policy = request->policy;
+    const struct template_facts *facts =
+        sources->template && !sources->template_unread ? &sources->template->facts : NULL;
+    const struct desired_sources known = {
+        .nodegroup = sources_nodegroup(sources),
+        .cluster_tags = sources->cluster_tags_unread ? &no_tags : &sources->cluster->tags,
+        .hints = &sources->hints.tags,
+        .placeholders = {sources->cluster->name, request->name, env->region, env->account},
+        .metadata_tags = group_kind_row(request->kind)->launches_own_template && facts && facts->metadata_tags,
     };
-    desired_done(&group->desired);
-    desired_done(&group->running_desired);
-    hints_done(&group->hints);
-    if (group->policy.sources[SOURCE_HINTS].enabled)
-        hints_build(group->name, group->kind == KIND_MANAGED ? &group->nodegroup : NULL, facts, &group->hints);
-    if (!desired_build(&group->policy, &group->protection, &sources, &group->desired))
+    if (policy->sources[SOURCE_HINTS].enabled && !sources->template_unread)
+        hints_build(request->name, sources->description ? known.nodegroup : NULL, facts, &sources->hints);
+    if (!desired_build(policy, request->protection, &known, &sources->desired))
         return false;
-    if (group->policy.running)
-        desired_for_running(&group->desired, group->kind != KIND_AUTO_MODE, &group->running_desired);
+    if (policy->running)
+        desired_for_running(&sources->desired, kind_has_resource(request->kind, RESOURCE_ASG),
+                            &sources->running_desired);
+    sources->builds++;
     return true;
 }
 
-static enum reading_state worse(enum reading_state left, enum reading_state right)
+static void take_changes(struct sources *sources, struct source_report *report)
 {
-    return left > right ? left : right;
+    bool template_unread = is_unread(template_source(sources)), cluster_tags_unread = is_unread(&sources->cluster_tags);
+    bool described = TAKE(sources->description_watcher.changed);
+    report->own_news = described && sources->built;
+    report->shared_news = TAKE(sources->cluster_tags.watcher.changed);
+    report->shared_news |= TAKE(sources->named_template.watcher.changed);
+    report->shared_news |= TAKE(sources->template_copy.watcher.changed);
+    if (described || report->shared_news || template_unread != sources->template_unread ||
+        cluster_tags_unread != sources->cluster_tags_unread)
+        sources_unbuild(sources);
+    sources->template_unread = template_unread;
+    sources->cluster_tags_unread = cluster_tags_unread;
 }
 
-enum reading_state sources_gather(struct group *group, double since)
+struct source_report sources_gather(struct sources *sources, const struct source_request *request)
 {
-    enum reading_state state = READING_GOOD;
-    if (group->kind == KIND_MANAGED && (state = reading_state(&group->description, since)) == READING_WANTED)
-        sources_request_description(group, AWS_URGENT);
-    if (state == READING_GOOD)
-        template_attach(group, template_in_use(group));
-    if (state == READING_GOOD && group->template)
-        state = template_gather(group->template, since);
-    if (state != READING_FAILED && sources_use_cluster(group))
-        state = worse(state, cluster_gather(group->cluster, since));
+    struct source_report report = {.patient_until = INFINITY};
+    if (sources->description)
+        gather_description(sources, request, &report);
+    if (report.state != SOURCES_FAILED) {
+        gather_template(sources, request, &report);
+        gather_cluster(sources, request, &report);
+    }
+    take_changes(sources, &report);
 
-    if (state == READING_GOOD && !group->desired_built && !(group->desired_built = build_desired(group)))
-        state = READING_FAILED;
-    if (state == READING_FAILED)
-        group->desired_built = false;
-    group->sources_failed = state == READING_FAILED;
-    return state;
+    bool is_complete = (!sources->description || sources->description->poll.read_at > 0) &&
+                       !is_still_to_come(template_source(sources)) && !is_still_to_come(&sources->cluster_tags) &&
+                       !(request->needs_cluster_pause && sources->cluster_tags_unread);
+    sources->account_unknown = false;
+    if (report.state != SOURCES_FAILED && is_complete && !sources->built)
+        sources->account_unknown = !(sources->built = build(sources, request));
+    if (sources->account_unknown)
+        report.state = SOURCES_FAILED;
+    if (report.state == SOURCES_FAILED || !is_complete)
+        sources_unbuild(sources);
+    return report;
 }
 
-const struct error *sources_error(const struct group *group)
+bool sources_are_partial(const struct sources *sources)
+{
+    return sources->template_unread || sources->cluster_tags_unread;
+}
+
+static bool hints_could_give(const struct sources *sources, const struct policy *policy, const char *key)
+{
+    const char *name;
+    enum autoscaler_section section = autoscaler_read_key(key, &name);
+    return sources->template_unread && policy->sources[SOURCE_HINTS].enabled && section != SECTION_NONE &&
+           section != SECTION_OPTION;
+}
+
+bool sources_could_give(const struct sources *sources, const struct policy *policy, const char *key)
+{
+    const struct source_policy *cluster_tags = &policy->sources[SOURCE_CLUSTER_TAGS];
+    const char *name = str_after(key, cluster_tags->prefix);
+    return (sources->cluster_tags_unread && name && source_admits(cluster_tags, name)) ||
+           hints_could_give(sources, policy, key);
+}
+
+bool sources_could_overrule(const struct sources *sources, const struct policy *policy, enum group_kind kind,
+                            const struct desired_tag *tag)
+{
+    bool may_break_launches = sources->template_unread && group_kind_row(kind)->launches_own_template && tag->launch &&
+                              !key_suits_instance_metadata(tag->key);
+    return may_break_launches || (tag->source > SOURCE_HINTS && hints_could_give(sources, policy, tag->key));
+}
+
+const struct error *sources_error(const struct sources *sources)
 {
     static const struct error unknown_account = {.code = "UnknownAccount",
                                                  .message = "no reply has shown the account, which ${account} needs"};
-    if (!group->sources_failed)
-        return NULL;
-    if (group->description.error)
-        return group->description.error;
-    if (group->template && group->template->reading.error)
-        return group->template->reading.error;
-    return sources_use_cluster(group) && group->cluster->description.error ? NULL : &unknown_account;
+    if (sources->description && sources->description->poll.error)
+        return sources->description->poll.error;
+    if (sources->account_unknown)
+        return &unknown_account;
+    return sources->template ? sources->template->poll.error : NULL;
+}
+
+bool sources_have_failed(const struct sources *sources)
+{
+    return sources_error(sources) || (sources->cluster_tags.watcher.poll && sources->cluster->description.error);
 }

@@ -1,165 +1,191 @@
 #include "ekstagd/reconcile/target.h"
 
-#include "ekstagd/reconcile/scope.h"
-#include "ekstagd/reconcile/sources.h"
-#include "ekstagd/reconcile/survey.h"
-#include "ekstagd/reconcile/ties.h"
-
-#define DESCRIBE_WINDOW 64
-
-/* Reading runs no further ahead of writing than this many groups, so that sources are fresh when their turn comes. */
-#define WRITE_BACKLOG 25
-
-double target_now(const struct target *target)
-{
-    return loop_now(target->fleet->loop);
-}
-
-void target_learn_account(struct target *target, const char *account)
-{
-    if (!target->account)
-        target->account = xstrdup(account);
-}
-
-struct finding target_place(const struct target *target)
-{
-    return (struct finding){.fields = {[FIELD_ACCOUNT] = target->account, [FIELD_REGION] = target->region}};
-}
-
-static void visit_failure(const struct target *target, const char *subject, const struct error *error,
-                          finding_fn *visit, void *context)
-{
-    if (!error)
-        return;
-    struct finding finding = finding_of_error(target_place(target), subject, error);
-    visit(context, &finding);
-}
+#include "ekstagd/reconcile/assign.h"
+#include "ekstagd/reconcile/progress.h"
 
 void target_findings(const struct target *target, finding_fn *visit, void *context)
 {
-    visit_failure(target, "list the clusters", target->cluster_listing.error, visit, context);
-    visit_failure(target, "list the Auto Scaling groups", target->asg_listing.error, visit, context);
+    const struct inventory *inventory = &target->inventory;
+    struct finding place = env_place(&target->env);
+    finding_visit_error(visit, context, place, "list the clusters", inventory->clusters.listing.error);
+    finding_visit_error(visit, context, place, resource_kind(RESOURCE_ASG)->list_subject,
+                        inventory->asgs.listing.error);
 }
 
-void target_log_conditions(struct target *target)
+static void take_news(struct target *target)
 {
-    target_findings(target, conditions_visit, &target->conditions);
-    conditions_close_round(&target->conditions, target->fleet);
+    struct inventory *inventory = &target->inventory;
+    if (inventory->clusters.changed || inventory->asgs.relisted) {
+        target_findings(target, conditions_visit, &target->conditions);
+        conditions_close_round(&target->conditions, env_now(&target->env), target->env.options);
+    }
+    assign_take_news(&target->rosters, !target->asgs_known);
+    inventory->clusters.changed = false;
+    if (TAKE(inventory->asgs.relisted) && !inventory->asgs.listing.error)
+        target->asgs_known = target->success_pending = true;
 }
 
-static void send_describes(struct target *target)
+static size_t *stage_count(struct target *target, const struct group *group)
 {
-    while (target->describes_in_flight < DESCRIBE_WINDOW && pass_waiting(target->passes[LANE_ASG]) < WRITE_BACKLOG) {
-        struct group *group = TAILQ_FIRST(&target->urgent_describes);
-        /* Routine reads leave half the window free, so that a group that changes never waits behind them. */
-        if (!group && target->describes_in_flight < DESCRIBE_WINDOW / 2)
-            group = TAILQ_FIRST(&target->routine_describes);
-        if (!group)
-            return;
-        sources_describe(group);
+    return &target->stages[group->progress.stage][group->progress.priority];
+}
+
+static void leave_stage(struct target *target, const struct group *group)
+{
+    *stage_count(target, group) -= group->progress.stage != STAGE_IDLE;
+}
+
+static void on_group_leaving(void *context, struct group *group)
+{
+    struct target *target = context;
+    leave_stage(target, group);
+    writer_drop(&target->writer, group);
+}
+
+static size_t groups_at(const struct target *target, enum group_stage stage)
+{
+    return target->stages[stage][AWS_URGENT] + target->stages[stage][AWS_BULK];
+}
+
+static void advance_marked_groups(struct target *target)
+{
+    for (struct mark *mark; (mark = TAILQ_FIRST(&target->env.marks));) {
+        struct group *group = mark->owner;
+        if (!assign_check_group(&target->rosters, group))
+            continue;
+        leave_stage(target, group);
+        progress_advance(group, env_unmark(&target->env, mark));
+        *stage_count(target, group) += group->progress.stage != STAGE_IDLE;
+        writer_update(&target->writer, group);
     }
 }
 
-static bool every_cluster_is_listed(const struct target *target)
+static void send_reads(struct target *target)
 {
-    VEC_EACH (cluster, &target->clusters)
-        if (reading_state(&(*cluster)->listing, 0) == READING_WANTED)
+    struct backlog backlog = writer_backlog(&target->writer);
+    for (enum aws_priority priority = 0; priority < AWS_PRIORITY_COUNT; priority++)
+        backlog.groups[priority] += target->stages[STAGE_READING][priority];
+    inventory_send(&target->inventory, &backlog);
+}
+
+static bool every_cluster_is_listed(const struct clusters *clusters)
+{
+    VEC_EACH (cluster, clusters)
+        if (poll_state(&(*cluster)->listing, 0) == POLL_WANTED)
             return false;
-    return scope_is_known(target) || target->cluster_listing.error;
+    return clusters_are_known(clusters) || clusters->listing.error;
 }
 
 static bool has_failure(const struct target *target)
 {
-    VEC_EACH (cluster, &target->clusters) {
-        if ((*cluster)->conditions.len > 0)
+    VEC_EACH (roster, &target->rosters) {
+        if ((*roster)->conditions.len > 0)
             return true;
-        VEC_EACH (group, &(*cluster)->groups)
-            if ((*group)->state == GROUP_FAILED)
+        VEC_EACH (group, &(*roster)->groups)
+            if ((*group)->comparison.state == GROUP_FAILED)
                 return true;
     }
     return target->conditions.len > 0;
 }
 
+/* Running resources are not waited for: where nodes keep coming, some always wait to be written. */
 static void note_success(struct target *target)
 {
-    if (!target->success_pending || target->groups_awake > 0 || !every_cluster_is_listed(target))
+    if (!target->success_pending || groups_at(target, STAGE_DESCRIBING) + groups_at(target, STAGE_READING) > 0 ||
+        target->writer.parts_waiting[RESOURCE_ASG] > 0 || !every_cluster_is_listed(&target->inventory.clusters))
         return;
     target->success_pending = false;
     if (!has_failure(target))
-        target->last_success = loop_wall(target->fleet->loop);
+        target->last_success = loop_wall(target->env.loop);
 }
 
-bool target_is_idle(const struct target *target)
+static bool has_news(const struct target *target)
 {
-    return target->readings_in_flight == 0 && target->groups_awake == 0 && !target->ties_stale;
+    return target->rosters.ties_stale || target->rosters.members_stale || !TAILQ_EMPTY(&target->env.marks);
+}
+
+static bool has_nothing_to_do(const struct target *target)
+{
+    return !has_news(target) && groups_at(target, STAGE_RETRYING) == 0 && inventory_is_idle(&target->inventory) &&
+           writer_is_idle(&target->writer);
+}
+
+/* A single pass has no next listing, so it looks once more for groups that had to wait for others to be read. */
+static void finish_single_pass(struct target *target)
+{
+    target->rosters.ties_stale = true;
+    take_news(target);
+    target->finished = has_nothing_to_do(target);
+    if (target->finished)
+        target->common->went_idle(target->common->context);
 }
 
 static void dispatch(void *context)
 {
     struct target *target = context;
-    bool once = target->fleet->options.once;
 
-    /* A single pass has no next listing, so it looks once more for groups that had to wait for others to be read. */
-    if (target->ties_stale || (once && target_is_idle(target)))
-        ties_update_all(target);
+    /* A description can move an Auto Scaling group, and so its instances. Nothing is written before they have moved. */
+    do {
+        take_news(target);
+        advance_marked_groups(target);
+    } while (has_news(target));
+    writer_advance(&target->writer);
+    send_reads(target);
 
-    pass_begin(target->passes[LANE_ASG], false);
-    send_describes(target);
-    pass_begin(target->passes[LANE_RUNNING], target->readings_in_flight > 0);
     note_success(target);
-    if (once && target_is_idle(target))
-        fleet_check_finished(target->fleet);
+    target->finished = false;
+    if (target->env.options->once && has_nothing_to_do(target))
+        finish_single_pass(target);
 }
 
-void target_dispatch_soon(struct target *target)
-{
-    loop_timer_start(target->dispatch_timer, 0);
-}
-
-struct target *target_new(struct fleet *fleet, struct aws_client *client, const char *account, const char *region)
+struct target *target_new(struct common *common, struct aws_client *client, const char *account, const char *region)
 {
     struct target *target = NEW(struct target);
-    target->fleet = fleet;
-    target->client = client;
-    target->account = xstrdup(account);
-    target->region = xstrdup(region);
-    target->dispatch_timer = loop_timer_new(fleet->loop, dispatch, target);
-    TAILQ_INIT(&target->urgent_describes);
-    TAILQ_INIT(&target->routine_describes);
-    for (size_t i = 0; i < LANE_COUNT; i++)
-        target->passes[i] = pass_new(target);
-    reading_init(&target->cluster_listing, target, scope_list_clusters, target);
-    reading_init(&target->asg_listing, target, survey_start, target);
+    target->common = common;
+    target->env = (struct env){.loop = common->loop,
+                               .client = client,
+                               .config = common->config,
+                               .options = &common->options,
+                               .counts = &common->counts,
+                               .region = xstrdup(region),
+                               .account = xstrdup(account),
+                               .changed = loop_timer_new(common->loop, dispatch, target)};
+    TAILQ_INIT(&target->env.marks);
+    inventory_init(&target->inventory, &target->env);
+    target->rosters = (struct rosters){.inventory = &target->inventory, .leaving = on_group_leaving, .context = target};
+    target->writer.inventory = &target->inventory;
     return target;
 }
 
 void target_configure(struct target *target, struct strvec *patterns)
 {
-    strvec_done(&target->patterns);
-    target->patterns = TAKE(*patterns);
-    target->ties_stale = true;
-    survey_start(target);
-    scope_configure(target);
+    target->env.config = target->common->config;
+    target->finished = false;
+    inventory_configure(&target->inventory, patterns);
+    assign_configure(&target->rosters);
+    env_changed(&target->env);
 }
 
 void target_free(struct target *target)
 {
     if (!target)
         return;
-    while (target->clusters.len)
-        cluster_free(target->clusters.items[target->clusters.len - 1]);
-    for (size_t i = 0; i < LANE_COUNT; i++)
-        pass_free(target->passes[i]);
-    reading_done(&target->cluster_listing);
-    reading_done(&target->asg_listing);
-    loop_timer_free(target->dispatch_timer);
-
-    resources_done(&target->asgs);
-    VEC_FREE(&target->clusters);
-    VEC_FREE(&target->templates);
+    rosters_done(&target->rosters);
+    writer_done(&target->writer);
+    inventory_done(&target->inventory);
     conditions_done(&target->conditions);
-    strvec_done(&target->patterns);
-    free(target->account);
-    free(target->region);
+    loop_timer_free(target->env.changed);
+    free(target->env.account);
+    free(target->env.region);
     free(target);
+}
+
+void target_retire(struct target *target)
+{
+    if (!target)
+        return;
+    while (target->rosters.len > 0)
+        rosters_remove(&target->rosters, target->rosters.items[0]);
+    conditions_end(&target->conditions);
+    target_free(target);
 }

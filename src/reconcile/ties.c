@@ -1,120 +1,130 @@
 #include "ekstagd/reconcile/ties.h"
 
 #include "ekstagd/base/text.h"
-#include "ekstagd/reconcile/scope.h"
-#include "ekstagd/reconcile/sources.h"
 
 #include <string.h>
 
-void ties_release(struct resource *asg)
+static bool is_nodegroup(const struct group *group)
 {
-    if (asg->group && asg->group->kind == KIND_SELF_MANAGED)
-        group_free(asg->group);
-    else if (asg->group)
-        group_remove_asg(asg->group, asg);
+    return group && group->sources.description;
+}
+
+void ties_release(struct rosters *rosters, struct resource *asg)
+{
+    if (is_nodegroup(asg->group)) {
+        rosters->members_stale |= asg->group->policy.running != 0;
+        group_assign(NULL, asg);
+    } else if (asg->group) {
+        rosters_remove_group(rosters, asg->group);
+    }
 }
 
 static bool outranks(const struct group *group, const struct group *holder)
 {
-    if (!holder || holder->kind == KIND_SELF_MANAGED)
+    if (!is_nodegroup(holder))
         return true;
     int order = strcmp(group->cluster->name, holder->cluster->name);
     return (order ? order : strcmp(group->name, holder->name)) < 0;
 }
 
-void ties_update_managed(struct group *group)
+void ties_update_nodegroup(struct rosters *rosters, struct group *group)
 {
-    for (size_t i = group->asgs.len; i-- > 0;)
-        if (!strvec_contains(&group->nodegroup.asg_names, group->asgs.items[i]->id))
-            group_remove_asg(group, group->asgs.items[i]);
-
-    VEC_EACH (name, &group->nodegroup.asg_names) {
-        struct resource *asg = resources_find(&group->target->asgs, *name);
-        if (asg && outranks(group, asg->group)) {
-            ties_release(asg);
-            group_add_asg(group, asg);
+    const struct strvec *names = &sources_nodegroup(&group->sources)->asg_names;
+    const struct resources *asgs = group_members(group, RESOURCE_ASG);
+    for (size_t i = asgs->len; i-- > 0;)
+        if (!strvec_contains(names, asgs->items[i]->id))
+            ties_release(rosters, asgs->items[i]);
+    VEC_EACH (name, names) {
+        struct resource *asg = store_find(&rosters->inventory->store, RESOURCE_ASG, *name);
+        if (asg && asg->listing.tags_dropped) {
+            asgs_want_tags(&rosters->inventory->asgs, asg);
+        } else if (asg && outranks(group, asg->group)) {
+            ties_release(rosters, asg);
+            group_assign(group, asg);
         }
     }
 }
 
-/* The first cluster in scope that the Auto Scaling group is tagged for; NULL if there is none, or it is too soon to
- * say. */
-static struct cluster *cluster_of_self_managed(const struct target *target, const struct resource *asg)
+/* The first cluster in scope that it is tagged for; NULL if there is none, or it is too soon to say. */
+static struct roster *roster_of_self_managed(const struct rosters *rosters, const struct resource *asg)
 {
+    const struct clusters *clusters = &rosters->inventory->clusters;
+    if (tagset_find(&asg->tags, ASG_NODEGROUP_KEY))
+        return NULL;
     VEC_EACH (tag, &asg->tags) {
-        const char *name = str_after(tag->key, "kubernetes.io/cluster/");
-        if (!name || !glob_match_any(&target->patterns, name))
+        const char *name = str_after(tag->key, CLUSTER_KEY_PREFIX);
+        if (!name || !glob_match_any(&clusters->patterns, name))
             continue;
-        size_t index;
-        struct cluster *cluster = scope_find(target, name, &index);
-        if (cluster ? !cluster_is_missing(cluster) : !scope_is_known(target))
-            return cluster && cluster->listing.read_at > 0 ? cluster : NULL;
+        struct roster *roster = rosters_find(rosters, name);
+        if (roster ? !cluster_is_missing(roster->cluster) : !clusters_are_known(clusters))
+            return roster && roster->cluster_exists ? roster : NULL;
     }
     return NULL;
 }
 
 /* It may be a node group's, with the tag that says so removed. Taking it for self-managed would strip our tags. */
-static bool may_be_of_unread_nodegroup(const struct cluster *cluster, const struct resource *asg)
+static bool may_be_of_unread_nodegroup(const struct roster *roster, const struct resource *asg)
 {
     if (!str_after(asg->id, "eks-") && !tagset_find(&asg->tags, ASG_CLUSTER_KEY))
         return false;
-    VEC_EACH (group, &cluster->groups)
-        if ((*group)->kind == KIND_MANAGED && (*group)->description.read_at == 0)
+    VEC_EACH (group, &roster->groups)
+        if (is_nodegroup(*group) && (*group)->sources.description->poll.read_at == 0)
             return true;
     return false;
 }
 
-static void update_self_managed(struct target *target, struct resource *asg)
+static void update_self_managed(struct rosters *rosters, struct resource *asg, enum aws_priority priority)
 {
-    struct cluster *cluster = asg->names_nodegroup ? NULL : cluster_of_self_managed(target, asg);
-    if (asg->group && asg->group->cluster != cluster)
-        group_free(asg->group);
-    if (asg->group || !cluster || may_be_of_unread_nodegroup(cluster, asg))
+    struct roster *roster = roster_of_self_managed(rosters, asg);
+    if (asg->group && (!roster || asg->group->cluster != roster->cluster))
+        ties_release(rosters, asg);
+    if (asg->group || !roster || may_be_of_unread_nodegroup(roster, asg))
         return;
-
-    struct group *group = group_new(cluster, KIND_SELF_MANAGED, asg->id);
-    if (group) {
-        group_add_asg(group, asg);
-        group_wake(group, target_now(target));
-    }
+    group_assign(roster_discover(rosters, roster, KIND_SELF_MANAGED, asg->id, priority), asg);
 }
 
-void ties_update_all(struct target *target)
+void ties_update_all(struct rosters *rosters, enum aws_priority priority)
 {
-    target->ties_stale = false;
-    VEC_EACH (cluster, &target->clusters) {
+    rosters->ties_stale = false;
+    VEC_EACH (roster, rosters) {
         /* By index: tying frees self-managed groups, which sort after the managed ones. */
-        for (size_t i = 0; i < (*cluster)->groups.len; i++) {
-            struct group *group = (*cluster)->groups.items[i];
-            if (group->asgs.len < group->nodegroup.asg_names.len)
-                ties_update_managed(group);
+        for (size_t i = 0; i < (*roster)->groups.len; i++) {
+            struct group *group = (*roster)->groups.items[i];
+            if (group_members(group, RESOURCE_ASG)->len < sources_nodegroup(&group->sources)->asg_names.len)
+                ties_update_nodegroup(rosters, group);
         }
     }
-    VEC_EACH (asg, &target->asgs)
-        if ((*asg)->group ? (*asg)->group->kind == KIND_SELF_MANAGED : !(*asg)->names_nodegroup)
-            update_self_managed(target, *asg);
+    VEC_EACH (asg, &rosters->inventory->store.tables[RESOURCE_ASG])
+        if (!is_nodegroup((*asg)->group) && !(*asg)->listing.gone)
+            update_self_managed(rosters, *asg, (*asg)->listing.is_new ? priority : AWS_BULK);
 }
 
-void ties_follow_lead(struct target *target, const struct resource *asg, bool is_new)
+void ties_follow_lead(struct rosters *rosters, const struct resource *asg)
 {
-    if (asg->group || !asg->names_nodegroup || asg->deleting || target->fleet->options.once)
+    struct inventory *inventory = rosters->inventory;
+    if (asg->group || asg->listing.deleting || asg->listing.gone)
         return;
-    const char *cluster_name = tagset_value(&asg->tags, ASG_CLUSTER_KEY);
-    const char *name = tagset_value(&asg->tags, ASG_NODEGROUP_KEY);
-    if (!cluster_name || !eks_name_is_valid(name) || !scope_covers(target, cluster_name))
-        return;
-
-    size_t index;
-    struct cluster *cluster = scope_find(target, cluster_name, &index);
-    if (!cluster && is_new && target->cluster_listing.began < target->asg_listing.began)
-        scope_list_clusters(target);
-    if (!cluster || reading_state(&cluster->listing, 0) != READING_GOOD)
+    const char *cluster = tagset_value(&asg->tags, ASG_CLUSTER_KEY),
+               *name = tagset_value(&asg->tags, ASG_NODEGROUP_KEY);
+    if (!cluster || !name || !eks_name_is_valid(name) || !clusters_cover(&inventory->clusters, cluster))
         return;
 
-    struct group *group = cluster_find_group(cluster, KIND_MANAGED, name, &index);
-    if (!group && is_new)
-        cluster_discover(cluster, KIND_MANAGED, name);
-    else if (group && !group->description.error && !strvec_contains(&group->nodegroup.asg_names, asg->id) &&
-             (is_new || group->nodegroup.asg_names.len == 0))
-        sources_request_description(group, AWS_URGENT);
+    struct roster *roster = rosters_find(rosters, cluster);
+    if (!roster && asg->listing.is_new)
+        clusters_list(&inventory->clusters);
+    if (!roster || !roster->cluster_exists)
+        return;
+
+    struct group *group = roster_find_group(roster, KIND_MANAGED, name);
+    if (!group) {
+        if (asg->listing.is_new)
+            roster_discover(rosters, roster, KIND_MANAGED, name, AWS_URGENT);
+        return;
+    }
+    struct description *description = group->sources.description;
+    bool was_made_since = description->poll.read_at > 0 && description->nodegroup.asg_names.len == 0;
+    if (!description->poll.error && (asg->listing.changed || was_made_since)) {
+        description_request(description, AWS_URGENT);
+        group->asg_changed = true;
+    }
 }

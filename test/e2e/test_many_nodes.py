@@ -70,8 +70,8 @@ def test_the_log_of_a_large_change_has_a_line_for_each_call(ekstagd, cluster):
     cluster.launch("system", 60)
     daemon = ekstagd.start(**SETTINGS)
     daemon.wait_for("tag.added", count=3)
-    assert [(event["message"], event["count"]) for event in daemon.events("tag.added")] == [
-        (f"cost=7 on 60 {kind}", 60) for kind in NODE_PARTS]
+    assert sorted((event["message"], event["count"]) for event in daemon.events("tag.added")) == [
+        (f"cost=7 on 60 {kind}", 60) for kind in sorted(NODE_PARTS)]
 
 
 @named_or_not

@@ -1,6 +1,6 @@
 #include "sim/duel.h"
 
-#include "ekstagd/reconcile/fleet.h"
+#include "ekstagd/reconcile/reconciler.h"
 #include "sim/clock.h"
 #include "sim/network.h"
 #include "sim/people.h"
@@ -41,7 +41,8 @@ void duel_run(double seconds)
     link_open(&link, 1);
     struct config *config = settings_to_config();
     log_configure(LEVEL_ERROR, LOG_FORMAT_TEXT);
-    struct fleet *fleet = fleet_new(&virtual_loop, &link.transport, config, &(struct fleet_options){0}, &error);
+    struct reconciler *reconciler =
+        reconciler_new(&virtual_loop, &link.transport, config, &(struct reconciler_options){0}, &error);
     clock_run(RIVAL_PERIOD);
 
     log_configure(LEVEL_INFO, LOG_FORMAT_TEXT);
@@ -51,7 +52,7 @@ void duel_run(double seconds)
     clock_run(REST);
     strike_and_wait();
 
-    fleet_free(fleet);
+    reconciler_free(reconciler);
     config_free(config);
     clock_run(RIVAL_PERIOD);
     people_close_account();

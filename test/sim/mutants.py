@@ -20,12 +20,11 @@ class Mutant(NamedTuple):
 
 
 MUTANTS = [
-    Mutant("removes tags after a failed read of the node group", "src/reconcile/sources.c",
-           "    if (error && error->kind == ERROR_NOT_FOUND) {",
-           "    if (error) {\n        tagset_done(&group->nodegroup.labels);\n"
-           "        group->description.read_at = group->description.answered_at = target_now(group->target);\n"
-           "        error_store(&group->description.error, NULL);\n        group->desired_built = false;\n    }\n"
-           "    if (error && error->kind == ERROR_NOT_FOUND) {"),
+    Mutant("removes tags after a failed read of the node group", "src/inventory/nodegroups.c",
+           "    poll_finish(&description->poll, error, changed);",
+           "    if (error && error->kind != ERROR_NOT_FOUND) {\n        tagset_done(&description->nodegroup.labels);\n"
+           "        error = NULL;\n        changed = true;\n    }\n"
+           "    poll_finish(&description->poll, error, changed);"),
     Mutant("writes tags before the marker", "src/core/step.c",
            "    if (plan->marker_differs || limits.marker_alone)\n",
            "    if (!step->deletes && (add_tags(plan, 0, step), step->tag_count > 0))\n        return true;\n"
@@ -34,16 +33,16 @@ MUTANTS = [
            "    if (step->tag_count > 0)\n        return true;",
            "    if (step->tag_count > 0 && !plan->marker_differs)\n        return true;\n"
            "    *step = (struct step){0};"),
-    Mutant("writes from cached sources", "src/reconcile/group.c",
-           "group->wants_fresh_sources ? group->awake_since : 0", "0"),
-    Mutant("writes against old tags", "src/reconcile/pass.c",
+    Mutant("writes from cached sources", "src/reconcile/progress.c",
+           ".since = progress->confirming_since", ".since = 0"),
+    Mutant("writes against old tags", "src/reconcile/write_queue.c",
            "#define TAG_SHELF_LIFE 5.0", "#define TAG_SHELF_LIFE 5e9"),
     Mutant("overwrites someone else's tag", "src/core/plan.c",
            "input->on_conflict == CONFLICT_OVERWRITE", "input->on_conflict != CONFLICT_ADOPT"),
     Mutant("ignores a pause", "src/reconcile/group.c", "if (tags_ask_for_pause(&(*asg)->tags))", "if (false)"),
-    Mutant("believes a read that lags its own write", "src/reconcile/resource.c",
+    Mutant("believes a read that lags its own write", "src/state/recent_writes.c",
            "#define LONGEST_READ_LAG 5.0", "#define LONGEST_READ_LAG 0.0"),
-    Mutant("forgets a write whose outcome is unknown", "src/reconcile/resource.c",
+    Mutant("forgets a write whose outcome is unknown", "src/state/recent_writes.c",
            "#define DOUBT_SPAN 60.0", "#define DOUBT_SPAN 0.0"),
     Mutant("sends more tags than a call takes", "include/ekstagd/core/step.h",
            "#define TAGS_PER_CALL 25", "#define TAGS_PER_CALL 26"),

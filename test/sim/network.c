@@ -113,7 +113,7 @@ static double travel_time(const struct exchange *exchange)
 static void cancel(struct transfer *transfer)
 {
     struct exchange *exchange = (struct exchange *)transfer;
-    ((struct link *)transfer->transport)->writes_in_flight -= exchange->request.is_write;
+    ((struct link *)transfer->transport)->writes_in_flight[exchange->request.dialect] -= exchange->request.is_write;
     exchange->done = NULL;
 }
 
@@ -156,8 +156,8 @@ static void on_timer(void *context)
  */
 static void check_limits(struct link *link, const struct request *request)
 {
-    if (request->is_write && ++link->writes_in_flight > 1)
-        broken("limit: two writes in flight");
+    if (request->is_write && ++link->writes_in_flight[request->dialect] > 1)
+        broken("limit: two writes to one service in flight");
     if (request->dialect != DIALECT_AUTOSCALING)
         return;
     link->tokens = fmin(3 * AUTOSCALING_RATE, link->tokens + (clock_now() - link->refilled_at) * AUTOSCALING_RATE);

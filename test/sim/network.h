@@ -34,7 +34,7 @@ extern struct outage outages[2];
 struct link {
     struct transport transport;
     unsigned process;
-    unsigned writes_in_flight;
+    unsigned writes_in_flight[DIALECT_COUNT];
     double tokens, refilled_at; /* of Auto Scaling's rate limit */
 };
 

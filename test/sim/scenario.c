@@ -1,7 +1,7 @@
 #include "sim/scenario.h"
 
 #include "ekstagd/base/text.h"
-#include "ekstagd/reconcile/fleet.h"
+#include "ekstagd/reconcile/reconciler.h"
 #include "sim/clock.h"
 #include "sim/network.h"
 #include "sim/people.h"
@@ -17,7 +17,7 @@
 
 struct copy {
     struct link link;
-    struct fleet *fleet;
+    struct reconciler *reconciler;
 };
 
 static struct {
@@ -47,17 +47,18 @@ static void start_copy(struct copy *copy)
     struct error error;
     link_open(&copy->link, ++run.last_process);
     trace("process %u starts", copy->link.process);
-    copy->fleet = fleet_new(&virtual_loop, &copy->link.transport, run.config, &(struct fleet_options){0}, &error);
-    if (!copy->fleet)
+    copy->reconciler =
+        reconciler_new(&virtual_loop, &copy->link.transport, run.config, &(struct reconciler_options){0}, &error);
+    if (!copy->reconciler)
         broken("%s", error.message);
 }
 
 static void start_or_kill(void)
 {
     struct copy *copy = &run.copies[run.overlapping ? pick(2) : 0];
-    if (copy->fleet) {
+    if (copy->reconciler) {
         trace("process %u is killed", copy->link.process);
-        fleet_free(TAKE(copy->fleet));
+        reconciler_free(TAKE(copy->reconciler));
         if (copy != run.copies)
             return;
     }
@@ -85,7 +86,7 @@ static void reload(void)
     struct config *config = settings_to_config();
     struct error error;
     for (size_t i = 0; i < COUNT_OF(run.copies); i++)
-        if (run.copies[i].fleet && !fleet_reconfigure(run.copies[i].fleet, config, &error))
+        if (run.copies[i].reconciler && !reconciler_reconfigure(run.copies[i].reconciler, config, &error))
             broken("%s", error.message);
     config_free(run.config);
     run.config = config;
@@ -164,10 +165,10 @@ static const char *find_difference(void)
 {
     unsigned oldest = run.last_process;
     for (size_t i = 0; i < COUNT_OF(run.copies); i++)
-        if (run.copies[i].fleet && run.copies[i].link.process < oldest)
+        if (run.copies[i].reconciler && run.copies[i].link.process < oldest)
             oldest = run.copies[i].link.process;
     /* Of two that ran together, the older may be the one that is gone. */
-    return promises_find_difference(run.copies[1].fleet || run.overlapping ? run.last_process : oldest);
+    return promises_find_difference(run.copies[1].reconciler || run.overlapping ? run.last_process : oldest);
 }
 
 static void converge(void)
@@ -196,7 +197,7 @@ static void stay_quiet(void)
     double pages = cloud.page_size < GROUP_COUNT ? 2 : 1, ec2_reads = settings.running ? 3 * pages + 4 : 0;
     double listings = (QUIET_TIME / settings.interval + 1) * pages, credential_fetches = 15;
     double refreshes = (QUIET_TIME / settings.refresh + 1) * (2 + pages + MANAGED_GROUPS + ec2_reads);
-    double allowed = (listings + refreshes + credential_fetches) * (run.copies[1].fleet ? 2 : 1);
+    double allowed = (listings + refreshes + credential_fetches) * (run.copies[1].reconciler ? 2 : 1);
     if (measures.writes != before.writes || (double)(measures.requests - before.requests) > allowed)
         broken("not quiet: %lu writes, and %lu requests where %.0f would do", measures.writes - before.writes,
                measures.requests - before.requests, allowed);
@@ -219,7 +220,7 @@ void scenario_run(unsigned long seed, double storm_seconds, bool tracing)
     promises_count_orphans();
 
     for (size_t i = 0; i < COUNT_OF(run.copies); i++)
-        fleet_free(TAKE(run.copies[i].fleet));
+        reconciler_free(TAKE(run.copies[i].reconciler));
     config_free(run.config);
     pass_time(TIME_TO_SETTLE);
     people_close_account();

@@ -92,9 +92,10 @@ static void a_template_is_read_where_a_key_could_break_launches(UNUSED void **st
     expect_reach("defaults: {extra_tags: {" LAUNCHED("a/b") "}}", KIND_MANAGED, "prod", "names=* keys=a/b launch=a/b ");
 }
 
-static void pools_are_reached_only_through_a_rule_with_running(UNUSED void **state)
+static void pools_get_tags_only_through_a_rule_and_are_cleaned_without_one(UNUSED void **state)
 {
-    expect_reach("defaults: {running: [instances]}", KIND_AUTO_MODE, "prod", "");
+    expect_reach("defaults: {running: [instances]}", KIND_AUTO_MODE, "prod", "instances cluster ");
+    expect_reach("defaults: {cluster_tags: true}", KIND_AUTO_MODE, "prod", "");
     expect_reach("defaults: {running: [instances]}, groups: [{match: {kind: auto-mode}}]", KIND_AUTO_MODE, "prod",
                  "names=* instances cluster ");
 }
@@ -198,7 +199,7 @@ int main(void)
         cmocka_unit_test(a_certain_rule_replaces_and_any_other_adds),
         cmocka_unit_test(only_the_groups_that_a_rule_names_get_its_tags),
         cmocka_unit_test(a_template_is_read_where_a_key_could_break_launches),
-        cmocka_unit_test(pools_are_reached_only_through_a_rule_with_running),
+        cmocka_unit_test(pools_get_tags_only_through_a_rule_and_are_cleaned_without_one),
         cmocka_unit_test(patterns),
         cmocka_unit_test(statements_are_folded_only_if_that_allows_nothing_more),
         cmocka_unit_test(roles_that_lead_to_one_place_may_do_each_others_work),

@@ -221,7 +221,7 @@ static void reasons_have_their_public_spelling_and_a_meaning(UNUSED void **state
         assert_true(strlen(skip_reason_meaning(reason)) > 0);
     }
     assert_string_equal(names.data,
-                        "protected conflict shadowed no_room invalid unsafe refused contested paused startup");
+                        "protected conflict shadowed no_room invalid unsafe refused contested paused startup waiting");
 }
 
 int main(void)

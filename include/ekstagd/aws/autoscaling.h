@@ -12,7 +12,7 @@ struct asg {
     char *name;
     char *account; /* from the ARN; may be NULL */
     bool deleting;
-    bool thinned, no_news; /* for the caller; see pager_thin_with */
+    bool thinned, no_news, out_of_scope; /* for the caller; see pager_thin_with */
     struct tagset tags;
     struct template_ref template; /* named directly, or by the mixed instances policy */
 };

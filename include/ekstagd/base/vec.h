@@ -62,4 +62,9 @@ struct strvec {
 /* Appends a copy. */
 void strvec_add(struct strvec *list, const char *text);
 bool strvec_contains(const struct strvec *list, const char *text);
+bool strvec_equal(const struct strvec *left, const struct strvec *right);
+
+/* In byte order. The second is for a list that has been sorted. */
+void strvec_sort(struct strvec *list);
+bool strvec_has_sorted(const struct strvec *list, const char *text);
 void strvec_done(struct strvec *list);

@@ -5,7 +5,7 @@
 #include "ekstagd/core/audit.h"
 
 struct audited_asg {
-    struct finding place; /* borrows from the fleet */
+    struct finding place; /* borrows from the reconciler */
     struct audit_result result;
 };
 

@@ -2,23 +2,22 @@
 #pragma once
 
 #include "ekstagd/core/verdict.h"
-#include "ekstagd/reconcile/group.h"
+#include "ekstagd/reconcile/status.h"
 
 struct explained_resource {
-    const struct resource *resource; /* NULL stands for the one that the group does not have yet */
+    const struct resource_view *resource; /* NULL stands for the one that the group does not have yet */
     struct verdicts verdicts;
-    bool planned; /* false if the group's sources could not be read, or it is being deleted */
     bool differs;
     size_t free_slots; /* once its changes are made */
 };
 
 struct explanation {
-    const struct group *group;
+    const struct group_view *group;
     VEC(struct explained_resource) resources; /* sorted by type and id */
     struct strvec notes;
 };
 
-void explanation_make(const struct group *group, struct explanation *explanation);
+void explanation_make(const struct group_view *group, struct explanation *explanation);
 void explanation_done(struct explanation *explanation);
 
 void explanation_print_text(const struct explanation *explanation, bool many_targets, struct buf *out);

@@ -1,7 +1,7 @@
 /* Pieces of text output that the commands share. */
 #pragma once
 
-#include "ekstagd/reconcile/finding.h"
+#include "ekstagd/state/finding.h"
 
 /* Appends text, escaped and indented, as lines that fit a terminal. */
 void prose_paragraph(struct buf *out, int indent, const char *text);

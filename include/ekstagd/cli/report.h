@@ -1,7 +1,7 @@
 /* The result of plan, apply and purge. Zero-initialise it. It owns its findings. */
 #pragma once
 
-#include "ekstagd/reconcile/fleet.h"
+#include "ekstagd/reconcile/reconciler.h"
 
 struct findings {
     VEC_FIELDS(struct finding *);
@@ -17,8 +17,8 @@ struct report {
 /* A finding_fn whose context is the report. */
 finding_fn report_add;
 
-/* Adds what the fleet has pending, skipped or failing, and sorts. */
-void report_complete(struct report *report, const struct fleet *fleet);
+/* Adds what the reconciler has pending, skipped or failing, and sorts. */
+void report_complete(struct report *report, const struct reconciler *reconciler);
 void report_done(struct report *report);
 
 /* By place, and then by change. Changes that differ only in their instance, volume, interface or template are equal. */

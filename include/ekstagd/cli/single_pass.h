@@ -2,15 +2,15 @@
 #pragma once
 
 #include "ekstagd/cli/options.h"
-#include "ekstagd/reconcile/fleet.h"
+#include "ekstagd/reconcile/reconciler.h"
 
 struct single_pass {
-    struct fleet_mode mode;
+    struct reconciler_mode mode;
     void *context;
     finding_fn *written; /* may be NULL */
 
-    /* Looks at the fleet when everything has been read and written, and gives the exit status. */
-    enum exit_status (*conclude)(void *context, const struct fleet *fleet);
+    /* Looks at the reconciler when everything has been read and written, and gives the exit status. */
+    enum exit_status (*conclude)(void *context, const struct reconciler *reconciler);
 };
 
 /* If the pass cannot start, it says why, and `conclude` is not called. */

@@ -16,6 +16,7 @@ enum skip_reason {
     SKIP_CONTESTED,
     SKIP_PAUSED,
     SKIP_STARTUP,
+    SKIP_WAITING,
     SKIP_REASON_COUNT,
 };
 

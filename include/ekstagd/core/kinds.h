@@ -72,6 +72,7 @@ struct group_kind_row {
     /* Without an Auto Scaling group, these tags tie a resource to it. It is then paused on its cluster. */
     const char *cluster_key;
     const char *name_key;
+    unsigned revealed_by; /* the types that show that it exists, so are listed whichever are tagged */
 };
 
 const struct resource_kind *resource_kind(enum resource_type type);

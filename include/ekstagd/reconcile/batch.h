@@ -1,23 +1,20 @@
 /* One write call: a step, and the resources that all need it. */
 #pragma once
 
-#include "ekstagd/aws/join.h"
-#include "ekstagd/reconcile/resource.h"
+#include "ekstagd/aws/limiter.h"
+#include "ekstagd/reconcile/group.h"
 
 struct batch;
-struct target;
 
-/* An empty batch for resources like `first`. Copies the step. */
-struct batch *batch_new(struct target *target, const struct resource *first, const struct step *step);
+/* An empty batch. Copies the step, and borrows the rest; see struct failed_write for the last. */
+struct batch *batch_new(struct env *env, enum resource_type type, const struct step *step, unsigned *last_batch_id);
 
-/* Takes NULL. Its call must have ended or been cancelled. */
+/* Cancels its call. Takes NULL. */
 void batch_free(struct batch *batch);
 
-/* Whether there is room, and the resource is of the right type and cohort. */
-bool batch_may_take(const struct batch *batch, const struct resource *resource);
-
-/* Does nothing if `step` is not the batch's. */
+/* Does nothing if `step` is not the batch's. The caller keeps to the type's `ids_per_write`. */
 void batch_add(struct batch *batch, struct resource *resource, const struct step *step);
 
-/* When the call ends, the resources' caches, the log and the counters follow. */
-void batch_send(struct batch *batch, struct join *join);
+/* Sends it in that turn. When the call ends, the resources' caches and the log follow, and their groups are marked. */
+void batch_send(struct batch *batch, struct channel *channel, struct ticket *turn);
+bool batch_is_in_flight(const struct batch *batch);

@@ -1,118 +1,131 @@
 /*
- * A managed node group, a self-managed Auto Scaling group or an Auto Mode pool. It sleeps until something that it
- * depends on is read, and then goes through these stages on its own, so that a slow group holds up no other:
- *
- *   gather its sources -> review the cache -> no work: report, sleep
- *            ^                  |
- *            +-- work: read the sources again -> still work: join a pass -> review again
+ * A managed node group, a self-managed Auto Scaling group or a pool of nodes: its policy, its sources, and the
+ * resources that are assigned to it. Each struct here names the one file that writes it.
  */
 #pragma once
 
-#include "ekstagd/aws/eks.h"
-#include "ekstagd/core/hints.h"
-#include "ekstagd/reconcile/conditions.h"
-#include "ekstagd/reconcile/heritage.h"
-#include "ekstagd/reconcile/reading.h"
-#include "ekstagd/reconcile/resource.h"
+#include "ekstagd/reconcile/sources.h"
+#include "ekstagd/state/conditions.h"
+#include "ekstagd/state/group_state.h"
+#include "ekstagd/state/inherited.h"
+#include "ekstagd/state/write_errors.h"
 
-#include <sys/queue.h>
+struct write_queue;
 
-struct cluster;
-struct pass;
-struct template;
+/* A group's resources of one type. Each type is written on its own, so trouble with one stops no other. */
+struct part {
+    struct resources members; /* borrowed from the inventory */
 
-TAILQ_HEAD(group_queue, group);
+    /* compare.c */
+    bool writable;
+    size_t sendable; /* members for which a call could be sent */
+    size_t ready;    /* those of them whose sources have been read since their work was learnt of */
+    bool pressing;   /* some is a repair, or is awaited by an urgent change */
 
-enum group_state {
-    GROUP_PENDING, /* not read yet, or without an Auto Scaling group */
-    GROUP_SYNCED,
-    GROUP_DRIFTED,
-    GROUP_PAUSED,
-    GROUP_DELETING,
-    GROUP_FAILED,
-    GROUP_STATE_COUNT,
+    /* writer.c, and the files that it sends with */
+    struct write_queue *queue;
+    double waiting_since;        /* above 0 while it has members that are sendable */
+    struct backoff read_backoff; /* its tags could not be read for a write */
+    struct write_history history;
+};
+
+enum group_stage {
+    STAGE_IDLE,
+    STAGE_DESCRIBING, /* it waits for its description, or for the first listing of Auto Scaling groups */
+    STAGE_READING,    /* for another source */
+    STAGE_WRITING,    /* for a turn to write, or for its instances */
+    STAGE_RETRYING,   /* for a back-off to end */
+    STAGE_COUNT,
+};
+
+/* progress.c */
+struct progress {
+    enum group_stage stage;
+    enum aws_priority priority; /* urgent or bulk, by what brought its work */
+    double learnt_at;           /* of news that has not been compared yet */
+    double confirming_since;    /* above 0 while its sources are being read again */
+    double confirmed_since;     /* they have been read since then, */
+    double confirmed_at;        /* and that was found so then */
+    struct timer *timer;
+};
+
+/* compare.c */
+struct comparison {
+    enum group_state state;
+    bool up_to_date; /* it needs no other until something changes */
+    bool paused;
+    unsigned builds; /* of the desired set that it was made with */
+    size_t skipped[SKIP_REASON_COUNT];
+    size_t free_slots;  /* on its fullest Auto Scaling group */
+    double newest_work; /* when that was learnt of; 0 if there is none */
+    double retry_at;    /* INFINITY if nothing waits to be tried again */
+    struct conditions conditions;
+};
+
+/* instance_wait.c */
+struct instance_wait {
+    double since; /* above 0 while a launch-flagged key is to change: when that was first seen */
+    bool listed;  /* the instances have been, since then */
+    double instances_done_at;
+    struct inherited_tags inherited;
 };
 
 struct group {
-    struct target *target;
+    struct env *env;
     struct cluster *cluster;
     enum group_kind kind;
     char *name;
     double born_at;
     struct policy policy;
     struct protection protection;
+    struct sources sources;
 
-    /* Sources; see sources.h. */
-    struct eks_names names;
-    struct reading description;
-    struct nodegroup nodegroup;
-    struct group_queue *describe_queue; /* where it waits for its turn, if it does */
-    TAILQ_ENTRY(group) describe_link;
-    struct template *template;
-    struct hints hints; /* empty unless its policy asks for them */
-    bool sources_failed, desired_built;
-    struct desired desired, running_desired;
+    struct part *parts[RESOURCE_TYPE_COUNT]; /* NULL until it has had a member */
+    struct subscriptions subscriptions;      /* to what its Auto Scaling groups launch */
 
-    /* Resources. The Auto Scaling groups are borrowed from the target. */
-    VEC(struct resource *) asgs;
-    struct resources running;
-    struct heritage heritage;
-    bool running_due;            /* for its routine read */
-    double running_read_at;      /* when the last good read of its instances began */
-    unsigned running_asked;      /* the types that the read in flight covers */
-    unsigned running_unread;     /* the types that the last read failed to list, */
-    struct error *running_error; /* and why */
-    struct setback read_setback; /* a pass could not read what it must before writing */
+    /* News, which progress.c takes. */
+    struct mark mark;
+    bool reconfigured, asg_changed;
 
-    /* How many resources of each type have been turned away on their own since a write to that type succeeded. */
-    unsigned lone_failures[RESOURCE_TYPE_COUNT];
-
-    /* Progress. */
-    bool awake;
-    double awake_since;
-    bool wants_fresh_sources;
-    double confirmed_at; /* above 0 while its sources are fresh enough to write from */
-    struct pass *pass;   /* which it is in, or waits for */
-    struct timer *retry_timer;
-
-    /* By the last review. */
-    enum group_state state;
-    bool settled; /* it needs no other until something changes */
-    size_t skipped[SKIP_REASON_COUNT];
-    size_t free_slots; /* on its fullest Auto Scaling group */
-    struct conditions conditions;
+    struct progress progress;
+    struct comparison comparison;
+    struct instance_wait instance_wait;
 };
 
-/* Adds it to the cluster, asleep. NULL if it is out of scope. */
-struct group *group_new(struct cluster *cluster, enum group_kind kind, const char *name);
+/* It is marked. Borrows the inventory and the cluster. */
+struct group *group_new(struct inventory *inventory, struct cluster *cluster, enum group_kind kind, const char *name,
+                        enum aws_priority priority);
 
-/* Takes it out of its cluster, and of any pass. */
+/* The writer must have dropped it. Its members are left unassigned. */
 void group_free(struct group *group);
 
 /* Resolves its policy from the configuration in force. */
 void group_configure(struct group *group);
 
-/* Something was learnt at `since`: sources read before then are cache. */
-void group_wake(struct group *group, double since);
+/* Has it looked at, for something that was learnt just now. */
+void group_mark(struct group *group);
 
-/* Takes the next stage that it can. */
-void group_advance(struct group *group);
+/* Moves a resource to a group, or to none if that is NULL. Both groups are marked. */
+void group_assign(struct group *group, struct resource *resource);
 
-void group_add_asg(struct group *group, struct resource *asg);
-void group_remove_asg(struct group *group, struct resource *asg);
+/* Follows its Auto Scaling groups and its policy, after either has changed. */
+void group_subscribe(struct group *group);
 
-/* Its Auto Scaling groups and then its running resources; NULL past the last. */
-struct resource *group_resource(const struct group *group, size_t index);
+/* An empty list if it has none. */
+const struct resources *group_members(const struct group *group, enum resource_type type);
 
+/* The types of which it takes members, and those of them that it tags. */
+unsigned group_listed_types(const struct group *group);
+bool group_tags_type(const struct group *group, enum resource_type type);
+
+/* Whether it has a member of a type that it tags. */
+bool group_has_resources(const struct group *group);
+
+bool group_is_deleting(const struct group *group);
 bool group_is_paused(const struct group *group);
 
-/* Whether it would write a difference, given fresh sources. */
-bool group_is_writable(const struct group *group);
-
-/* Whether it may write now. */
-bool group_is_confirmed(const struct group *group);
-
-const char *group_state_name(enum group_state state);
+/* Whether its sources are fresh enough to write from, for work that was learnt of at `since`. */
+bool group_is_confirmed(const struct group *group, double since);
 
 /* A finding with only its place filled in. `resource` may be NULL. */
 struct finding group_place(const struct group *group, const struct resource *resource);

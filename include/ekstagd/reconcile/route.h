@@ -1,14 +1,20 @@
 /* One configured identity and region. It learns its account and region; routes that agree share a target. */
 #pragma once
 
-#include "ekstagd/aws/pager.h"
-#include "ekstagd/reconcile/conditions.h"
-#include "ekstagd/reconcile/setback.h"
+#include "ekstagd/reconcile/target.h"
 
-struct target_config;
+/* What all routes share. It outlives them. */
+struct route_common {
+    struct common targets;
+    size_t routes;
+    unsigned long last_serial;
+    bool reconfigured;
+    void (*located)(void *context); /* a route has learnt its region or its account; takes the targets' context */
+};
 
 struct route {
-    struct fleet *fleet;
+    struct route_common *common;
+    unsigned long serial;                                  /* no other route of the process has had it */
     char *profile, *role_arn, *external_id, *named_region; /* as configured; any may be NULL */
     struct strvec clusters;
     bool must_identify; /* another identity may lead to the same account */
@@ -21,14 +27,17 @@ struct route {
     bool searching;
     struct pager *pager;
     struct timer *retry_timer;
-    struct setback setback;
+    struct backoff backoff;
     struct conditions conditions;
 };
 
 /* Sends nothing. `region` may be NULL. NULL if the AWS settings are wrong. */
-struct route *route_new(struct fleet *fleet, const struct target_config *config, const char *region,
+struct route *route_new(struct route_common *common, const struct target_config *config, const char *region,
                         struct error *error);
 void route_free(struct route *route);
+
+/* As target_retire. */
+void route_retire(struct route *route);
 
 bool route_is_for(const struct route *route, const struct target_config *config, const char *region);
 bool route_same_identity(const struct route *left, const struct route *right);

@@ -1,24 +1,86 @@
-/* From a group's node group, cluster and launch template to its desired set. */
+/*
+ * From a group's node group, cluster and launch template to its desired set.
+ *
+ * Nothing is known of a group without its description, or the cluster's where that can pause it. Any other source that
+ * fails, or is late, is left out: it holds back the keys that it could give, and no others.
+ */
 #pragma once
 
-#include "ekstagd/reconcile/group.h"
+#include "ekstagd/core/desired.h"
+#include "ekstagd/core/hints.h"
+#include "ekstagd/inventory/inventory.h"
 
-void sources_init(struct group *group);
-void sources_done(struct group *group);
+struct optional_source {
+    struct watcher watcher;
+    double given_up_at; /* what was read before then is not used */
+};
 
-/*
- * Asks for each source that the group uses and that is not good by reading_state(since); the group is woken when one
- * arrives. READING_GOOD means that the desired set is built.
- */
-enum reading_state sources_gather(struct group *group, double since);
+struct sources {
+    struct inventory *inventory;
+    struct cluster *cluster;
+    struct mark *mark;
 
-/* Queues a DescribeNodegroup, unless one is in flight. */
-void sources_request_description(struct group *group, enum aws_priority priority);
+    struct description *description; /* NULL unless the group is a node group */
+    struct watcher description_watcher;
+    struct optional_source cluster_tags;
+    struct optional_source named_template, template_copy; /* EKS's copy stands in for one that was deleted */
+    struct template_version *template;                    /* the one in use, or NULL */
 
-/* Sends the one that it was queued for. */
-void sources_describe(struct group *group);
+    bool built; /* what follows may be used */
+    unsigned builds;
+    bool template_unread, cluster_tags_unread;
+    bool account_unknown;
+    struct hints hints; /* empty unless the policy asks for them */
+    struct desired desired, running_desired;
+};
 
-bool sources_use_cluster(const struct group *group);
+/* Borrowed for one call. */
+struct source_request {
+    enum group_kind kind;
+    const char *name;
+    const struct policy *policy;
+    const struct protection *protection;
+    const struct template_ref *asg_template; /* NULL without a living Auto Scaling group */
+    bool needs_cluster_pause;
+    double since; /* as for poll_state */
+    enum aws_priority priority;
+};
 
-/* Why there is no desired set, or NULL. A cluster's failure is left to the cluster to report. */
-const struct error *sources_error(const struct group *group);
+struct source_report {
+    enum {
+        SOURCES_READY,
+        SOURCES_DESCRIBING, /* the mark is set when what it waits for has come */
+        SOURCES_READING,    /* likewise, for another source than the description */
+        SOURCES_FAILED,
+    } state;
+    double patient_until; /* ask again then; INFINITY if there is no need */
+    bool own_news;        /* the description has changed */
+    bool shared_news;     /* a source that many groups may share has */
+    bool template_swapped;
+};
+
+/* Borrows all. `nodegroup` is its name, or NULL if the group is none. It must not move afterwards. */
+void sources_init(struct sources *sources, struct inventory *inventory, struct cluster *cluster, const char *nodegroup,
+                  struct mark *mark);
+void sources_done(struct sources *sources);
+
+/* Drops the desired set, which borrows from the configuration. */
+void sources_unbuild(struct sources *sources);
+
+/* Asks for each source that is wanted, and builds the desired set again if any has changed. */
+struct source_report sources_gather(struct sources *sources, const struct source_request *request);
+
+/* An empty one, unless the group is a node group. */
+const struct nodegroup *sources_nodegroup(const struct sources *sources);
+
+/* Whether the desired set was built with a source left out. */
+bool sources_are_partial(const struct sources *sources);
+
+/* Whether such a source could give this key; and whether it could overrule this tag. */
+bool sources_could_give(const struct sources *sources, const struct policy *policy, const char *key);
+bool sources_could_overrule(const struct sources *sources, const struct policy *policy, enum group_kind kind,
+                            const struct desired_tag *tag);
+
+/* The error leaves out a cluster's failure, which is the cluster's to report. */
+bool sources_have_failed(const struct sources *sources);
+const struct error *sources_error(const struct sources *sources);

@@ -1,60 +1,50 @@
-/* One account and region: its clusters, its Auto Scaling groups, and the queues in which its groups wait. */
+/*
+ * One account and region. It owns the inventory, the groups and the writer, and it is their only scheduler: they note
+ * what has changed, and it acts on that from the loop, always in the order of dispatch() in target.c.
+ */
 #pragma once
 
-#include "ekstagd/reconcile/cluster.h"
-#include "ekstagd/reconcile/fleet.h"
-#include "ekstagd/reconcile/pass.h"
+#include "ekstagd/reconcile/roster.h"
+#include "ekstagd/reconcile/writer.h"
 
-/* Groups that need EC2 have passes of their own, so that EC2 cannot hold up the others. */
-enum lane {
-    LANE_ASG,
-    LANE_RUNNING,
-    LANE_COUNT,
+/* What all targets share. It outlives them. */
+struct common {
+    struct loop *loop;
+    struct transport *transport;
+    const struct config *config;
+    struct reconciler_options options;
+    struct write_counts counts;
+
+    void *context;
+    void (*went_idle)(void *context); /* in a single pass: some route or target has nothing left to do */
 };
 
 struct target {
-    struct fleet *fleet;
-    struct aws_client *client; /* borrowed from its route */
-    char *region;
-    char *account; /* NULL until an ARN has shown it */
-    struct strvec patterns;
-
-    struct reading cluster_listing; /* only if a pattern is a glob */
-    VEC(struct cluster *) clusters; /* sorted by name */
-    struct reading asg_listing;
-    struct resources asgs;
-    bool ties_stale; /* some Auto Scaling group may belong to a group that does not have it yet */
-    VEC(struct template *) templates;
-
-    struct group_queue urgent_describes, routine_describes;
-    size_t describes_in_flight;
-    struct pass *passes[LANE_COUNT];
-    struct timer *dispatch_timer;
-    size_t readings_in_flight, groups_awake;
-    unsigned last_cohort;
+    struct common *common;
+    struct env env;
+    struct inventory inventory;
+    struct rosters rosters;
+    struct writer writer;
+    size_t stages[STAGE_COUNT][AWS_PRIORITY_COUNT]; /* how many groups are at each, but for the idle */
+    bool asgs_known;
+    bool finished; /* its single pass is over */
 
     struct conditions conditions;
     bool success_pending;
     double last_success; /* wall time at which every group was last compared without a failure; 0 if never */
 };
 
-/* Does nothing until it is configured. `account` may be NULL. */
-struct target *target_new(struct fleet *fleet, struct aws_client *client, const char *account, const char *region);
+/* Does nothing until it is configured. Borrows the client. `account` may be NULL. */
+struct target *target_new(struct common *common, struct aws_client *client, const char *account, const char *region);
 
-/* Takes NULL. */
+/* Cancels all that is in flight. Takes NULL. */
 void target_free(struct target *target);
+
+/* The same, for one that leaves the scope while the process goes on: its conditions are logged as over. */
+void target_retire(struct target *target);
 
 /* Applies the configuration in force, with these cluster names and globs, which it takes. */
 void target_configure(struct target *target, struct strvec *patterns);
 
-/* Soon, from the loop: starts whatever is waiting and may start. */
-void target_dispatch_soon(struct target *target);
-bool target_is_idle(const struct target *target);
-
-void target_learn_account(struct target *target, const char *account);
-double target_now(const struct target *target);
-
-/* A finding with only its place filled in. */
-struct finding target_place(const struct target *target);
+/* Its own failures. */
 void target_findings(const struct target *target, finding_fn *visit, void *context);
-void target_log_conditions(struct target *target);

@@ -1,0 +1,56 @@
+/* The clusters in scope: those named, and those that ListClusters shows for a glob. Each is read once per `refresh`. */
+#pragma once
+
+#include "ekstagd/aws/eks.h"
+#include "ekstagd/inventory/poll.h"
+
+struct cluster {
+    char *name;
+    struct eks_names names;
+    bool is_named; /* by the operator, so it must exist; one that a glob found may go */
+    bool exists;   /* its node groups have been listed, and EKS has not denied it since */
+
+    struct poll listing;
+    struct strvec nodegroups; /* sorted */
+    struct poll description;  /* only while it is watched */
+    struct tagset tags;
+
+    /* Cleared by whoever takes the news. */
+    bool changed;  /* in any way, a failure included */
+    bool relisted; /* `nodegroups` is new */
+    bool gone;     /* or out of scope; clusters_collect frees it */
+};
+
+struct clusters {
+    struct env *env;
+    struct strvec patterns;
+    struct poll listing;          /* only if a pattern is a glob */
+    bool changed;                 /* as in a cluster, for that listing */
+    VEC_FIELDS(struct cluster *); /* sorted by name */
+};
+
+void clusters_init(struct clusters *clusters, struct env *env);
+void clusters_done(struct clusters *clusters);
+
+/* Takes these names and globs. Marks the clusters that they no longer cover as gone, and looks for new ones. */
+void clusters_configure(struct clusters *clusters, struct strvec *patterns);
+
+/* Lists the clusters now, if a pattern is a glob. */
+void clusters_list(struct clusters *clusters);
+
+/* Frees those that are gone. Nobody may be watching them. */
+void clusters_collect(struct clusters *clusters);
+
+/* False until a glob has been matched against a listing. */
+bool clusters_are_known(const struct clusters *clusters);
+bool clusters_cover(const struct clusters *clusters, const char *name);
+struct cluster *clusters_find(const struct clusters *clusters, const char *name);
+
+bool cluster_is_missing(const struct cluster *cluster);
+
+/* Each starts that read now, unless it is in flight. */
+void cluster_list_nodegroups(struct cluster *cluster);
+void cluster_describe(struct cluster *cluster);
+
+/* Stops watching its description, which is forgotten with its last watcher. */
+void cluster_unwatch(struct cluster *cluster, struct watcher *watcher);

@@ -1,0 +1,47 @@
+/* What the parts of one target borrow from it, in place of a pointer to their parent. */
+#pragma once
+
+#include "ekstagd/aws/client.h"
+#include "ekstagd/config/config.h"
+#include "ekstagd/state/options.h"
+#include "ekstagd/state/timing.h"
+
+#include <sys/queue.h>
+
+/* A group's request to be looked at. Its owner sets the first member, and zeroes the others. */
+struct mark {
+    void *owner;
+    double since; /* above 0 while it is marked: when the first of its news was learnt */
+    TAILQ_ENTRY(mark) link;
+};
+
+struct env {
+    struct loop *loop;
+    struct aws_client *client;
+    const struct config *config; /* replaced at a reload */
+    const struct reconciler_options *options;
+    struct write_counts *counts;
+    char *region;
+    char *account; /* NULL until an ARN has shown it */
+
+    struct timer *changed; /* at which the target acts */
+    TAILQ_HEAD(, mark) marks;
+    LIST_HEAD(, poll) polls;
+    size_t reads_in_flight;
+};
+
+/* Something is for the target to act on. It does so from the loop, so the caller may go on using all that it has. */
+void env_changed(struct env *env);
+
+/* Something that concerns the mark's owner was learnt at `since`. */
+void env_mark(struct env *env, struct mark *mark, double since);
+
+/* Gives the time that it was marked with, or 0. */
+double env_unmark(struct env *env, struct mark *mark);
+
+double env_now(const struct env *env);
+struct timing env_timing(const struct env *env);
+void env_learn_account(struct env *env, const char *account);
+
+/* A finding with only the account and the region filled in. */
+struct finding env_place(const struct env *env);

@@ -1,0 +1,13 @@
+/* Takes the inventory's news: decides which groups exist and whose each resource is, and marks the groups concerned. */
+#pragma once
+
+#include "ekstagd/reconcile/roster.h"
+
+/* Afterwards the inventory has freed what is gone. `first_listing`: no Auto Scaling group was known before. */
+void assign_take_news(struct rosters *rosters, bool first_listing);
+
+/* Before a marked group is advanced: follows its description. False if that says it is gone; it is then freed. */
+bool assign_check_group(struct rosters *rosters, struct group *group);
+
+/* Applies the configuration in force to every group. */
+void assign_configure(struct rosters *rosters);

@@ -1,0 +1,21 @@
+/* Asks the planner about one resource of a group, with all that must wait held back. */
+#pragma once
+
+#include "ekstagd/reconcile/group.h"
+
+/* Whether there is a desired set to compare it with, and it is not being deleted. */
+bool planning_is_possible(const struct group *group, const struct resource *resource);
+
+const struct desired *planning_desired(const struct group *group, const struct resource *resource);
+
+/* The plan borrows from both. */
+void planning_make(const struct group *group, const struct resource *resource, struct plan *plan);
+
+/* Whether instances may have inherited a tag that the plan changes, or will inherit one. */
+bool planning_concerns_instances(const struct plan *plan);
+
+/* Replaces the plan with the part of it that concerns no instance. */
+void planning_narrow(const struct group *group, const struct resource *resource, struct plan *plan);
+
+/* Never 0. Equal for plans that make the same changes, under the same limits. */
+unsigned planning_digest(const struct plan *plan, struct step_limits limits);

@@ -1,0 +1,34 @@
+/*
+ * The reconciler, from above. Ownership is a tree, and freeing a parent cancels what its children have in flight:
+ *
+ *   reconciler > route > target > inventory > clusters, templates, resources
+ *                               > rosters > groups
+ *                               > writer > write queues
+ */
+#pragma once
+
+#include "ekstagd/config/config.h"
+#include "ekstagd/io/loop.h"
+#include "ekstagd/reconcile/status.h"
+
+struct reconciler;
+struct transport;
+
+/* Starts work at once. Borrows `config` until it is replaced. NULL if the AWS settings are wrong. */
+struct reconciler *reconciler_new(struct loop *loop, struct transport *transport, const struct config *config,
+                                  const struct reconciler_options *options, struct error *error);
+
+/* Takes effect before the next write, and keeps what is known. On failure the old configuration stays in force. */
+MUST_USE bool reconciler_reconfigure(struct reconciler *reconciler, const struct config *config, struct error *error);
+
+/* Takes NULL. */
+void reconciler_free(struct reconciler *reconciler);
+
+/* Overwrites *status, which needs status_done. */
+void reconciler_status(const struct reconciler *reconciler, struct status *status);
+
+/* In the order of the targets, and then by cluster, kind and name. Each resource is planned for it. */
+void reconciler_each_group(const struct reconciler *reconciler, group_view_fn *visit, void *context);
+
+/* Everything that is pending, skipped or failing now, by what is cached. */
+void reconciler_each_finding(const struct reconciler *reconciler, finding_fn *visit, void *context);

@@ -1,0 +1,49 @@
+/* One thing worth saying about a tag or a failure. The log and the commands' output are both made from these. */
+#pragma once
+
+#include "ekstagd/base/error.h"
+#include "ekstagd/base/log.h"
+#include "ekstagd/core/plan.h"
+
+enum finding_type {
+    FINDING_WRITTEN, /* a change that was made */
+    FINDING_PENDING, /* a change that is still to be made */
+    FINDING_SKIPPED,
+    FINDING_CONTESTED,
+    FINDING_UNREADABLE_HINTS,
+    FINDING_FAILURE,
+};
+
+/* Borrows its strings, unless it came from finding_copy. */
+struct finding {
+    enum finding_type type;
+    const char *fields[FIELD_COUNT];
+    const char *detail;  /* a failure's message; may be NULL otherwise */
+    const char *subject; /* static; of a failure, what could not be done: "list the clusters" */
+    enum resource_type resource_type;
+    enum action action;
+    enum skip_reason skipped;
+    bool launch;
+    bool tampered;  /* pending because someone else changed our tag */
+    bool paused;    /* pending because its group is */
+    bool is_marker; /* about the marker, which is not listed among changes */
+};
+
+typedef void finding_fn(void *context, const struct finding *finding);
+
+/* Each gives a finding of its own, at the place that `where` names. */
+struct finding finding_of_change(struct finding where, enum finding_type type, const struct change *change);
+struct finding finding_of_error(struct finding where, const char *subject, const struct error *error);
+
+/* Visits the failure, if there is an error. */
+void finding_visit_error(finding_fn *visit, void *context, struct finding where, const char *subject,
+                         const struct error *error);
+
+/* One allocation, strings included; release it with free. */
+struct finding *finding_copy(const struct finding *finding);
+
+/* Appends a sentence, unescaped. `count` is how many resources of the finding's type it stands for. */
+void finding_describe(struct buf *out, const struct finding *finding, size_t count);
+
+/* Logs the finding as the event `name`, with `lead` before its description. */
+void finding_log(const struct finding *finding, enum log_level level, const char *name, const char *lead, size_t count);

@@ -1,0 +1,91 @@
+/* Something that carries tags, and what this process knows about them beyond what AWS last said. */
+#pragma once
+
+#include "ekstagd/state/recent_writes.h"
+#include "ekstagd/state/refusals.h"
+#include "ekstagd/state/tamper.h"
+
+struct group;
+
+/* Written by inventory/ alone. */
+struct resource_listing {
+    char *parent_id;                           /* of one that is found by parent */
+    struct strvec children;                    /* their ids */
+    unsigned children_wanted, children_unread; /* the types that are to be listed, and that could not be */
+    bool managed;                              /* an AWS service made it */
+
+    /* Auto Scaling groups only. */
+    struct template_ref template;
+    bool deleting;
+    bool tags_dropped; /* it seemed out of scope, so its tags were not kept */
+    bool tags_wanted;  /* a node group names it all the same */
+
+    /* Since the news was last taken. */
+    bool is_news, is_new, changed, relisted, gone;
+};
+
+/* Written by the comparison in reconcile/ alone. */
+struct resource_work {
+    double since;    /* when it was learnt of; 0 if there is nothing that could be written */
+    unsigned digest; /* of its plan, so that resources which may share a call can be found without planning */
+    bool differs;    /* its plan is not empty */
+    bool drifted;    /* and is about more than the marker */
+    bool sendable;   /* a call could be sent for it, given fresh sources and tags */
+    bool quiet;      /* there is nothing else to say of it */
+    bool judged;     /* for tampering, at least once */
+    bool awaited;    /* of an instance: its Auto Scaling group's launch-flagged keys wait for it */
+    bool narrowed;   /* of that group: they do */
+};
+
+/* Written by write_errors.c alone. */
+struct resource_retry {
+    struct backoff backoff;
+    struct step_limits limits;
+    unsigned batch_id;   /* resources share a call only if they have the same; above 0 while a call is being split */
+    unsigned piece_size; /* of a part of such a call that waits for its turn; the largest goes first */
+    bool marker_proven;  /* it went alone since the last failure, so the fault lies with a tag */
+    bool failed_alone;   /* such resources share a call only with each other */
+};
+
+struct resource {
+    enum resource_type type;
+    char *id;            /* an Auto Scaling group's name */
+    struct group *group; /* the one that it is assigned to, or NULL; opaque below reconcile/ */
+
+    struct tagset tags;     /* as last read, with our own writes applied */
+    double read_at;         /* when that read began */
+    double reread_after;    /* above 0: a write failed, so only a read that begins after this will do */
+    bool compared;          /* nothing about it has changed since */
+    bool changed_by_others; /* since then */
+    struct resource **slot; /* where the write in flight points at it; cleared when it is freed */
+
+    struct recent_writes recent_writes;
+    struct tamperings tamperings;
+    struct refusals refusals;
+    struct resource_retry retry;
+    struct resource_listing listing;
+    struct resource_work work;
+};
+
+struct resource *resource_new(enum resource_type type, const char *id);
+void resource_free(struct resource *resource);
+
+/* Takes the tags from a read that began at `began`, which is no older than the last. True if anything changed. */
+bool resource_observe(struct resource *resource, const struct timing *timing, const char *owner, struct tagset *tags,
+                      double began);
+
+/* Back to having no tags, and no history. */
+void resource_forget_tags(struct resource *resource);
+
+/* `write` was made from `step`, which succeeded. */
+void resource_note_write(struct resource *resource, const char *owner, const struct step *step,
+                         struct past_write *write);
+
+/* Borrowed, and sorted by id. Zero-initialise it, and free it with VEC_FREE. */
+struct resources {
+    VEC_FIELDS(struct resource *);
+};
+
+struct resource *resources_find(const struct resources *resources, const char *id);
+void resources_add(struct resources *resources, struct resource *resource);
+void resources_remove(struct resources *resources, const struct resource *resource);

@@ -1,0 +1,204 @@
+#include "ekstagd/inventory/clusters.h"
+
+#include "ekstagd/base/text.h"
+
+#include <string.h>
+
+bool cluster_is_missing(const struct cluster *cluster)
+{
+    return cluster->listing.error && cluster->listing.error->kind == ERROR_NOT_FOUND;
+}
+
+static void on_nodegroups(void *context, void *result, const struct error *error)
+{
+    struct cluster *cluster = context;
+    poll_finish(&cluster->listing, error, true);
+    cluster->changed = true;
+    if (error && !cluster_is_missing(cluster))
+        return;
+    strvec_done(&cluster->nodegroups);
+    if (result)
+        cluster->nodegroups = TAKE(*(struct strvec *)result);
+    strvec_sort(&cluster->nodegroups);
+    cluster->relisted = true;
+    cluster->exists = result != NULL;
+    cluster->gone |= !cluster->exists && !cluster->is_named;
+}
+
+void cluster_list_nodegroups(struct cluster *cluster)
+{
+    poll_start(&cluster->listing, &eks_list_nodegroups, &cluster->names, AWS_URGENT, on_nodegroups, cluster);
+}
+
+static void on_description(void *context, void *result, const struct error *error)
+{
+    struct cluster *cluster = context;
+    struct eks_cluster *described = result;
+    bool changed = described && !tagset_equal(&cluster->tags, &described->tags);
+    if (changed) {
+        tagset_done(&cluster->tags);
+        cluster->tags = TAKE(described->tags);
+    }
+    if (described)
+        env_learn_account(cluster->description.env, described->account);
+    cluster->changed |= error || cluster->description.error;
+    poll_finish(&cluster->description, error, changed);
+}
+
+void cluster_describe(struct cluster *cluster)
+{
+    poll_start(&cluster->description, &eks_describe_cluster, &cluster->names, AWS_URGENT, on_description, cluster);
+}
+
+void cluster_unwatch(struct cluster *cluster, struct watcher *watcher)
+{
+    if (!watcher->poll)
+        return;
+    poll_watch(NULL, watcher, NULL);
+    if (poll_is_watched(&cluster->description))
+        return;
+    poll_forget(&cluster->description);
+    tagset_done(&cluster->tags);
+    cluster->changed = true;
+    env_changed(cluster->description.env);
+}
+
+static void on_nodegroups_due(void *context)
+{
+    cluster_list_nodegroups(context);
+}
+
+static void on_description_due(void *context)
+{
+    cluster_describe(context);
+}
+
+static int compare_name(const void *name, const void *cluster)
+{
+    return strcmp(name, (*(struct cluster *const *)cluster)->name);
+}
+
+struct cluster *clusters_find(const struct clusters *clusters, const char *name)
+{
+    size_t index;
+    return VEC_SEARCH(clusters, name, compare_name, &index) ? clusters->items[index] : NULL;
+}
+
+bool clusters_cover(const struct clusters *clusters, const char *name)
+{
+    const char *only = clusters->env->options->mode.only_cluster;
+    return (!only || str_eq(only, name)) && glob_match_any(&clusters->patterns, name);
+}
+
+static void add_if_covered(struct clusters *clusters, const char *name)
+{
+    size_t index;
+    if (!eks_name_is_valid(name) || !clusters_cover(clusters, name))
+        return;
+    if (!VEC_SEARCH(clusters, name, compare_name, &index)) {
+        struct cluster *cluster = NEW(struct cluster);
+        cluster->names.cluster = cluster->name = xstrdup(name);
+        cluster->changed = true;
+        poll_init(&cluster->listing, clusters->env, POLL_EACH_REFRESH, on_nodegroups_due, cluster);
+        poll_init(&cluster->description, clusters->env, POLL_EACH_REFRESH, on_description_due, cluster);
+        *VEC_INSERT(clusters, index) = cluster;
+        cluster_list_nodegroups(cluster);
+    }
+    clusters->items[index]->is_named = strvec_contains(&clusters->patterns, name);
+    clusters->items[index]->gone = false;
+}
+
+static void on_clusters(void *context, void *result, const struct error *error)
+{
+    struct clusters *clusters = context;
+    struct strvec *names = result;
+    poll_finish(&clusters->listing, error, true);
+    clusters->changed = true;
+    if (!names)
+        return;
+    VEC_EACH (cluster, clusters)
+        (*cluster)->gone |= !(*cluster)->is_named;
+    VEC_EACH (name, names)
+        add_if_covered(clusters, *name);
+}
+
+static bool has_glob(const struct clusters *clusters)
+{
+    VEC_EACH (pattern, &clusters->patterns)
+        if (glob_has_wildcard(*pattern))
+            return true;
+    return false;
+}
+
+void clusters_list(struct clusters *clusters)
+{
+    if (has_glob(clusters))
+        poll_start(&clusters->listing, &eks_list_clusters, NULL, AWS_URGENT, on_clusters, clusters);
+}
+
+static void on_clusters_due(void *context)
+{
+    clusters_list(context);
+}
+
+bool clusters_are_known(const struct clusters *clusters)
+{
+    return !has_glob(clusters) || clusters->listing.read_at > 0;
+}
+
+void clusters_init(struct clusters *clusters, struct env *env)
+{
+    *clusters = (struct clusters){.env = env};
+    poll_init(&clusters->listing, env, POLL_EACH_REFRESH, on_clusters_due, clusters);
+}
+
+void clusters_configure(struct clusters *clusters, struct strvec *patterns)
+{
+    strvec_done(&clusters->patterns);
+    clusters->patterns = TAKE(*patterns);
+    clusters->changed = true;
+    VEC_EACH (cluster, clusters) {
+        (*cluster)->is_named = strvec_contains(&clusters->patterns, (*cluster)->name);
+        (*cluster)->gone |= !clusters_cover(clusters, (*cluster)->name);
+    }
+
+    /* What an earlier listing showed was matched against other patterns. Its failure, though, goes on. */
+    if (has_glob(clusters))
+        clusters->listing.read_at = 0;
+    else
+        poll_forget(&clusters->listing);
+    clusters_list(clusters);
+    VEC_EACH (pattern, &clusters->patterns)
+        add_if_covered(clusters, *pattern);
+}
+
+static void cluster_free(struct cluster *cluster)
+{
+    poll_done(&cluster->listing);
+    poll_done(&cluster->description);
+    strvec_done(&cluster->nodegroups);
+    tagset_done(&cluster->tags);
+    free(cluster->name);
+    free(cluster);
+}
+
+void clusters_collect(struct clusters *clusters)
+{
+    size_t kept = 0;
+    VEC_EACH (cluster, clusters) {
+        if ((*cluster)->gone)
+            cluster_free(*cluster);
+        else
+            clusters->items[kept++] = *cluster;
+    }
+    clusters->len = kept;
+}
+
+void clusters_done(struct clusters *clusters)
+{
+    VEC_EACH (cluster, clusters)
+        cluster_free(*cluster);
+    VEC_FREE(clusters);
+    poll_done(&clusters->listing);
+    strvec_done(&clusters->patterns);
+}

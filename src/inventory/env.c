@@ -1,0 +1,43 @@
+#include "ekstagd/inventory/env.h"
+
+void env_changed(struct env *env)
+{
+    loop_timer_start(env->changed, 0);
+}
+
+void env_mark(struct env *env, struct mark *mark, double since)
+{
+    if (mark->since > 0)
+        return;
+    mark->since = since;
+    TAILQ_INSERT_TAIL(&env->marks, mark, link);
+    env_changed(env);
+}
+
+double env_unmark(struct env *env, struct mark *mark)
+{
+    if (mark->since > 0)
+        TAILQ_REMOVE(&env->marks, mark, link);
+    return TAKE(mark->since);
+}
+
+double env_now(const struct env *env)
+{
+    return loop_now(env->loop);
+}
+
+struct timing env_timing(const struct env *env)
+{
+    return (struct timing){env_now(env), env->config->interval, env->config->refresh, env->options->once};
+}
+
+void env_learn_account(struct env *env, const char *account)
+{
+    if (!env->account)
+        env->account = xstrdup(account);
+}
+
+struct finding env_place(const struct env *env)
+{
+    return (struct finding){.fields = {[FIELD_ACCOUNT] = env->account, [FIELD_REGION] = env->region}};
+}

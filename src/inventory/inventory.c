@@ -1,0 +1,102 @@
+#include "ekstagd/inventory/inventory.h"
+
+#include <math.h>
+
+static void on_timer(void *context)
+{
+    env_changed(context);
+}
+
+void inventory_init(struct inventory *inventory, struct env *env)
+{
+    *inventory = (struct inventory){.env = env,
+                                    .templates.env = env,
+                                    .store.env = env,
+                                    .next_send = INFINITY,
+                                    .timer = loop_timer_new(env->loop, on_timer, env)};
+    clusters_init(&inventory->clusters, env);
+    nodegroups_init(&inventory->nodegroups, env);
+    asgs_init(&inventory->asgs, &inventory->store, &inventory->clusters.patterns);
+}
+
+void inventory_done(struct inventory *inventory)
+{
+    for (enum resource_type type = 0; type < RESOURCE_TYPE_COUNT; type++) {
+        if (inventory->searches[type])
+            searches_done(inventory->searches[type]);
+        if (inventory->children[type])
+            children_done(inventory->children[type]);
+        free(inventory->searches[type]);
+        free(inventory->children[type]);
+    }
+    asgs_done(&inventory->asgs);
+    store_done(&inventory->store);
+    templates_done(&inventory->templates);
+    clusters_done(&inventory->clusters);
+    loop_timer_free(inventory->timer);
+}
+
+void inventory_configure(struct inventory *inventory, struct strvec *cluster_patterns)
+{
+    polls_follow_reload(inventory->env);
+    for (enum resource_type type = 0; type < RESOURCE_TYPE_COUNT; type++)
+        if (inventory->searches[type])
+            searches_reconsider(inventory->searches[type]);
+    asgs_want(&inventory->asgs);
+    clusters_configure(&inventory->clusters, cluster_patterns);
+}
+
+struct searches *inventory_searches(struct inventory *inventory, enum resource_type type)
+{
+    if (!inventory->searches[type]) {
+        inventory->searches[type] = NEW(struct searches);
+        searches_init(inventory->searches[type], &inventory->store, type);
+    }
+    return inventory->searches[type];
+}
+
+void inventory_want_children(struct inventory *inventory, struct resource *parent, unsigned running, bool now)
+{
+    parent->listing.children_wanted &= running;
+    parent->listing.children_unread &= running;
+    for (enum resource_type type = parent->type + 1; now && type < RESOURCE_TYPE_COUNT; type++) {
+        const struct resource_kind *kind = resource_kind(type);
+        if (!(running & RUNNING_BIT(type)) || kind->found != FOUND_BY_PARENT || kind->parent != parent->type)
+            continue;
+        if (!inventory->children[type]) {
+            inventory->children[type] = NEW(struct children);
+            children_init(inventory->children[type], &inventory->store, type);
+        }
+        children_want(inventory->children[type], parent);
+    }
+}
+
+void inventory_sweep(struct inventory *inventory)
+{
+    for (enum resource_type type = 0; type < RESOURCE_TYPE_COUNT; type++)
+        if (inventory->searches[type])
+            searches_sweep(inventory->searches[type]);
+}
+
+void inventory_send(struct inventory *inventory, const struct backlog *backlog)
+{
+    nodegroups_send(&inventory->nodegroups, backlog->groups);
+
+    double next = INFINITY;
+    for (enum resource_type type = 0; type < RESOURCE_TYPE_COUNT; type++) {
+        bool writes_wait = backlog->types & RUNNING_BIT(type);
+        if (inventory->searches[type])
+            next = fmin(next, searches_send(inventory->searches[type], writes_wait));
+        if (inventory->children[type])
+            next = fmin(next, children_send(inventory->children[type], writes_wait));
+    }
+    inventory->next_send = next;
+    if (isfinite(next))
+        loop_timer_start(inventory->timer, next - env_now(inventory->env));
+}
+
+bool inventory_is_idle(const struct inventory *inventory)
+{
+    return inventory->env->reads_in_flight == 0 && !isfinite(inventory->next_send) && inventory->store.news.len == 0 &&
+           nodegroups_are_idle(&inventory->nodegroups);
+}

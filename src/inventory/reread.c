@@ -1,0 +1,135 @@
+#include "ekstagd/inventory/reread.h"
+
+#include "ekstagd/aws/join.h"
+#include "ekstagd/aws/tag_apis.h"
+#include "ekstagd/base/text.h"
+
+struct query {
+    struct inventory *inventory;
+    enum resource_type type;
+    struct listing_filter filter; /* it owns the name too; Auto Scaling takes the values alone */
+    double began;
+    struct error *error;
+};
+
+struct reread {
+    struct inventory *inventory;
+    struct join *join;
+    VEC(struct query *) queries;
+};
+
+struct reread *reread_new(struct inventory *inventory, void (*done)(void *context), void *context)
+{
+    struct reread *reread = NEW(struct reread);
+    reread->inventory = inventory;
+    reread->join = join_new(inventory->env->loop, done, context);
+    return reread;
+}
+
+static bool has_room(const struct query *query)
+{
+    return query->filter.values.len < tag_api(query->type)->ids_per_read;
+}
+
+static void ask(struct reread *reread, enum resource_type type, const char *filter, const char *value)
+{
+    struct query *open = NULL;
+    VEC_EACH (query, &reread->queries) {
+        if ((*query)->type != type || !str_eq((*query)->filter.name, filter))
+            continue;
+        if (strvec_contains(&(*query)->filter.values, value))
+            return;
+        open = has_room(*query) ? *query : NULL;
+    }
+    if (!open) {
+        open = NEW(struct query);
+        *open = (struct query){.inventory = reread->inventory, .type = type, .filter.name = xstrdup(filter)};
+        *VEC_PUSH(&reread->queries) = open;
+    }
+    strvec_add(&open->filter.values, value);
+}
+
+void reread_add(struct reread *reread, const struct resource *resource)
+{
+    enum resource_type type = resource->type;
+    const char *id_filter = tag_api(type)->id_filter;
+    if (resource_kind(type)->found == FOUND_BY_PARENT) {
+        ask(reread, type, id_filter, resource->listing.parent_id);
+    } else if (resource_kind(type)->found == FOUND_BY_NAME || id_filter) {
+        ask(reread, type, id_filter, resource->id);
+    } else {
+        const struct search *search = searches_covering(reread->inventory->searches[type], &resource->tags);
+        AUTO_FREE char *filter = search ? xasprintf(TAG_FILTER_PREFIX "%s", search->key) : NULL;
+        if (search)
+            ask(reread, type, filter, search->value);
+    }
+}
+
+bool reread_has_room(const struct reread *reread, enum resource_type type)
+{
+    VEC_EACH (query, &reread->queries)
+        if ((*query)->type == type && has_room(*query))
+            return true;
+    return false;
+}
+
+static void on_read(void *context, void *result, const struct error *error)
+{
+    struct query *query = context;
+    struct inventory *inventory = query->inventory;
+    if (error)
+        error_store(&query->error, error);
+    else if (resource_kind(query->type)->found == FOUND_BY_NAME)
+        asgs_absorb(&inventory->asgs, result, &query->filter.values, query->began);
+    else if (resource_kind(query->type)->found == FOUND_BY_TAG)
+        searches_absorb(inventory->searches[query->type], &query->filter, result, query->began);
+    else
+        children_absorb(inventory->children[query->type], &query->filter.values, result, query->began);
+}
+
+/* A write waits for it, with its turn in hand, so it is urgent whatever that write is. */
+void reread_start(struct reread *reread)
+{
+    struct env *env = reread->inventory->env;
+    VEC_EACH (item, &reread->queries) {
+        struct query *query = *item;
+        const struct aws_operation *list = tag_api(query->type)->list;
+        bool by_name = resource_kind(query->type)->found == FOUND_BY_NAME;
+        query->began = env_now(env);
+        strvec_sort(&query->filter.values);
+        join_add(reread->join, aws_client_channel(env->client, list->service), list,
+                 by_name ? (const void *)&query->filter.values : &query->filter, AWS_URGENT, on_read, query);
+    }
+    join_wait(reread->join);
+}
+
+bool reread_covers(const struct reread *reread, enum resource_type type)
+{
+    VEC_EACH (query, &reread->queries)
+        if ((*query)->type == type)
+            return true;
+    return false;
+}
+
+const struct error *reread_error(const struct reread *reread, enum resource_type type)
+{
+    VEC_EACH (query, &reread->queries)
+        if ((*query)->type == type && (*query)->error)
+            return (*query)->error;
+    return NULL;
+}
+
+void reread_free(struct reread *reread)
+{
+    if (!reread)
+        return;
+    join_free(reread->join);
+    VEC_EACH (query, &reread->queries) {
+        strvec_done(&(*query)->filter.values);
+        free((char *)(*query)->filter.name);
+        free((*query)->error);
+        free(*query);
+    }
+    VEC_FREE(&reread->queries);
+    free(reread);
+}

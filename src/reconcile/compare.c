@@ -1,0 +1,288 @@
+#include "ekstagd/reconcile/compare.h"
+
+#include "ekstagd/reconcile/findings.h"
+#include "ekstagd/reconcile/instance_wait.h"
+#include "ekstagd/reconcile/planning.h"
+
+#include <math.h>
+#include <string.h>
+
+struct round {
+    struct group *group;
+    struct timing timing;
+    double learnt_at;
+    bool all_stale;           /* no earlier plan holds */
+    bool keeps_drift;         /* drift has been reported, and goes on only if it is found again */
+    bool compared_all, quiet; /* so far */
+    bool failed, drifted, differs, awaits_instances;
+    size_t notable; /* findings, other than of a change that is simply to be made */
+};
+
+static void note_pending(struct round *round, struct finding finding)
+{
+    const struct reconciler_options *options = round->group->env->options;
+    struct conditions *conditions = &round->group->comparison.conditions;
+    bool unsynced = finding.paused || (options->mode.dry_run && !options->once);
+    round->drifted = true;
+    if (!unsynced && !finding.tampered) {
+        /* A change that is about to be made is no drift, but drift that was reported lasts until it is made. */
+        conditions_keep(conditions, &finding);
+        return;
+    }
+    finding.tampered = !unsynced;
+    finding.fields[FIELD_REASON] = unsynced ? "unsynced" : "tampered";
+    conditions_note(conditions, &finding);
+    round->notable++;
+}
+
+static void note_finding(void *context, const struct finding *finding)
+{
+    struct round *round = context;
+    struct comparison *comparison = &round->group->comparison;
+    if (finding->type == FINDING_PENDING) {
+        note_pending(round, *finding);
+        return;
+    }
+    round->notable++;
+    round->failed |= finding->type == FINDING_FAILURE;
+    if (finding->type == FINDING_SKIPPED)
+        comparison->skipped[finding->skipped]++;
+    if (finding->skipped != SKIP_PROTECTED || log_wants(LEVEL_DEBUG))
+        conditions_note(&comparison->conditions, finding);
+}
+
+static bool has_step(const struct resource *resource, const struct plan *plan)
+{
+    struct step step;
+    return step_next(plan, resource->retry.limits, &step);
+}
+
+static void note_work(const struct round *round, struct resource *resource, const struct plan *plan)
+{
+    struct resource_work *work = &resource->work;
+    double now = round->timing.now;
+    work->differs = !plan_is_empty(plan);
+    work->drifted = plan->changes.len > 0;
+
+    /* No tag goes without its marker, so while that must wait, all do. */
+    work->sendable = work->differs && round->group->parts[resource->type]->writable &&
+                     !backoff_waits(&resource->retry.backoff, now) &&
+                     !tamper_delays_repair(tamper_find(&resource->tamperings, plan->marker_key), now) &&
+                     has_step(resource, plan);
+    unsigned digest = work->sendable ? planning_digest(plan, resource->retry.limits) : 0;
+
+    /* What someone else has just done may be another copy's work, from sources that are newer than ours. */
+    if (!work->sendable)
+        work->since = 0;
+    else if (work->since == 0 || (resource->changed_by_others && digest != work->digest))
+        work->since = round->learnt_at;
+    work->digest = digest;
+    resource->changed_by_others = false;
+}
+
+/* Stale sources cannot tell tampering from a change that another copy has rightly made. True if the plan is outdated.
+ */
+static bool judge_tampering(const struct round *round, struct resource *resource, const struct plan *plan)
+{
+    const struct group *group = round->group;
+    if (group->env->options->mode.dry_run || group->comparison.paused) {
+        tamper_forget_all(&resource->tamperings);
+        resource->work.judged = true;
+        return false;
+    }
+    if (resource->work.since > group->progress.confirmed_since)
+        return false;
+    if (!resource->work.judged)
+        tamper_suspect_at_first_sight(&resource->tamperings, &resource->tags, plan);
+    resource->work.judged = true;
+    return tamper_judge(&resource->tamperings, &round->timing, &resource->tags, plan,
+                        sources_are_partial(&group->sources));
+}
+
+static void narrow_to_what_need_not_wait(struct round *round, struct resource *asg, struct plan *plan)
+{
+    asg->work.narrowed = false;
+    if (!asg->work.sendable || !planning_concerns_instances(plan))
+        return;
+    round->awaits_instances = true;
+    asg->work.narrowed = instance_wait_goes_on(round->group, round->learnt_at);
+    if (asg->work.narrowed) {
+        planning_narrow(round->group, asg, plan);
+        asg->work.sendable = has_step(asg, plan);
+    }
+}
+
+static void compare_resource(struct round *round, struct resource *resource)
+{
+    struct group *group = round->group;
+    CLEANUP(plan_done) struct plan plan = {0};
+    planning_make(group, resource, &plan);
+    write_errors_prune(resource, &plan);
+    note_work(round, resource, &plan);
+    if (judge_tampering(round, resource, &plan)) {
+        plan_done(&plan);
+        planning_make(group, resource, &plan);
+        note_work(round, resource, &plan);
+    }
+
+    size_t notable = round->notable;
+    findings_of_resource(&(struct finding_sink){note_finding, round}, group, resource, &plan);
+    resource->work.quiet = round->notable == notable && resource->work.judged && resource->tamperings.len == 0 &&
+                           !resource->retry.backoff.failure;
+    resource->compared = true;
+
+    if (resource_kind(resource->type)->has_launch_flag) {
+        if (plan.free_slots < group->comparison.free_slots)
+            group->comparison.free_slots = plan.free_slots;
+        narrow_to_what_need_not_wait(round, resource, &plan);
+    }
+}
+
+static bool last_plan_holds(const struct round *round, const struct resource *resource)
+{
+    return resource->compared && resource->work.quiet && !resource_kind(resource->type)->has_launch_flag &&
+           !(resource->work.drifted && round->keeps_drift);
+}
+
+static bool may_write(const struct round *round, enum resource_type type)
+{
+    const struct group *group = round->group;
+    const struct part *asgs = group->parts[RESOURCE_ASG];
+
+    /* An Auto Scaling group can pause all the rest, so none is written while that cannot be read. */
+    return !group->env->options->mode.dry_run && !group->comparison.paused &&
+           !backoff_waits(&group->parts[type]->read_backoff, round->timing.now) &&
+           !(asgs && backoff_waits(&asgs->read_backoff, round->timing.now));
+}
+
+static void compare_part(struct round *round, enum resource_type type)
+{
+    struct group *group = round->group;
+    struct part *part = group->parts[type];
+    bool is_tagged = group_tags_type(group, type), writable = may_write(round, type), differs = false;
+    bool all_stale = round->all_stale || writable != part->writable;
+    part->writable = writable;
+
+    VEC_EACH (member, &part->members) {
+        struct resource *resource = *member;
+        if (group->reconfigured)
+            resource->work.since = 0;
+        if (!is_tagged || !planning_is_possible(group, resource)) {
+            round->compared_all &= !is_tagged;
+            resource->compared = false;
+            resource->work = (struct resource_work){.judged = resource->work.judged, .quiet = true};
+        } else if (all_stale || !last_plan_holds(round, resource)) {
+            compare_resource(round, resource);
+        }
+        differs |= resource->work.differs;
+        round->drifted |= resource->work.drifted;
+        round->quiet &= resource->work.quiet;
+    }
+    round->differs |= differs;
+
+    /* A single pass keeps the failure, to report it. */
+    bool is_needed = type == RESOURCE_ASG ? round->differs : differs;
+    if (!is_needed && !round->timing.once)
+        backoff_clear(&part->read_backoff);
+}
+
+static void note_retry(struct comparison *comparison, const struct backoff *backoff, double now)
+{
+    if (backoff_waits(backoff, now))
+        comparison->retry_at = fmin(comparison->retry_at, backoff->retry_at);
+}
+
+static void count_work(struct group *group, struct part *part, double now)
+{
+    struct comparison *comparison = &group->comparison;
+    part->sendable = part->ready = 0;
+    part->pressing = false;
+    note_retry(comparison, &part->read_backoff, now);
+    VEC_EACH (member, &part->members) {
+        const struct resource_work *work = &(*member)->work;
+        comparison->newest_work = fmax(comparison->newest_work, work->since);
+        note_retry(comparison, &(*member)->retry.backoff, now);
+        if (!work->sendable)
+            continue;
+        part->sendable++;
+        part->ready += work->since <= group->progress.confirmed_since;
+        part->pressing |= (*member)->tamperings.len > 0 || (group->progress.priority == AWS_URGENT &&
+                                                            (work->awaited || (*member)->type == RESOURCE_ASG));
+    }
+}
+
+static bool was_not_seen(void *context, const struct finding *finding)
+{
+    const struct round *round = context;
+    const struct group *group = round->group;
+    const char *key = finding->fields[FIELD_KEY];
+    if (finding->type == FINDING_FAILURE)
+        return false;
+    return !round->compared_all ||
+           (sources_are_partial(&group->sources) && (!key || sources_could_give(&group->sources, &group->policy, key)));
+}
+
+static bool has_reported_drift(const struct conditions *conditions)
+{
+    VEC_EACH (condition, conditions)
+        if (condition->finding->type == FINDING_PENDING)
+            return true;
+    return false;
+}
+
+static enum group_state state_of(const struct round *round)
+{
+    const struct group *group = round->group;
+    if (round->failed || sources_have_failed(&group->sources))
+        return GROUP_FAILED;
+    if (group_is_deleting(group))
+        return GROUP_DELETING;
+    if (!group_has_resources(group))
+        return GROUP_PENDING;
+    if (group->comparison.paused)
+        return GROUP_PAUSED;
+    return round->drifted ? GROUP_DRIFTED : GROUP_SYNCED;
+}
+
+static struct round begin_round(struct group *group, double learnt_at)
+{
+    struct comparison *comparison = &group->comparison;
+    bool paused = group_is_paused(group), inherited_changed = instance_wait_track_inherited(group);
+    struct round round = {
+        .group = group,
+        .timing = env_timing(group->env),
+        .learnt_at = learnt_at,
+        .all_stale = inherited_changed || paused != comparison->paused || comparison->builds != group->sources.builds,
+        .keeps_drift = has_reported_drift(&comparison->conditions),
+        .compared_all = group->sources.built,
+        .quiet = true,
+    };
+    *comparison = (struct comparison){.paused = paused,
+                                      .builds = group->sources.builds,
+                                      .free_slots = TAG_LIMIT,
+                                      .retry_at = INFINITY,
+                                      .conditions = comparison->conditions};
+    return round;
+}
+
+void compare_group(struct group *group, double learnt_at)
+{
+    struct comparison *comparison = &group->comparison;
+    struct round round = begin_round(group, learnt_at);
+
+    /* The Auto Scaling groups come last, since they may wait for the instances. */
+    for (unsigned type = RESOURCE_TYPE_COUNT; type-- > 0;)
+        if (group->parts[type])
+            compare_part(&round, type);
+    if (!round.awaits_instances)
+        instance_wait_end(group);
+    for (enum resource_type type = 0; type < RESOURCE_TYPE_COUNT; type++)
+        if (group->parts[type])
+            count_work(group, group->parts[type], round.timing.now);
+
+    findings_of_group(&(struct finding_sink){note_finding, &round}, group);
+    conditions_keep_unseen(&comparison->conditions, was_not_seen, &round);
+    conditions_close_round(&comparison->conditions, round.timing.now, group->env->options);
+    comparison->state = state_of(&round);
+    comparison->up_to_date = round.quiet && !round.differs && comparison->conditions.len == 0;
+}

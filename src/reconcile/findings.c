@@ -1,0 +1,153 @@
+#include "ekstagd/reconcile/findings.h"
+
+#include "ekstagd/reconcile/planning.h"
+
+#include <string.h>
+
+static void emit(const struct finding_sink *sink, struct finding finding)
+{
+    sink->visit(sink->context, &finding);
+}
+
+static void emit_error(const struct finding_sink *sink, struct finding place, const char *subject,
+                       const struct error *error)
+{
+    finding_visit_error(sink->visit, sink->context, place, subject, error);
+}
+
+/* A refusal is told from the record and not the plan, so that it lasts through its retries. */
+static void emit_refusal(const struct finding_sink *sink, struct finding place, const struct desired *desired,
+                         const struct resource *resource, const struct refusal *refusal)
+{
+    place.fields[FIELD_KEY] = refusal->key;
+    struct finding finding =
+        finding_of_error(place, refusal->value ? "set" : "remove", backoff_error(&refusal->backoff));
+    emit(sink, finding);
+
+    const struct desired_tag *tag = desired_find(desired, refusal->key);
+    finding.type = FINDING_SKIPPED;
+    finding.skipped = SKIP_REFUSED;
+    finding.fields[FIELD_REASON] = skip_reason_name(SKIP_REFUSED);
+    finding.fields[FIELD_OLD] = tagset_value(&resource->tags, refusal->key);
+    finding.fields[FIELD_NEW] = refusal->value;
+    finding.fields[FIELD_SOURCE] = tag ? source_name(tag->source) : NULL;
+    emit(sink, finding);
+}
+
+static void emit_pending(const struct finding_sink *sink, struct finding place, const struct resource *resource,
+                         struct change change)
+{
+    change.skipped = SKIP_NONE;
+    struct finding finding = finding_of_change(place, FINDING_PENDING, &change);
+    const struct tampering *tampering = tamper_find(&resource->tamperings, change.key);
+    finding.tampered = tampering && tampering->unrepaired && !tampering->contested;
+    emit(sink, finding);
+}
+
+static void emit_tamperings(const struct finding_sink *sink, struct finding place, const struct resource *resource,
+                            const struct plan *plan)
+{
+    VEC_EACH (tampering, &resource->tamperings) {
+        struct finding finding = place;
+        finding.fields[FIELD_KEY] = tampering->key;
+        if (tampering->contested) {
+            finding.type = FINDING_CONTESTED;
+            finding.detail = "changed back three times in ten minutes, so it will be repaired less and less often; "
+                             "another controller may be managing these tags";
+            emit(sink, finding);
+        } else if (tampering->unrepaired && strcmp(tampering->key, plan->marker_key) == 0) {
+            finding.type = FINDING_PENDING;
+            finding.tampered = finding.is_marker = true;
+            finding.fields[FIELD_NEW] = plan->marker;
+            emit(sink, finding);
+        }
+    }
+}
+
+void findings_of_resource(const struct finding_sink *sink, const struct group *group, const struct resource *resource,
+                          const struct plan *plan)
+{
+    static const struct error newer_format = {
+        .code = "NewerMarkerFormat",
+        .message = "its ownership marker was written by a later release of ekstagd, so it is left alone; upgrade"};
+    struct finding place = group_place(group, resource);
+    if (plan->read_only)
+        emit_error(sink, place, "manage the tags", &newer_format);
+    if (resource->retry.backoff.reported)
+        emit_error(sink, place, "write the tags", backoff_error(&resource->retry.backoff));
+    VEC_EACH (refusal, &resource->refusals)
+        emit_refusal(sink, place, planning_desired(group, resource), resource, refusal);
+    emit_tamperings(sink, place, resource, plan);
+
+    place.paused = plan->changes.len + plan->skipped.len > 0 && group_is_paused(group);
+    VEC_EACH (change, &plan->changes)
+        emit_pending(sink, place, resource, *change);
+    VEC_EACH (change, &plan->skipped) {
+        /* What waits for a source has that source's failure to its name. */
+        if (change->skipped == SKIP_CONTESTED)
+            emit_pending(sink, place, resource, *change);
+        else if (change->skipped != SKIP_REFUSED && change->skipped != SKIP_WAITING)
+            emit(sink, finding_of_change(place, FINDING_SKIPPED, change));
+    }
+}
+
+static bool any_has_unread_children(const struct resources *parents, enum resource_type type)
+{
+    VEC_EACH (parent, parents)
+        if ((*parent)->listing.children_unread & RUNNING_BIT(type))
+            return true;
+    return false;
+}
+
+static void emit_failed_reads(const struct finding_sink *sink, const struct group *group)
+{
+    struct finding place = group_place(group, NULL);
+    emit_error(sink, place, "read the sources", sources_error(&group->sources));
+    VEC_EACH (subscription, &group->subscriptions)
+        emit_error(sink, place, resource_kind((*subscription)->searches->calls.type)->list_subject,
+                   (*subscription)->search->poll.error);
+    for (enum resource_type type = 0; type < RESOURCE_TYPE_COUNT; type++) {
+        const struct children *children = group->sources.inventory->children[type];
+        if (children && any_has_unread_children(group_members(group, resource_kind(type)->parent), type))
+            emit_error(sink, place, resource_kind(type)->list_subject, children->error);
+        if (group->parts[type])
+            emit_error(sink, place, "read the tags in place", backoff_error(&group->parts[type]->read_backoff));
+    }
+}
+
+void findings_of_group(const struct finding_sink *sink, const struct group *group)
+{
+    const struct sources *sources = &group->sources;
+    emit_failed_reads(sink, group);
+    if (!sources->built || group_is_deleting(group) || !group_has_resources(group))
+        return;
+
+    if (sources->hints.unreadable) {
+        struct finding place = group_place(group, NULL);
+        place.type = FINDING_UNREADABLE_HINTS;
+        place.subject = "the launch template's user data";
+        place.detail = sources->hints.unreadable;
+        emit(sink, place);
+    }
+    const struct resources *asgs = group_members(group, RESOURCE_ASG);
+    struct finding place = group_place(group, asgs->len ? asgs->items[0] : NULL);
+    VEC_EACH (tag, &sources->desired.skipped)
+        emit(sink, finding_of_change(place, FINDING_SKIPPED,
+                                     &(struct change){.skipped = tag->skipped, .key = tag->key, .new = tag}));
+}
+
+void findings_of_all(const struct finding_sink *sink, const struct group *group)
+{
+    findings_of_group(sink, group);
+    for (enum resource_type type = 0; type < RESOURCE_TYPE_COUNT; type++) {
+        VEC_EACH (member, group_members(group, type)) {
+            const struct resource *resource = *member;
+            bool is_known_quiet = resource->compared && resource->work.quiet && !resource->work.differs;
+            if (is_known_quiet || !group_tags_type(group, type) || !planning_is_possible(group, resource))
+                continue;
+            CLEANUP(plan_done) struct plan plan = {0};
+            planning_make(group, resource, &plan);
+            findings_of_resource(sink, group, resource, &plan);
+        }
+    }
+}

@@ -1,0 +1,160 @@
+#include "ekstagd/reconcile/planning.h"
+
+#include "ekstagd/base/text.h"
+
+#include <string.h>
+
+bool planning_is_possible(const struct group *group, const struct resource *resource)
+{
+    return group->sources.built && !group_is_deleting(group) && !resource->listing.deleting;
+}
+
+const struct desired *planning_desired(const struct group *group, const struct resource *resource)
+{
+    return resource_kind(resource->type)->has_launch_flag ? &group->sources.desired : &group->sources.running_desired;
+}
+
+static void hold_what_failed(const struct resource *resource, const struct desired *desired, double now,
+                             struct holds *holds)
+{
+    VEC_EACH (refusal, &resource->refusals)
+        if (backoff_waits(&refusal->backoff, now))
+            *VEC_PUSH(holds) = (struct hold){refusal->key, refusal->value, SKIP_REFUSED};
+    VEC_EACH (tampering, &resource->tamperings) {
+        const struct desired_tag *tag = desired_find(desired, tampering->key);
+        if (tag && tamper_delays_repair(tampering, now))
+            *VEC_PUSH(holds) = (struct hold){tag->key, tag->value, SKIP_CONTESTED};
+    }
+}
+
+/* A desired tag is not given up for room either: with the unread source's tags in view, another might be. */
+static void hold_what_is_unread(const struct group *group, const struct resource *resource, struct holds *holds)
+{
+    const struct sources *sources = &group->sources;
+    VEC_EACH (tag, &resource->tags)
+        if (desired_find(planning_desired(group, resource), tag->key) ||
+            sources_could_give(sources, &group->policy, tag->key))
+            *VEC_PUSH(holds) = (struct hold){tag->key, NULL, SKIP_WAITING};
+    VEC_EACH (tag, &sources->desired.tags)
+        if (sources_could_overrule(sources, &group->policy, group->kind, tag))
+            *VEC_PUSH(holds) = (struct hold){tag->key, tag->value, SKIP_WAITING};
+}
+
+/* Nor is the marker rewritten only to forget keys that are absent: the unread source may want them back. */
+static void keep_marker(const struct resource *resource, struct plan *plan)
+{
+    const char *marker = tagset_value(&resource->tags, plan->marker_key);
+    if (plan->changes.len == 0 && resource->recent_writes.len == 0 && marker && marker_form(marker) == MARKER_VALID &&
+        strlen(plan->marker) < strlen(marker))
+        plan->marker_differs = false;
+}
+
+static enum plan_goal goal_of(const struct group *group)
+{
+    const struct reconciler_mode *mode = &group->env->options->mode;
+    if (mode->purge)
+        return mode->keep_tags ? GOAL_RELEASE : GOAL_PURGE;
+    return group->policy.upsert_only ? GOAL_UPSERT : GOAL_SYNC;
+}
+
+/* Adds its own holds to those given, and frees them all. */
+static void plan_with(const struct group *group, const struct resource *resource, struct holds *holds,
+                      struct plan *plan)
+{
+    const struct desired *desired = planning_desired(group, resource);
+    bool is_partial = sources_are_partial(&group->sources);
+    hold_what_failed(resource, desired, env_now(group->env), holds);
+    if (is_partial)
+        hold_what_is_unread(group, resource, holds);
+    CLEANUP(tagset_done) struct tagset inherited = {0};
+    if (resource_kind(resource->type)->inherits)
+        inherited_select(&group->instance_wait.inherited, &resource->tags, &inherited);
+    plan_make(&(struct plan_input){.owner = group->env->config->owner,
+                                   .desired = desired,
+                                   .in_place = &resource->tags,
+                                   .protection = &group->protection,
+                                   .on_conflict = group->policy.on_conflict,
+                                   .goal = goal_of(group),
+                                   .holds = holds,
+                                   .inherited = &inherited},
+              plan);
+    if (is_partial)
+        keep_marker(resource, plan);
+    VEC_FREE(holds);
+}
+
+void planning_make(const struct group *group, const struct resource *resource, struct plan *plan)
+{
+    plan_with(group, resource, &(struct holds){0}, plan);
+}
+
+static bool concerns_instances(const struct change *change)
+{
+    return change->action != ACTION_ADOPT &&
+           ((change->old && change->old->launch) || (change->new && change->new->launch));
+}
+
+bool planning_concerns_instances(const struct plan *plan)
+{
+    VEC_EACH (change, &plan->changes)
+        if (concerns_instances(change))
+            return true;
+    return false;
+}
+
+static struct hold hold_of(const struct change *change)
+{
+    return (struct hold){change->key, change->new ? change->new->value : NULL, SKIP_WAITING};
+}
+
+static bool is_listed(const struct plan *plan, const struct change *change)
+{
+    VEC_EACH (listed, &plan->changes)
+        if (listed->action == change->action && str_eq(listed->key, change->key))
+            return true;
+    return false;
+}
+
+void planning_narrow(const struct group *group, const struct resource *resource, struct plan *plan)
+{
+    CLEANUP(plan_done) struct plan whole = TAKE(*plan);
+    struct holds holds = {0};
+    VEC_EACH (change, &whole.changes)
+        if (concerns_instances(change))
+            *VEC_PUSH(&holds) = hold_of(change);
+    VEC_EACH (change, &whole.skipped)
+        if (change->skipped == SKIP_NO_ROOM)
+            *VEC_PUSH(&holds) = hold_of(change);
+    plan_with(group, resource, &holds, plan);
+
+    /* Near the limit of 50, a tag that waits changes the room for the others. Then they do depend on it. */
+    bool is_part_of_whole = plan->changes.len > 0;
+    VEC_EACH (change, &plan->changes)
+        is_part_of_whole &= is_listed(&whole, change) && !concerns_instances(change);
+
+    /* The marker is not rewritten for its own sake just before it will be again, unless it has been broken. */
+    const struct tampering *marker = tamper_find(&resource->tamperings, plan->marker_key);
+    if (is_part_of_whole || (plan->changes.len == 0 && marker && marker->unrepaired))
+        return;
+    plan->changes.len = 0;
+    plan->marker_differs = false;
+}
+
+/* FNV-1a. A collision costs a plan that is made in vain. */
+static unsigned mix(unsigned digest, const char *text)
+{
+    for (const char *at = text ? text : ""; *at; at++)
+        digest = (digest ^ (unsigned char)*at) * 16777619U;
+    return (digest ^ 0xffU) * 16777619U;
+}
+
+unsigned planning_digest(const struct plan *plan, struct step_limits limits)
+{
+    unsigned digest =
+        2166136261U ^ (unsigned)(limits.tags << 2 | (size_t)limits.marker_alone << 1 | plan->marker_differs);
+    VEC_EACH (change, &plan->changes) {
+        digest = mix(mix(digest, action_name(change->action)), change->key);
+        digest = mix(mix(digest, change->old ? change->old->value : NULL), change->new ? change->new->value : NULL);
+    }
+    return mix(digest, plan->marker) | 1U;
+}

@@ -1,0 +1,191 @@
+#include "ekstagd/reconcile/roster.h"
+
+#include "ekstagd/base/text.h"
+
+#include <string.h>
+
+static int compare_cluster(const void *name, const void *roster)
+{
+    return strcmp(name, (*(struct roster *const *)roster)->cluster->name);
+}
+
+struct roster *rosters_find(const struct rosters *rosters, const char *cluster)
+{
+    size_t index;
+    return cluster && VEC_SEARCH(rosters, cluster, compare_cluster, &index) ? rosters->items[index] : NULL;
+}
+
+struct roster *rosters_add(struct rosters *rosters, struct cluster *cluster)
+{
+    size_t index;
+    if (!VEC_SEARCH(rosters, cluster->name, compare_cluster, &index)) {
+        struct roster *roster = NEW(struct roster);
+        roster->cluster = cluster;
+        *VEC_INSERT(rosters, index) = roster;
+    }
+    return rosters->items[index];
+}
+
+struct group_key {
+    enum group_kind kind;
+    const char *name;
+};
+
+static int compare_group(const void *key, const void *item)
+{
+    const struct group_key *wanted = key;
+    const struct group *group = *(struct group *const *)item;
+    return wanted->kind != group->kind ? (int)wanted->kind - (int)group->kind : strcmp(wanted->name, group->name);
+}
+
+static bool search_group(const struct roster *roster, enum group_kind kind, const char *name, size_t *index)
+{
+    const struct group_key key = {kind, name};
+    return VEC_SEARCH(&roster->groups, &key, compare_group, index);
+}
+
+struct group *roster_find_group(const struct roster *roster, enum group_kind kind, const char *name)
+{
+    size_t index;
+    return search_group(roster, kind, name, &index) ? roster->groups.items[index] : NULL;
+}
+
+struct group *roster_discover(struct rosters *rosters, struct roster *roster, enum group_kind kind, const char *name,
+                              enum aws_priority priority)
+{
+    const char *only = rosters->inventory->env->options->mode.only_group;
+    size_t index;
+    if (only && !str_eq(only, name))
+        return NULL;
+    if (!search_group(roster, kind, name, &index)) {
+        struct group *group = group_new(rosters->inventory, roster->cluster, kind, name, priority);
+        *VEC_INSERT(&roster->groups, index) = group;
+    }
+    return roster->groups.items[index];
+}
+
+static void free_group(struct rosters *rosters, struct group *group)
+{
+    rosters->leaving(rosters->context, group);
+    group_free(group);
+}
+
+void rosters_remove_group(struct rosters *rosters, struct group *group)
+{
+    struct roster *roster = rosters_find(rosters, group->cluster->name);
+    size_t index;
+    search_group(roster, group->kind, group->name, &index);
+    VEC_REMOVE(&roster->groups, index);
+    rosters->members_stale |= group->policy.running != 0;
+    env_changed(group->env);
+    conditions_end(&group->comparison.conditions);
+    free_group(rosters, group);
+}
+
+static void roster_free(struct rosters *rosters, struct roster *roster)
+{
+    VEC_EACH (group, &roster->groups)
+        free_group(rosters, *group);
+    VEC_FREE(&roster->groups);
+    subscriptions_close(&roster->subscriptions);
+    conditions_done(&roster->conditions);
+    free(roster);
+}
+
+void rosters_remove(struct rosters *rosters, struct roster *roster)
+{
+    size_t index;
+    VEC_SEARCH(rosters, roster->cluster->name, compare_cluster, &index);
+    VEC_REMOVE(rosters, index);
+    VEC_EACH (group, &roster->groups)
+        conditions_end(&(*group)->comparison.conditions);
+    conditions_end(&roster->conditions);
+    roster_free(rosters, roster);
+    rosters->ties_stale = true;
+}
+
+void rosters_done(struct rosters *rosters)
+{
+    VEC_EACH (roster, rosters)
+        roster_free(rosters, *roster);
+    VEC_FREE(rosters);
+}
+
+/* The `running` types that some group of the kind may have: under a rule, and with or without one. */
+static void survey_running(const struct policy_rules *rules, enum group_kind kind, const char *cluster,
+                           unsigned *asked_for, unsigned *in_scope)
+{
+    *asked_for = 0;
+    *in_scope = rules->defaults.running;
+    VEC_EACH (rule, &rules->groups) {
+        if (rule->kind != kind || (rule->cluster_glob && !glob_match(rule->cluster_glob, cluster)))
+            continue;
+        *asked_for |= rule->running_origin ? rule->running : rules->defaults.running;
+        if (rule->running_origin)
+            *in_scope = rule->running | (rule->name_glob ? *in_scope : 0);
+    }
+}
+
+static unsigned types_to_search(enum group_kind kind, unsigned running)
+{
+    unsigned types = 0;
+    for (enum resource_type type = 0; type < RESOURCE_TYPE_COUNT; type++)
+        types |= kind_has_resource(kind, type) ? running & RUNNING_BIT(type) : 0;
+    return types ? types_to_list(types) | group_kind_row(kind)->revealed_by : 0;
+}
+
+void roster_subscribe(struct rosters *rosters, struct roster *roster)
+{
+    const struct cluster *cluster = roster->cluster;
+    CLEANUP(subscriptions_close) struct subscriptions before = TAKE(roster->subscriptions);
+    roster->types_asked_for = 0;
+    for (enum group_kind kind = 0; cluster->exists && kind < KIND_COUNT; kind++) {
+        const char *key = group_kind_row(kind)->cluster_key;
+        unsigned asked_for, in_scope;
+        if (!key)
+            continue;
+        survey_running(&rosters->inventory->env->config->rules, kind, cluster->name, &asked_for, &in_scope);
+        roster->types_asked_for |= types_to_search(kind, asked_for);
+        for (enum resource_type type = 0; type < RESOURCE_TYPE_COUNT; type++)
+            if (resource_kind(type)->found == FOUND_BY_TAG && (types_to_search(kind, in_scope) & RUNNING_BIT(type)))
+                *VEC_PUSH(&roster->subscriptions) =
+                    subscription_open(inventory_searches(rosters->inventory, type), key, cluster->name, NULL);
+    }
+}
+
+bool roster_knows_groups(const struct roster *roster, enum group_kind kind)
+{
+    const struct group_kind_row *row = group_kind_row(kind);
+    VEC_EACH (subscription, &roster->subscriptions)
+        if ((row->revealed_by & RUNNING_BIT((*subscription)->searches->calls.type)) &&
+            str_eq((*subscription)->search->key, row->cluster_key) && (*subscription)->search->poll.read_at == 0)
+            return false;
+    return true;
+}
+
+void roster_findings(const struct roster *roster, finding_fn *visit, void *context)
+{
+    const struct cluster *cluster = roster->cluster;
+    struct finding place = env_place(cluster->listing.env);
+    place.fields[FIELD_CLUSTER] = cluster->name;
+    finding_visit_error(visit, context, place,
+                        cluster_is_missing(cluster) ? "find the cluster (check --cluster or `clusters`, and the region)"
+                                                    : "list the node groups",
+                        cluster->listing.error);
+    finding_visit_error(visit, context, place, "read the cluster's tags", cluster->description.error);
+
+    /* Looking for tags that a deleted rule has left takes no permission that the rules do not need. */
+    VEC_EACH (subscription, &roster->subscriptions) {
+        enum resource_type type = (*subscription)->searches->calls.type;
+        const struct error *error = (*subscription)->search->poll.error;
+        if (error && (error->kind != ERROR_DENIED || (roster->types_asked_for & RUNNING_BIT(type))))
+            finding_visit_error(visit, context, place, resource_kind(type)->list_subject, error);
+    }
+}
+
+void roster_log_conditions(struct roster *roster)
+{
+    const struct env *env = roster->cluster->listing.env;
+    roster_findings(roster, conditions_visit, &roster->conditions);
+    conditions_close_round(&roster->conditions, env_now(env), env->options);
+}

@@ -1,0 +1,127 @@
+#include "ekstagd/reconcile/status.h"
+
+#include "ekstagd/reconcile/findings.h"
+#include "ekstagd/reconcile/planning.h"
+#include "ekstagd/reconcile/route.h"
+
+static void add_group(struct cluster_status *totals, const struct group *group)
+{
+    const struct comparison *comparison = &group->comparison;
+    totals->groups++;
+    totals->groups_idle += group->progress.stage == STAGE_IDLE && group->mark.since == 0;
+    totals->states[comparison->state]++;
+    for (enum skip_reason reason = 0; reason < SKIP_REASON_COUNT; reason++)
+        totals->skipped[reason] += comparison->skipped[reason];
+    if (comparison->state != GROUP_PENDING && comparison->free_slots < totals->free_slots)
+        totals->free_slots = comparison->free_slots;
+    VEC_EACH (condition, &comparison->conditions) {
+        if (condition->finding->type == FINDING_CONTESTED)
+            totals->contested += condition->resources;
+        else if (condition->finding->type == FINDING_PENDING)
+            *(condition->finding->tampered ? &totals->tampered : &totals->unsynced) += condition->resources;
+    }
+}
+
+void status_add_route(struct status *status, const struct route *route)
+{
+    const struct target *target = route->target;
+    struct target_status *added = VEC_PUSH(&status->targets);
+    *added = (struct target_status){.serial = route->serial,
+                                    .account = target && target->env.account ? target->env.account : route->account,
+                                    .region = route->region,
+                                    .located = route_is_located(route),
+                                    .at_work = target != NULL,
+                                    .failing = (target ? target->conditions.len : route->conditions.len) > 0,
+                                    .last_success = target ? target->last_success : 0,
+                                    .requests = route->client ? aws_client_stats(route->client) : NULL};
+    if (!target)
+        return;
+    VEC_EACH (roster, &target->rosters) {
+        struct cluster_status *totals = VEC_PUSH(&added->clusters);
+        *totals = (struct cluster_status){.name = (*roster)->cluster->name,
+                                          .missing = cluster_is_missing((*roster)->cluster),
+                                          .free_slots = TAG_LIMIT};
+        VEC_EACH (group, &(*roster)->groups)
+            add_group(totals, *group);
+        added->failing |= (*roster)->conditions.len > 0;
+    }
+}
+
+void status_done(struct status *status)
+{
+    VEC_EACH (target, &status->targets)
+        VEC_FREE(&target->clusters);
+    VEC_FREE(&status->targets);
+}
+
+static void add_resource(struct group_view *view, const struct group *group, const struct resource *resource)
+{
+    struct resource_view *added = VEC_PUSH(&view->resources);
+    *added = (struct resource_view){
+        .type = resource->type, .id = resource->id, .tags = &resource->tags, .deleting = resource->listing.deleting};
+    if (planning_is_possible(group, resource)) {
+        added->desired = planning_desired(group, resource);
+        planning_make(group, resource, &added->plan);
+    }
+}
+
+static const struct userdata *userdata_of(const struct sources *sources)
+{
+    static const struct userdata none;
+    if (!sources->built || sources->template_unread)
+        return NULL;
+    return sources->template ? &sources->template->facts.userdata : &none;
+}
+
+static void visit_group(const struct group *group, group_view_fn *visit, void *context)
+{
+    static const struct resource blank = {.type = RESOURCE_ASG};
+    const struct sources *sources = &group->sources;
+    struct group_view view = {.place = group_place(group, NULL),
+                              .kind = group->kind,
+                              .name = group->name,
+                              .cluster = group->cluster->name,
+                              .owner = group->env->config->owner,
+                              .policy = &group->policy,
+                              .protection = &group->protection,
+                              .paused = group_is_paused(group),
+                              .deleting = group_is_deleting(group),
+                              .sources_read = sources->built,
+                              .sources_partial = sources_are_partial(sources),
+                              .nodegroup = sources->description ? sources_nodegroup(sources) : NULL,
+                              .cluster_tags = &group->cluster->tags,
+                              .userdata = userdata_of(sources),
+                              .hints = &sources->hints};
+    for (enum resource_type type = 0; type < RESOURCE_TYPE_COUNT; type++)
+        if (group_tags_type(group, type))
+            VEC_EACH (member, group_members(group, type))
+                add_resource(&view, group, *member);
+    if (view.resources.len == 0)
+        add_resource(&view, group, &blank);
+
+    visit(context, &view);
+    VEC_EACH (resource, &view.resources)
+        plan_done(&resource->plan);
+    VEC_FREE(&view.resources);
+}
+
+void status_visit_groups(const struct route *route, group_view_fn *visit, void *context)
+{
+    if (route->target)
+        VEC_EACH (roster, &route->target->rosters)
+            VEC_EACH (group, &(*roster)->groups)
+                visit_group(*group, visit, context);
+}
+
+void status_visit_findings(const struct route *route, finding_fn *visit, void *context)
+{
+    route_findings(route, visit, context);
+    if (!route->target)
+        return;
+    target_findings(route->target, visit, context);
+    VEC_EACH (roster, &route->target->rosters) {
+        roster_findings(*roster, visit, context);
+        VEC_EACH (group, &(*roster)->groups)
+            findings_of_all(&(struct finding_sink){visit, context}, *group);
+    }
+}

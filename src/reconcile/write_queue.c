@@ -1,0 +1,352 @@
+#include "ekstagd/reconcile/write_queue.h"
+
+#include "ekstagd/aws/channel.h"
+#include "ekstagd/aws/tag_apis.h"
+#include "ekstagd/inventory/reread.h"
+#include "ekstagd/reconcile/batch.h"
+#include "ekstagd/reconcile/planning.h"
+
+/* Tags in place may be written against for this long after their read began. */
+#define TAG_SHELF_LIFE 5.0
+
+/* Reads that are slower than that must still leave time to write. */
+#define SHORTEST_WRITING_TIME 2.5
+
+/* A read that takes longer than this lets others write meanwhile. */
+#define LONGEST_WAIT_IN_TURN 2.0
+
+struct group_list {
+    VEC_FIELDS(struct group *);
+};
+
+struct write_queue {
+    struct inventory *inventory;
+    struct env *env;
+    enum resource_type type;
+    unsigned *last_batch_id;
+    struct group_list groups;
+
+    struct channel *channel;
+    struct ticket turn;
+    struct timer *step_aside_timer;
+
+    struct reread *reread; /* in flight */
+    struct group_list reread_for;
+    double reads_began, reads_ended;
+    unsigned rereads; /* since the last write */
+
+    struct batch *batch;
+};
+
+static struct part *part_of(const struct write_queue *queue, const struct group *group)
+{
+    return group->parts[queue->type];
+}
+
+static void take_out(struct group_list *list, const struct group *group)
+{
+    for (size_t i = list->len; i-- > 0;)
+        if (list->items[i] == group)
+            VEC_REMOVE(list, i);
+}
+
+void write_queue_add(struct write_queue *queue, struct group *group)
+{
+    size_t index = queue->groups.len;
+    while (index > 0 &&
+           part_of(queue, queue->groups.items[index - 1])->waiting_since > part_of(queue, group)->waiting_since)
+        index--;
+    *VEC_INSERT(&queue->groups, index) = group;
+}
+
+void write_queue_remove(struct write_queue *queue, const struct group *group)
+{
+    take_out(&queue->groups, group);
+}
+
+void write_queue_forget(struct write_queue *queue, const struct group *group)
+{
+    take_out(&queue->groups, group);
+    take_out(&queue->reread_for, group);
+}
+
+static bool is_ready(const struct group *group, const struct resource *resource)
+{
+    return resource->work.sendable && resource->compared && !resource->slot &&
+           group_is_confirmed(group, resource->work.since);
+}
+
+static bool was_read_lately(const struct write_queue *queue, const struct resource *resource)
+{
+    double now = env_now(queue->env);
+    return now - resource->read_at <= TAG_SHELF_LIFE ||
+           (resource->read_at >= queue->reads_began && now - queue->reads_ended <= SHORTEST_WRITING_TIME);
+}
+
+/* Its Auto Scaling groups count too, since they can pause it. */
+static bool is_fresh(const struct write_queue *queue, const struct resource *resource)
+{
+    VEC_EACH (asg, group_members(resource->group, RESOURCE_ASG))
+        if (!was_read_lately(queue, *asg))
+            return false;
+    return resource->reread_after == 0 && was_read_lately(queue, resource);
+}
+
+/* Of a call that is being split, the largest part goes first; see write_errors.h. */
+static struct resource *choose_in_group(const struct write_queue *queue, const struct group *group, bool fresh_only)
+{
+    struct resource *chosen = NULL;
+    VEC_EACH (member, &part_of(queue, group)->members) {
+        if (!is_ready(group, *member) || (fresh_only && !is_fresh(queue, *member)))
+            continue;
+        if ((*member)->retry.piece_size == 0)
+            return *member;
+        if (!chosen || (*member)->retry.piece_size > chosen->retry.piece_size)
+            chosen = *member;
+    }
+    return chosen;
+}
+
+/* The resource that the next call is made for, or NULL. A group whose sources have grown old is sent to read them. */
+static struct resource *choose_first(const struct write_queue *queue, bool fresh_only)
+{
+    VEC_EACH (group, &queue->groups) {
+        if (!group_is_confirmed(*group, 0)) {
+            group_mark(*group);
+            continue;
+        }
+        struct resource *chosen = choose_in_group(queue, *group, fresh_only);
+        if (chosen)
+            return chosen;
+    }
+    return NULL;
+}
+
+static void choose_alike_in_group(const struct write_queue *queue, const struct group *group, bool fresh_only,
+                                  struct resources *chosen)
+{
+    const struct resource *first = chosen->items[0];
+    VEC_EACH (member, &part_of(queue, group)->members) {
+        if (chosen->len == tag_api(queue->type)->ids_per_write)
+            return;
+        if (*member != first && (*member)->work.digest == first->work.digest &&
+            (*member)->retry.batch_id == first->retry.batch_id &&
+            (*member)->retry.failed_alone == first->retry.failed_alone && is_ready(group, *member) &&
+            (!fresh_only || is_fresh(queue, *member)))
+            *VEC_PUSH(chosen) = *member;
+    }
+}
+
+/* It, and all that may share its call, group by group. */
+static struct resources choose_alike(const struct write_queue *queue, struct resource *first, bool fresh_only)
+{
+    struct resources chosen = {0};
+    *VEC_PUSH(&chosen) = first;
+    choose_alike_in_group(queue, first->group, fresh_only, &chosen);
+    VEC_EACH (group, &queue->groups)
+        if (*group != first->group)
+            choose_alike_in_group(queue, *group, fresh_only, &chosen);
+    return chosen;
+}
+
+static void note_reread(struct write_queue *queue, enum resource_type type)
+{
+    const struct error *error = reread_error(queue->reread, type);
+    const struct timing timing = env_timing(queue->env);
+    CLEANUP(failure_release) struct failure *failure = error ? failure_new(error, loop_random(queue->env->loop)) : NULL;
+    VEC_EACH (group, &queue->reread_for) {
+        struct part *part = (*group)->parts[type];
+        if (!part || (!failure && !part->read_backoff.failure))
+            continue;
+        if (failure)
+            backoff_note(&part->read_backoff, &timing, failure, BACKOFF_LONGEST_WAIT);
+        else
+            backoff_clear(&part->read_backoff);
+        group_mark(*group);
+    }
+}
+
+static void on_reread(void *context)
+{
+    struct write_queue *queue = context;
+    for (enum resource_type type = 0; type < RESOURCE_TYPE_COUNT; type++)
+        if (reread_covers(queue->reread, type))
+            note_reread(queue, type);
+    reread_free(TAKE(queue->reread));
+    VEC_FREE(&queue->reread_for);
+    loop_timer_stop(queue->step_aside_timer);
+    queue->reads_ended = env_now(queue->env);
+    env_changed(queue->env);
+}
+
+static void on_slow_reread(void *context)
+{
+    struct write_queue *queue = context;
+    limiter_step_aside(queue->channel->limiter, &queue->turn);
+}
+
+/* At first, what will still be fresh after a quick read is spared. If that has not been enough, nothing is. */
+static bool is_worth_reading(const struct write_queue *queue, const struct resource *resource)
+{
+    return queue->rereads > 0 || resource->reread_after > 0 ||
+           env_now(queue->env) - resource->read_at > TAG_SHELF_LIFE / 2;
+}
+
+static void read_for(struct write_queue *queue, const struct resource *resource)
+{
+    struct group *group = resource->group;
+    if (is_worth_reading(queue, resource))
+        reread_add(queue->reread, resource);
+    if (queue->reread_for.len > 0 && queue->reread_for.items[queue->reread_for.len - 1] == group)
+        return;
+    take_out(&queue->reread_for, group);
+    *VEC_PUSH(&queue->reread_for) = group;
+    VEC_EACH (asg, group_members(group, RESOURCE_ASG))
+        if (is_worth_reading(queue, *asg))
+            reread_add(queue->reread, *asg);
+}
+
+/* Those that are next in the queue come along, as far as they cost no further call. */
+static void fill_reread(struct write_queue *queue)
+{
+    enum resource_type filled = reread_covers(queue->reread, queue->type) ? queue->type : RESOURCE_ASG;
+    VEC_EACH (group, &queue->groups) {
+        VEC_EACH (member, &part_of(queue, *group)->members) {
+            if (!reread_has_room(queue->reread, filled))
+                return;
+            if (is_ready(*group, *member) && (filled == queue->type || !is_worth_reading(queue, *member)))
+                read_for(queue, *member);
+        }
+    }
+}
+
+static void start_reread(struct write_queue *queue, const struct resources *chosen)
+{
+    queue->reread = reread_new(queue->inventory, on_reread, queue);
+    VEC_EACH (resource, chosen)
+        read_for(queue, *resource);
+    fill_reread(queue);
+    queue->reads_began = env_now(queue->env);
+    reread_start(queue->reread);
+
+    /* If the tags went stale again while it waited to get its turn back, it keeps the turn, however long that takes. */
+    if (queue->rereads++ == 0)
+        loop_timer_start(queue->step_aside_timer, LONGEST_WAIT_IN_TURN);
+}
+
+/* Plans afresh, and puts the resource's next step in the batch if it fits there. */
+static void offer(struct write_queue *queue, struct resource *resource)
+{
+    const struct timing timing = env_timing(queue->env);
+    CLEANUP(plan_done) struct plan plan = {0};
+    struct step step;
+    planning_make(resource->group, resource, &plan);
+    if (resource->work.narrowed)
+        planning_narrow(resource->group, resource, &plan);
+    if (!step_next(&plan, resource->retry.limits, &step) ||
+        (step.has_marker && write_errors_defer_marker(resource, &timing, plan.marker))) {
+        resource->compared = false;
+        group_mark(resource->group);
+        return;
+    }
+    if (!queue->batch)
+        queue->batch = batch_new(queue->env, queue->type, &step, queue->last_batch_id);
+    batch_add(queue->batch, resource, &step);
+}
+
+static void send(struct write_queue *queue, const struct resources *chosen)
+{
+    struct group *group = chosen->items[0]->group;
+    size_t served = 0;
+    VEC_EACH (resource, chosen) {
+        offer(queue, *resource);
+        served += (*resource)->group == group;
+    }
+    if (!queue->batch)
+        return;
+    batch_send(queue->batch, queue->channel, &queue->turn);
+    queue->rereads = 0;
+
+    /* A group with more resources than one call takes goes to the back, so that the small ones have their turns. */
+    if (part_of(queue, group)->ready > served) {
+        part_of(queue, group)->waiting_since = env_now(queue->env);
+        write_queue_remove(queue, group);
+        write_queue_add(queue, group);
+    }
+}
+
+static void use_turn(struct write_queue *queue, struct resource *first)
+{
+    /* What has just been read is written, even if others have come before it since: slow progress, never none. */
+    struct resource *fresh = queue->rereads > 0 ? choose_first(queue, true) : NULL;
+    struct resources chosen = choose_alike(queue, fresh ? fresh : first, fresh != NULL);
+    bool all_fresh = true;
+    VEC_EACH (resource, &chosen)
+        all_fresh &= is_fresh(queue, *resource);
+    if (all_fresh)
+        send(queue, &chosen);
+    else
+        start_reread(queue, &chosen);
+    VEC_FREE(&chosen);
+}
+
+void write_queue_advance(struct write_queue *queue)
+{
+    if (queue->batch && !batch_is_in_flight(queue->batch))
+        batch_free(TAKE(queue->batch));
+    if (queue->batch || queue->reread || (queue->turn.state == TICKET_WAITING && queue->groups.len > 0))
+        return;
+
+    struct resource *first = choose_first(queue, false);
+    if (!first) {
+        limiter_leave(queue->channel->limiter, &queue->turn);
+        queue->rereads = 0;
+    } else if (queue->turn.state == TICKET_IDLE) {
+        limiter_enter(queue->channel->limiter, &queue->turn, false);
+    } else {
+        use_turn(queue, first);
+    }
+}
+
+static void on_turn(void *context)
+{
+    env_changed(context);
+}
+
+struct write_queue *write_queue_new(struct inventory *inventory, enum resource_type type, enum aws_priority priority,
+                                    unsigned *last_batch_id)
+{
+    struct env *env = inventory->env;
+    struct write_queue *queue = NEW(struct write_queue);
+    *queue = (struct write_queue){.inventory = inventory,
+                                  .env = env,
+                                  .type = type,
+                                  .last_batch_id = last_batch_id,
+                                  .channel = aws_client_channel(env->client, tag_api(type)->set->service),
+                                  .turn = {.priority = priority, .is_write = true, .granted = on_turn, .context = env},
+                                  .step_aside_timer = loop_timer_new(env->loop, on_slow_reread, queue)};
+    return queue;
+}
+
+void write_queue_free(struct write_queue *queue)
+{
+    if (!queue)
+        return;
+    batch_free(queue->batch);
+    reread_free(queue->reread);
+    limiter_leave(queue->channel->limiter, &queue->turn);
+    loop_timer_free(queue->step_aside_timer);
+    VEC_FREE(&queue->reread_for);
+    VEC_FREE(&queue->groups);
+    free(queue);
+}
+
+size_t write_queue_length(const struct write_queue *queue)
+{
+    return queue->groups.len;
+}
+
+bool write_queue_is_idle(const struct write_queue *queue)
+{
+    return queue->groups.len == 0 && !queue->batch && !queue->reread;
+}

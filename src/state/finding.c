@@ -1,0 +1,130 @@
+#include "ekstagd/state/finding.h"
+
+#include <string.h>
+
+struct finding finding_of_change(struct finding where, enum finding_type type, const struct change *change)
+{
+    where.type = type;
+    where.action = change->action;
+    where.skipped = change->skipped;
+    where.fields[FIELD_KEY] = change->key;
+    where.fields[FIELD_REASON] = skip_reason_name(change->skipped);
+    if (change->old) {
+        where.fields[FIELD_OLD] = change->old->value;
+        where.launch = change->old->launch;
+    }
+    if (change->new) {
+        where.fields[FIELD_NEW] = change->new->value;
+        where.fields[FIELD_SOURCE] = source_name(change->new->source);
+        where.launch = change->new->launch;
+    }
+    return where;
+}
+
+struct finding finding_of_error(struct finding where, const char *subject, const struct error *error)
+{
+    where.type = FINDING_FAILURE;
+    where.subject = subject;
+    where.detail = error->message;
+    where.fields[FIELD_CODE] = *error->code ? error->code : NULL;
+    where.fields[FIELD_REQUEST_ID] = *error->request_id ? error->request_id : NULL;
+    return where;
+}
+
+void finding_visit_error(finding_fn *visit, void *context, struct finding where, const char *subject,
+                         const struct error *error)
+{
+    if (!error)
+        return;
+    struct finding finding = finding_of_error(where, subject, error);
+    visit(context, &finding);
+}
+
+static size_t size_of_text(const char *text)
+{
+    return text ? strlen(text) + 1 : 0;
+}
+
+static void move_text(const char **text, char **space)
+{
+    size_t size = size_of_text(*text);
+    if (*text)
+        *text = memcpy(*space, *text, size);
+    *space += size;
+}
+
+struct finding *finding_copy(const struct finding *finding)
+{
+    size_t size = sizeof *finding + size_of_text(finding->detail);
+    for (size_t i = 0; i < FIELD_COUNT; i++)
+        size += size_of_text(finding->fields[i]);
+
+    struct finding *copy = xmalloc(size);
+    *copy = *finding;
+    char *space = (char *)(copy + 1);
+    move_text(&copy->detail, &space);
+    for (size_t i = 0; i < FIELD_COUNT; i++)
+        move_text(&copy->fields[i], &space);
+    return copy;
+}
+
+static void describe_change(struct buf *out, const struct finding *finding)
+{
+    const char *key = finding->fields[FIELD_KEY], *old = finding->fields[FIELD_OLD], *new = finding->fields[FIELD_NEW];
+    if (finding->type == FINDING_PENDING) {
+        if (finding->action == ACTION_ADD)
+            buf_printf(out, "%s=%s is missing", key, new);
+        else if (finding->action == ACTION_REMOVE)
+            buf_printf(out, "%s=%s is no longer wanted", key, old);
+        else if (finding->action == ACTION_ADOPT)
+            buf_printf(out, "%s=%s is not owned yet", key, old);
+        else if (strcmp(old, new) == 0)
+            buf_printf(out, "%s=%s has the wrong launch flag", key, old);
+        else
+            buf_printf(out, "%s is \"%s\" and should be \"%s\"", key, old, new);
+    } else if (finding->action == ACTION_UPDATE) {
+        buf_printf(out, "%s=%s -> %s", key, old, new);
+    } else {
+        buf_printf(out, "%s=%s", key, new ? new : old);
+    }
+}
+
+static void describe_place(struct buf *out, const struct finding *finding, size_t count)
+{
+    if (count > 1)
+        buf_printf(out, " on %zu %s", count, resource_type_name(finding->resource_type));
+    else if (finding->fields[FIELD_RESOURCE])
+        buf_printf(out, " on %s", finding->fields[FIELD_RESOURCE]);
+}
+
+void finding_describe(struct buf *out, const struct finding *finding, size_t count)
+{
+    const char *key = finding->fields[FIELD_KEY];
+    if (finding->type == FINDING_WRITTEN || finding->type == FINDING_PENDING)
+        describe_change(out, finding);
+    else if (finding->type == FINDING_FAILURE)
+        buf_printf(out, "%s%s%s", finding->subject, key ? " " : "", key ? key : "");
+    else
+        buf_puts(out, key ? key : finding->subject);
+    describe_place(out, finding, count);
+
+    if (finding->skipped)
+        buf_printf(out, ": %s", skip_reason_meaning(finding->skipped));
+    if (finding->detail)
+        buf_printf(out, ": %s", finding->detail);
+}
+
+void finding_log(const struct finding *finding, enum log_level level, const char *name, const char *lead, size_t count)
+{
+    if (!log_wants(level))
+        return;
+    CLEANUP(buf_done) struct buf message = {0};
+    buf_puts(&message, lead);
+    finding_describe(&message, finding, count);
+
+    struct event event = {.level = level, .name = name, .message = message.data, .resources = count};
+    memcpy(event.fields, finding->fields, sizeof event.fields);
+    if (count > 1)
+        event.fields[FIELD_RESOURCE] = NULL;
+    log_event(&event);
+}
