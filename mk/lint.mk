@@ -1,4 +1,4 @@
-# make lint       check formatting, and run the linters and the strict compile
+# make lint       check formatting and includes, and run the linters and the strict compile
 # make format     format the C files
 
 CI_PACKAGES += clang-format clang-tidy shellcheck flake8
@@ -8,13 +8,16 @@ SHELL_FILES = $(shell grep -rlE --exclude='*.py' --exclude='*.c' --exclude-dir=c
 	'^\#!/(usr/)?bin/(env )?(ba)?sh|^\# shellcheck shell=' .ci deploy test 2>/dev/null)
 TIDY_STAMPS = $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 
-.PHONY: lint lint-format lint-types lint-tidy lint-shell lint-python format
+.PHONY: lint lint-format lint-includes lint-types lint-tidy lint-shell lint-python format
 
 lint:
-	@$(MAKE) -s -k -j$(JOBS) lint-format lint-types lint-shell lint-python lint-tidy
+	@$(MAKE) -s -k -j$(JOBS) lint-format lint-includes lint-types lint-shell lint-python lint-tidy
 
 lint-format:
 	clang-format --dry-run --Werror $(C_FILES)
+
+lint-includes:
+	$(PYTHON) test/lint/includes.py .
 
 lint-types:
 	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -Wconversion -Werror -fsyntax-only $(SOURCES)
