@@ -1,5 +1,6 @@
 #include "ekstagd/core/desired.h"
 
+#include "ekstagd/base/pair.h"
 #include "ekstagd/base/text.h"
 #include "ekstagd/core/autoscaler.h"
 #include "ekstagd/core/startup_taint.h"
@@ -58,7 +59,7 @@ const struct desired_tag *desired_find(const struct desired *desired, const char
 
 static struct desired_tag copy_of(struct desired_tag tag)
 {
-    tag.key = str_pair(tag.key, tag.value, &tag.value);
+    tag.key = pair_get(tag.key, tag.value, &tag.value);
     return tag;
 }
 
@@ -116,7 +117,7 @@ static void settle(struct offers *offers, struct desired *desired)
             winner = *tag;
             *VEC_PUSH(&desired->tags) = *winner;
         } else if (str_eq(winner->value, (*tag)->value)) {
-            free((char *)(*tag)->key);
+            pair_release((*tag)->key);
         } else {
             (*tag)->skipped = SKIP_SHADOWED;
         }
@@ -228,9 +229,9 @@ void desired_for_running(const struct desired *group, bool launch_flagged_only, 
 void desired_done(struct desired *desired)
 {
     VEC_EACH (tag, &desired->tags)
-        free((char *)tag->key);
+        pair_release(tag->key);
     VEC_EACH (tag, &desired->skipped)
-        free((char *)tag->key);
+        pair_release(tag->key);
     VEC_FREE(&desired->tags);
     VEC_FREE(&desired->skipped);
 }

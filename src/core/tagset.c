@@ -1,5 +1,7 @@
 #include "ekstagd/core/tagset.h"
 
+#include "ekstagd/base/pair.h"
+
 #include <string.h>
 #include <strings.h>
 
@@ -11,11 +13,11 @@ static int compare_key(const void *key, const void *tag)
 struct tag *tagset_put(struct tagset *set, const char *key, const char *value, bool launch)
 {
     struct tag tag = {.launch = launch};
-    tag.key = str_pair(key, value, &tag.value);
+    tag.key = pair_get(key, value, &tag.value);
 
     size_t index;
     if (VEC_SEARCH(set, key, compare_key, &index))
-        free((char *)set->items[index].key);
+        pair_release(set->items[index].key);
     else
         VEC_INSERT(set, index);
     set->items[index] = tag;
@@ -26,7 +28,7 @@ void tagset_remove(struct tagset *set, const char *key)
 {
     size_t index;
     if (VEC_SEARCH(set, key, compare_key, &index)) {
-        free((char *)set->items[index].key);
+        pair_release(set->items[index].key);
         VEC_REMOVE(set, index);
     }
 }
@@ -34,7 +36,7 @@ void tagset_remove(struct tagset *set, const char *key)
 void tagset_append(struct tagset *set, const char *key, const char *value)
 {
     struct tag *tag = VEC_PUSH(set);
-    tag->key = str_pair(key, value, &tag->value);
+    tag->key = pair_get(key, value, &tag->value);
 }
 
 static int compare_tags(const void *left, const void *right)
@@ -91,6 +93,6 @@ size_t tagset_slots_used(const struct tagset *set)
 void tagset_done(struct tagset *set)
 {
     VEC_EACH (tag, set)
-        free((char *)tag->key);
+        pair_release(tag->key);
     VEC_FREE(set);
 }

@@ -1,6 +1,7 @@
 /* Allocation, buffers, vectors and errors. */
 #include "ekstagd/base/buf.h"
 #include "ekstagd/base/error.h"
+#include "ekstagd/base/pair.h"
 #include "ekstagd/base/vec.h"
 
 #include <setjmp.h>
@@ -15,15 +16,27 @@
 
 static void strings_are_copied(UNUSED void **state)
 {
-    const char *second;
-    AUTO_FREE char *first = str_pair("key", "", &second), *cut = xstrndup("abc", 2), *slot = xasprintf("%d-%s", 1, "a");
-    assert_string_equal(first, "key");
-    assert_string_equal(second, "");
+    AUTO_FREE char *cut = xstrndup("abc", 2), *slot = xasprintf("%d-%s", 1, "a");
     assert_string_equal(cut, "ab");
     str_replace(&slot, slot + 2);
     assert_string_equal(slot, "a");
     str_replace(&slot, NULL);
     assert_null(slot);
+}
+
+static void equal_pairs_share_a_copy_until_the_last_release(UNUSED void **state)
+{
+    const char *value, *same_value, *other_value;
+    const char *key = pair_get("ab", "c", &value), *other = pair_get("a", "bc", &other_value);
+    assert_ptr_equal(pair_get("ab", "c", &same_value), key);
+    assert_ptr_equal(same_value, value);
+    pair_release(key);
+    assert_string_equal(key, "ab");
+    assert_string_equal(value, "c");
+    pair_release(key);
+    assert_string_equal(other, "a");
+    assert_string_equal(other_value, "bc");
+    pair_release(other);
 }
 
 static void an_allocation_of_nothing_succeeds(UNUSED void **state)
@@ -158,6 +171,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(strings_are_copied),
+        cmocka_unit_test(equal_pairs_share_a_copy_until_the_last_release),
         cmocka_unit_test(an_allocation_of_nothing_succeeds),
         cmocka_unit_test(an_impossible_size_ends_the_process_with_a_message),
         cmocka_unit_test(a_buffer_is_a_string_at_every_length),

@@ -1,4 +1,5 @@
 /* The planner and the order of its writes, by example. test_core_properties.c has the laws. */
+#include "ekstagd/base/pair.h"
 #include "ekstagd/core/step.h"
 #include "support/tag_text.h"
 
@@ -68,7 +69,7 @@ static void desire(struct desired *desired, enum source source, const char *text
     VEC_EACH (tag, &tags) {
         struct desired_tag *copy = VEC_PUSH(&desired->tags);
         *copy = (struct desired_tag){.source = source, .launch = tag->launch};
-        copy->key = str_pair(tag->key, tag->value, &copy->value);
+        copy->key = pair_get(tag->key, tag->value, &copy->value);
     }
     VEC_SORT(&desired->tags, compare_desired);
 }
