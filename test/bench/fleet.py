@@ -10,6 +10,12 @@ PAGE = 100
 SOURCES = {"labels": True, "taints": True, "tags": True}
 NO_RATE_LIMIT = {"eks": 10000, "autoscaling": 10000, "ec2": 10000}
 EFFECTS = {"NO_SCHEDULE": "NoSchedule", "NO_EXECUTE": "NoExecute"}
+METRICS = [{"Metric": name, "Granularity": "1Minute"} for name in """
+    GroupMinSize GroupMaxSize GroupDesiredCapacity GroupInServiceInstances GroupPendingInstances GroupStandbyInstances
+    GroupTerminatingInstances GroupTotalInstances GroupInServiceCapacity GroupPendingCapacity GroupStandbyCapacity
+    GroupTerminatingCapacity GroupTotalCapacity WarmPoolDesiredCapacity WarmPoolWarmedCapacity WarmPoolPendingCapacity
+    WarmPoolTerminatingCapacity WarmPoolTotalCapacity GroupAndWarmPoolDesiredCapacity GroupAndWarmPoolTotalCapacity
+    """.split()]
 
 
 def add_group(region, cluster, number):
@@ -46,8 +52,9 @@ def rebuild(front, count, tagged):
     region.asgs.clear()
     front.forget_replies()
     groups = populate(region, count)
-    if tagged:
-        for group in groups:
+    for group in groups:
+        group.asg.overrides["EnabledMetrics"] = METRICS
+        if tagged:
             group.asg.set_tags(marked(wanted_tags(group)))
     return [(group.cluster, group.name, group.asg.name, wanted_tags(group)) for group in groups]
 

@@ -1,4 +1,4 @@
-"""One pass over 300 groups, beside the peers: with nothing to do, and with everything to do."""
+"""One pass over 300 groups, over TLS, beside the peers: with nothing to do, and with everything to do."""
 
 import math
 from pathlib import Path
@@ -36,31 +36,25 @@ def race(front, program, tools, runs, prepare=lambda: None):
     return map(measure.median, zip(*rounds))
 
 
-def race_with_nothing_to_do(tools, tls):
-    with measure.lean_server(tls) as (front, program):
-        front.run(fleet.rebuild, GROUPS, True)
-        return race(front, program, tools, QUIET_RUNS)
-
-
 def quiet(options):
-    ours, script = race_with_nothing_to_do(options.tools, tls=False)
-    ours_tls, script_tls = race_with_nothing_to_do(options.tools, tls=True)
+    with measure.lean_server(tls=True) as (front, program):
+        front.run(fleet.rebuild, GROUPS, True)
+        ours, script = race(front, program, options.tools, QUIET_RUNS)
     report = Report(f"A pass over {GROUPS} groups that finds nothing to do", HEADER,
-                    [row("ekstagd", ours), row("boto3, 16 threads", script), row("ekstagd, TLS", ours_tls),
-                     row("boto3, 16 threads, TLS", script_tls)])
+                    [row("ekstagd", ours), row("boto3, 16 threads", script)])
     report.at_most(f"Calls, against the floor of {FLOOR}", ours.calls / FLOOR, 1.05, "{:.3f}x")
     report.at_least("Faster than the script", script.wall / ours.wall, 4, "{:.1f}x")
-    report.at_least("Less CPU than the script", script.cpu / ours.cpu, 15, "{:.1f}x")
+    report.at_least("Less CPU than the script", script.cpu / ours.cpu, 6, "{:.1f}x")
     if options.terraform:
         with measure.lean_server() as (front, program):
             recipe = terraform.quiet_plan(front, program, options.tools, front.run(fleet.rebuild, GROUPS, True))
-        report.rows.insert(2, row("Terraform", recipe))
+        report.rows.append(row("Terraform, without TLS", recipe))
         report.at_least("Faster than Terraform", recipe.wall / ours.wall, 50, "{:.0f}x")
     return report
 
 
 def first_sync(options):
-    with measure.lean_server() as (front, program):
+    with measure.lean_server(tls=True) as (front, program):
         ours, script = race(front, program, options.tools, FIRST_SYNC_RUNS,
                             prepare=lambda: front.run(fleet.rebuild, GROUPS, False))
     report = Report(f"A first sync of {GROUPS} groups", HEADER,
