@@ -45,10 +45,11 @@ static void thin_page(void *context, void *result)
 static void absorb(struct asgs *asgs, struct asg *read, double began)
 {
     struct resource *known = store_find(asgs->store, RESOURCE_ASG, read->name);
-    if (known ? began < known->read_at : read->no_news)
+    if (known && began < known->read_at)
         return;
     if (read->no_news) {
-        known->read_at = began;
+        if (known)
+            known->read_at = began;
         return;
     }
     if (known && read->out_of_scope && known->group) {

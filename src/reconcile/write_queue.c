@@ -33,7 +33,7 @@ struct write_queue {
     struct reread *reread; /* in flight */
     struct group_list reread_for;
     double reads_began, reads_ended;
-    unsigned rereads; /* since the last write */
+    bool has_read, stepped_aside; /* for the next write, and without a failure */
 
     struct batch *batch;
 };
@@ -149,11 +149,18 @@ static struct resources choose_alike(const struct write_queue *queue, struct res
     return chosen;
 }
 
+static void start_afresh(struct write_queue *queue)
+{
+    queue->has_read = queue->stepped_aside = false;
+}
+
 static void note_reread(struct write_queue *queue, enum resource_type type)
 {
     const struct error *error = reread_error(queue->reread, type);
     const struct timing timing = env_timing(queue->env);
     CLEANUP(failure_release) struct failure *failure = error ? failure_new(error, loop_random(queue->env->loop)) : NULL;
+    if (error)
+        start_afresh(queue);
     VEC_EACH (group, &queue->reread_for) {
         struct part *part = (*group)->parts[type];
         if (!part || (!failure && !part->read_backoff.failure))
@@ -182,13 +189,14 @@ static void on_reread(void *context)
 static void on_slow_reread(void *context)
 {
     struct write_queue *queue = context;
+    queue->stepped_aside = true;
     limiter_step_aside(queue->channel->limiter, &queue->turn);
 }
 
 /* At first, what will still be fresh after a quick read is spared. If that has not been enough, nothing is. */
 static bool is_worth_reading(const struct write_queue *queue, const struct resource *resource)
 {
-    return queue->rereads > 0 || resource->reread_after > 0 ||
+    return queue->has_read || resource->reread_after > 0 ||
            env_now(queue->env) - resource->read_at > TAG_SHELF_LIFE / 2;
 }
 
@@ -227,10 +235,11 @@ static void start_reread(struct write_queue *queue, const struct resources *chos
         read_for(queue, *resource);
     fill_reread(queue);
     queue->reads_began = env_now(queue->env);
+    queue->has_read = true;
     reread_start(queue->reread);
 
     /* If the tags went stale again while it waited to get its turn back, it keeps the turn, however long that takes. */
-    if (queue->rereads++ == 0)
+    if (!queue->stepped_aside)
         loop_timer_start(queue->step_aside_timer, LONGEST_WAIT_IN_TURN);
 }
 
@@ -265,7 +274,7 @@ static void send(struct write_queue *queue, const struct resources *chosen)
     if (!queue->batch)
         return;
     batch_send(queue->batch, queue->channel, &queue->turn);
-    queue->rereads = 0;
+    start_afresh(queue);
 
     /* A group with more resources than one call takes goes to the back, so that the small ones have their turns. */
     if (part_of(queue, group)->ready > served) {
@@ -278,7 +287,7 @@ static void send(struct write_queue *queue, const struct resources *chosen)
 static void use_turn(struct write_queue *queue, struct resource *first)
 {
     /* What has just been read is written, even if others have come before it since: slow progress, never none. */
-    struct resource *fresh = queue->rereads > 0 ? choose_first(queue, true) : NULL;
+    struct resource *fresh = queue->has_read ? choose_first(queue, true) : NULL;
     struct resources chosen = choose_alike(queue, fresh ? fresh : first, fresh != NULL);
     bool all_fresh = true;
     VEC_EACH (resource, &chosen)
@@ -300,7 +309,7 @@ void write_queue_advance(struct write_queue *queue)
     struct resource *first = choose_first(queue, false);
     if (!first) {
         limiter_leave(queue->channel->limiter, &queue->turn);
-        queue->rereads = 0;
+        start_afresh(queue);
     } else if (queue->turn.state == TICKET_IDLE) {
         limiter_enter(queue->channel->limiter, &queue->turn, false);
     } else {
