@@ -36,6 +36,8 @@ static void grant_listings(const struct iam_scope *scope, const struct reach *al
     strvec_add(&statement.actions, resource_kind(RESOURCE_ASG)->iam.list);
     if (all->reads_template)
         strvec_add(&statement.actions, "ec2:DescribeLaunchTemplateVersions");
+    if (all->reads_instance_types)
+        strvec_add(&statement.actions, "ec2:DescribeInstanceTypes");
     for (enum resource_type type = 0; type < RESOURCE_TYPE_COUNT; type++)
         if (types_to_list(all->running) & RUNNING_BIT(type))
             strvec_add(&statement.actions, resource_kind(type)->iam.list);
@@ -211,6 +213,7 @@ void iam_grant(const struct iam_scope *scope, struct statements *statements)
         all.running |= reaches[kind].running;
         all.reads_cluster |= reaches[kind].reads_cluster;
         all.reads_template |= reaches[kind].reads_template;
+        all.reads_instance_types |= reaches[kind].reads_instance_types;
     }
     grant_listings(scope, &all, statements);
     grant_eks_reads(scope, all.reads_cluster, statements);

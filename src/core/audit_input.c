@@ -119,11 +119,3 @@ bool audit_has_resource_tag(const struct audit_input *input, const char *name)
     return audit_find_tag(input->tags, SECTION_RESOURCE, name, NULL) ||
            (input->nodegroup && audit_find_tag(&input->nodegroup->tags, SECTION_RESOURCE, name, NULL));
 }
-
-bool audit_is_extra_tag(const struct audit_input *input, const char *key)
-{
-    VEC_EACH (tag, &input->policy->extra_tags)
-        if (str_eq((*tag)->key, key))
-            return true;
-    return false;
-}

@@ -7,7 +7,7 @@ static void note_labels(const struct audit_input *input, struct flaws *notes)
     const char *name;
     VEC_EACH (tag, input->tags)
         if (autoscaler_read_key(tag->key, &name) == SECTION_LABEL && *name && !audit_real_label(input, name) &&
-            !audit_is_extra_tag(input, tag->key) && !key_misleads_autoscaler(tag->key))
+            !policy_has_extra_tag(input->policy, tag->key) && !key_misleads_autoscaler(tag->key))
             flaws_add(
                 notes, NOTE_LABEL_UNMATCHED, tag,
                 xstrdup("Neither EKS nor the user data, as far as it was read, gives the nodes this label. If nothing "

@@ -137,7 +137,7 @@ static void check_taint(const struct suspect *suspect)
                          "tolerate that taint but not the one in this tag.",
                          suspect->name, value),
                set_value(value));
-    } else if (!suspect->owned && !audit_is_extra_tag(suspect->input, suspect->tag->key) &&
+    } else if (!suspect->owned && !policy_has_extra_tag(suspect->input->policy, suspect->tag->key) &&
                !audit_image(suspect->input).unseen) {
         accuse(suspect, FLAW_TAINT_STALE,
                xstrdup("Neither EKS nor the user data gives the nodes this taint, yet the autoscaler scales the group "

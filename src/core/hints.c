@@ -17,6 +17,8 @@
 #define OTHER_IMAGE_PERCENT 75
 #define SMALLEST_DISK_GIB 10
 
+static const struct userdata no_userdata;
+
 static PRINTF_LIKE(2, 3) void note(struct hints *hints, const char *format, ...)
 {
     va_list arguments;
@@ -117,14 +119,14 @@ void hints_build(const char *group_name, const struct nodegroup *nodegroup, cons
                  struct hints *hints)
 {
     static const struct nodegroup no_nodegroup;
-    static const struct userdata no_userdata;
     const struct nodegroup *described = nodegroup ? nodegroup : &no_nodegroup;
     const struct userdata *userdata = template ? &template->userdata : &no_userdata;
     struct image image = image_identify(nodegroup, userdata);
 
     add_from_userdata(hints, image.kubelet, described);
     note_unread(hints, image, userdata);
-    if (image.family == OS_WINDOWS)
+    hints->is_windows = image.family == OS_WINDOWS;
+    if (hints->is_windows)
         add_label(hints, "kubernetes.io/os", "windows");
     if (nodegroup)
         add_label(hints, "eks.amazonaws.com/nodegroup", group_name);
@@ -138,9 +140,35 @@ void hints_build(const char *group_name, const struct nodegroup *nodegroup, cons
         note(hints, NO_STORAGE "the group has neither a disk size nor a launch template");
 }
 
+struct strvec hints_instance_types(const struct nodegroup *nodegroup, const struct template_ref *ref,
+                                   const struct template_facts *template)
+{
+    if (image_identify(nodegroup, template ? &template->userdata : &no_userdata).family != OS_WINDOWS)
+        return (struct strvec){0};
+    if (ref && ref->instance_types.len > 0)
+        return strvec_contains(&ref->instance_types, ANY_INSTANCE_TYPE) ? (struct strvec){0} : ref->instance_types;
+    if (template && template->instance_type && *template->instance_type)
+        return (struct strvec){.items = (char **)&template->instance_type, .len = 1};
+    return (struct strvec){0};
+}
+
+/* Windows pods get addresses from the first interface only, and the node keeps one. */
+void hints_add_addresses(struct hints *hints, unsigned per_interface)
+{
+    if (!hints->is_windows)
+        return;
+    if (per_interface == 0) {
+        note(hints,
+             "no " ADDRESS_RESOURCE " hint: the group does not name its instance types, or they could not be read");
+        return;
+    }
+    AUTO_FREE char *count = xasprintf("%u", per_interface - 1);
+    tagset_put(&hints->tags, ADDRESS_KEY, count, false);
+}
+
 void hints_done(struct hints *hints)
 {
     tagset_done(&hints->tags);
     strvec_done(&hints->notes);
-    hints->unreadable = NULL;
+    *hints = (struct hints){0};
 }

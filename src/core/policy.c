@@ -158,6 +158,14 @@ void policy_done(struct policy *policy)
     VEC_FREE(&policy->extra_tags);
 }
 
+bool policy_has_extra_tag(const struct policy *policy, const char *key)
+{
+    VEC_EACH (tag, &policy->extra_tags)
+        if (str_eq((*tag)->key, key))
+            return true;
+    return false;
+}
+
 bool source_admits(const struct source_policy *source, const char *key)
 {
     if (source->exclude && glob_match_any(source->exclude, key))

@@ -2,6 +2,7 @@
 #include "ekstagd/core/reach.h"
 
 #include "ekstagd/base/text.h"
+#include "ekstagd/core/autoscaler.h"
 #include "ekstagd/core/keys.h"
 #include "ekstagd/core/statement.h"
 
@@ -101,8 +102,9 @@ static void collect_source(struct reach *reach, enum source source, const struct
     if (source == SOURCE_HINTS) {
         add_key(reach, NODE_TEMPLATE_PREFIX "label/", "*", false);
         add_key(reach, NODE_TEMPLATE_PREFIX "taint/", "*", false);
-        add_key(reach, NODE_TEMPLATE_PREFIX "resources/ephemeral-storage", "", false);
-        reach->reads_template = true;
+        add_key(reach, STORAGE_KEY, "", false);
+        add_key(reach, ADDRESS_KEY, "", false);
+        reach->reads_template = reach->reads_instance_types = true;
         return;
     }
     VEC_EACH (prefix, &settings->prefixes)

@@ -11,6 +11,7 @@ void inventory_init(struct inventory *inventory, struct env *env)
 {
     *inventory = (struct inventory){.env = env,
                                     .templates.env = env,
+                                    .instance_types.env = env,
                                     .store.env = env,
                                     .next_send = INFINITY,
                                     .timer = loop_timer_new(env->loop, on_timer, env)};
@@ -31,6 +32,7 @@ void inventory_done(struct inventory *inventory)
     }
     asgs_done(&inventory->asgs);
     store_done(&inventory->store);
+    instance_types_done(&inventory->instance_types);
     templates_done(&inventory->templates);
     clusters_done(&inventory->clusters);
     loop_timer_free(inventory->timer);
@@ -81,6 +83,7 @@ void inventory_sweep(struct inventory *inventory)
 void inventory_send(struct inventory *inventory, const struct backlog *backlog)
 {
     nodegroups_send(&inventory->nodegroups, backlog->groups);
+    instance_types_send(&inventory->instance_types);
 
     double next = INFINITY;
     for (enum resource_type type = 0; type < RESOURCE_TYPE_COUNT; type++) {

@@ -26,8 +26,24 @@ void sources_unbuild(struct sources *sources)
     desired_done(&sources->running_desired);
 }
 
+static void watch_instance_types(struct sources *sources, struct strvec names)
+{
+    /* The new ones come first, so that a type which stays is not read again. */
+    struct instance_types *types = &sources->inventory->instance_types;
+    __typeof__(sources->instance_types) before = TAKE(sources->instance_types);
+    for (size_t i = 0; i < names.len; i++)
+        VEC_PUSH(&sources->instance_types);
+    for (size_t i = 0; i < names.len; i++)
+        instance_types_watch(types, names.items[i], &sources->instance_types.items[i].watcher, sources->mark);
+    VEC_EACH (source, &before)
+        instance_types_watch(types, NULL, &source->watcher, NULL);
+    VEC_FREE(&before);
+    sources_unbuild(sources);
+}
+
 void sources_done(struct sources *sources)
 {
+    watch_instance_types(sources, (struct strvec){0});
     sources_unbuild(sources);
     templates_watch(&sources->inventory->templates, NULL, &sources->named_template.watcher, NULL);
     templates_watch(&sources->inventory->templates, NULL, &sources->template_copy.watcher, NULL);
@@ -121,6 +137,49 @@ static void gather_template(struct sources *sources, const struct source_request
         wait_for_optional(template_source(sources), report);
 }
 
+static bool wants_addresses(const struct policy *policy)
+{
+    const struct source_policy *hints = &policy->sources[SOURCE_HINTS];
+    return hints->enabled && source_admits(hints, ADDRESS_KEY) && !policy_has_extra_tag(policy, ADDRESS_KEY);
+}
+
+static void gather_instance_types(struct sources *sources, const struct source_request *request,
+                                  struct source_report *report)
+{
+    const struct nodegroup *nodegroup = sources->description ? sources_nodegroup(sources) : NULL;
+    struct strvec names = {0};
+    if (wants_addresses(request->policy))
+        names = hints_instance_types(nodegroup, template_named(sources, request),
+                                     sources->template ? &sources->template->facts : NULL);
+
+    bool same = names.len == sources->instance_types.len;
+    for (size_t i = 0; same && i < names.len; i++)
+        same = str_eq(names.items[i], instance_type_of(&sources->instance_types.items[i].watcher)->name);
+    if (!same)
+        watch_instance_types(sources, names);
+    VEC_EACH (source, &sources->instance_types)
+        if (poll_state(source->watcher.poll, 0) == POLL_WANTED)
+            wait_for_optional(source, report);
+}
+
+static bool any_instance_type(const struct sources *sources, bool (*test)(const struct optional_source *))
+{
+    VEC_EACH (source, &sources->instance_types)
+        if (test(source))
+            return true;
+    return false;
+}
+
+/* 0 if any is unread. */
+static unsigned fewest_addresses(const struct sources *sources)
+{
+    unsigned fewest = 0;
+    VEC_EACH (source, &sources->instance_types)
+        if (fewest == 0 || instance_type_of(&source->watcher)->addresses < fewest)
+            fewest = instance_type_of(&source->watcher)->addresses;
+    return sources->instance_types_unread ? 0 : fewest;
+}
+
 static void gather_cluster(struct sources *sources, const struct source_request *request, struct source_report *report)
 {
     struct cluster *cluster = sources->cluster;
@@ -156,6 +215,8 @@ static bool build(struct sources *sources, const struct source_request *request)
     };
     if (policy->sources[SOURCE_HINTS].enabled && !sources->template_unread)
         hints_build(request->name, sources->description ? known.nodegroup : NULL, facts, &sources->hints);
+    if (wants_addresses(policy))
+        hints_add_addresses(&sources->hints, fewest_addresses(sources));
     if (!desired_build(policy, request->protection, &known, &sources->desired))
         return false;
     if (policy->running)
@@ -168,15 +229,17 @@ static bool build(struct sources *sources, const struct source_request *request)
 static void take_changes(struct sources *sources, struct source_report *report)
 {
     bool template_unread = is_unread(template_source(sources)), cluster_tags_unread = is_unread(&sources->cluster_tags);
+    bool instance_types_unread = any_instance_type(sources, is_unread);
     bool described = TAKE(sources->description_watcher.changed);
     report->own_news = described && sources->built;
     report->shared_news = TAKE(sources->cluster_tags.watcher.changed);
     report->shared_news |= TAKE(sources->named_template.watcher.changed);
     report->shared_news |= TAKE(sources->template_copy.watcher.changed);
     if (described || report->shared_news || template_unread != sources->template_unread ||
-        cluster_tags_unread != sources->cluster_tags_unread)
+        instance_types_unread != sources->instance_types_unread || cluster_tags_unread != sources->cluster_tags_unread)
         sources_unbuild(sources);
     sources->template_unread = template_unread;
+    sources->instance_types_unread = instance_types_unread;
     sources->cluster_tags_unread = cluster_tags_unread;
 }
 
@@ -187,12 +250,14 @@ struct source_report sources_gather(struct sources *sources, const struct source
         gather_description(sources, request, &report);
     if (report.state != SOURCES_FAILED) {
         gather_template(sources, request, &report);
+        gather_instance_types(sources, request, &report);
         gather_cluster(sources, request, &report);
     }
     take_changes(sources, &report);
 
     bool is_complete = (!sources->description || sources->description->poll.read_at > 0) &&
-                       !is_still_to_come(template_source(sources)) && !is_still_to_come(&sources->cluster_tags) &&
+                       !is_still_to_come(template_source(sources)) && !any_instance_type(sources, is_still_to_come) &&
+                       !is_still_to_come(&sources->cluster_tags) &&
                        !(request->needs_cluster_pause && sources->cluster_tags_unread);
     sources->account_unknown = false;
     if (report.state != SOURCES_FAILED && is_complete && !sources->built)
@@ -206,11 +271,13 @@ struct source_report sources_gather(struct sources *sources, const struct source
 
 bool sources_are_partial(const struct sources *sources)
 {
-    return sources->template_unread || sources->cluster_tags_unread;
+    return sources->template_unread || sources->instance_types_unread || sources->cluster_tags_unread;
 }
 
 static bool hints_could_give(const struct sources *sources, const struct policy *policy, const char *key)
 {
+    if (sources->instance_types_unread && str_eq(key, ADDRESS_KEY))
+        return true;
     const char *name;
     enum autoscaler_section section = autoscaler_read_key(key, &name);
     return sources->template_unread && policy->sources[SOURCE_HINTS].enabled && section != SECTION_NONE &&

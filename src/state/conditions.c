@@ -71,6 +71,12 @@ void conditions_keep_unseen(struct conditions *conditions, bool (*unseen)(void *
         condition->kept |= unseen(context, condition->finding);
 }
 
+/* Some tags are left out by design, and there is nothing to mend. */
+static enum log_level level_of_skip(enum skip_reason reason)
+{
+    return reason == SKIP_PROTECTED ? LEVEL_DEBUG : reason == SKIP_STARTUP ? LEVEL_INFO : LEVEL_WARNING;
+}
+
 static void log_start(const struct condition *condition, const struct reconciler_options *options)
 {
     const struct finding *finding = condition->finding;
@@ -93,8 +99,7 @@ static void log_start(const struct condition *condition, const struct reconciler
         finding_log(finding, LEVEL_ERROR, "sync.failed", "cannot ", count);
         break;
     default:
-        finding_log(finding, finding->skipped == SKIP_PROTECTED ? LEVEL_DEBUG : LEVEL_WARNING, "tag.skipped", "",
-                    count);
+        finding_log(finding, level_of_skip(finding->skipped), "tag.skipped", "", count);
     }
 }
 

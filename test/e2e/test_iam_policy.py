@@ -36,8 +36,13 @@ def populate(region, name):
     cluster = region.add_cluster(name, tags={"cost-center": "4", "team": "all"})
     group = region.add_nodegroup(name, "gpu-a", labels={"env": "test"}, taints=["gpu:NO_SCHEDULE"],
                                  tags={"team": "data"})
-    group.use_template(region.add_launch_template(f"{name}-nodes", disks={"/dev/xvda": 80}))
+    group.update(amiType="CUSTOM")
+    template = region.add_launch_template(f"{name}-nodes", user_data="<powershell></powershell>",
+                                          disks={"/dev/sda1": 80})
+    group.use_template(template)
     asgs = [group.asg, *(region.add_self_managed(name, f"{each}-{name}") for each in ("gpu", "workers"))]
+    for asg in asgs[1:]:
+        asg.use_template(template)
     nodes = [*(asg.launch()[0] for asg in asgs), *cluster.launch("system")]
     for resource in (*asgs, *(part for node in nodes for part in node.parts()), cluster.add_pool_template("system")):
         resource.set_tags({"old-prefix/stale": "1", MARKER: marked({"old-prefix/stale": "", "gone": ""})[MARKER]})

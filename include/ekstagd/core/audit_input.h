@@ -52,5 +52,3 @@ const struct tag *audit_find_tag(const struct tagset *tags, enum autoscaler_sect
 
 /* On the Auto Scaling group or on the node group, whatever its value. */
 bool audit_has_resource_tag(const struct audit_input *input, const char *name);
-
-bool audit_is_extra_tag(const struct audit_input *input, const char *key);

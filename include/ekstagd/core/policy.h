@@ -85,6 +85,8 @@ void policy_resolve(const struct policy_rules *rules, enum group_kind kind, cons
                     struct policy *policy);
 void policy_done(struct policy *policy);
 
+bool policy_has_extra_tag(const struct policy *policy, const char *key);
+
 /* Whether `include` and `exclude` let a key through. */
 bool source_admits(const struct source_policy *source, const char *key);
 

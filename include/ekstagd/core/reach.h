@@ -12,7 +12,7 @@ struct reach {
     struct strvec keys;        /* that may be set */
     struct strvec launch_keys; /* those of them that may be propagated at launch */
     unsigned running;          /* the types that may be read and written */
-    bool reads_cluster, reads_template;
+    bool reads_cluster, reads_template, reads_instance_types;
     bool upsert_only;
 };
 

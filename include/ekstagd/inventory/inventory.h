@@ -7,6 +7,7 @@
 #include "ekstagd/inventory/asgs.h"
 #include "ekstagd/inventory/children.h"
 #include "ekstagd/inventory/clusters.h"
+#include "ekstagd/inventory/instance_types.h"
 #include "ekstagd/inventory/nodegroups.h"
 #include "ekstagd/inventory/searches.h"
 #include "ekstagd/inventory/templates.h"
@@ -18,6 +19,7 @@ struct inventory {
     struct clusters clusters;
     struct nodegroups nodegroups;
     struct templates templates;
+    struct instance_types instance_types;
 
     /* Tags in place. A type has searches or children, by how it is found, once anything has asked for them. */
     struct store store;

@@ -25,10 +25,11 @@ struct sources {
     struct optional_source cluster_tags;
     struct optional_source named_template, template_copy; /* EKS's copy stands in for one that was deleted */
     struct template_version *template;                    /* the one in use, or NULL */
+    VEC(struct optional_source) instance_types; /* of a Windows group; it is replaced whole, and never grows */
 
     bool built; /* what follows may be used */
     unsigned builds;
-    bool template_unread, cluster_tags_unread;
+    bool template_unread, instance_types_unread, cluster_tags_unread;
     bool account_unknown;
     struct hints hints; /* empty unless the policy asks for them */
     struct desired desired, running_desired;
