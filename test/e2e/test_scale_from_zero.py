@@ -47,6 +47,13 @@ def test_a_startup_tag_is_removed_only_if_it_is_ours(aws, ekstagd):
     assert (finding["group"], finding["reason"]) == ("theirs", "startup_taint")
 
 
+def test_the_daemon_does_not_warn_of_a_startup_taint(aws, ekstagd):
+    aws.add_nodegroup("prod", "web", taints=[EBS + ":NO_EXECUTE"])
+    daemon = ekstagd.start(defaults={"taints": True})
+    daemon.wait_for("tag.skipped")
+    assert {event["level"] for event in daemon.events()} == {"info"}
+
+
 def test_the_policy_names_more_startup_taints_and_a_rule_replaces_the_list(aws, ekstagd):
     taints = ["example.com/cold=1:NO_SCHEDULE", EBS + ":NO_EXECUTE"]
     web, other = (aws.add_nodegroup("prod", name, taints=taints) for name in ("web", "other"))
