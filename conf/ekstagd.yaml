@@ -15,6 +15,10 @@ clusters: [my-cluster]
 #  - regions: [eu-west-1]
 #    clusters: ["*"]
 #    role_arn: arn:aws:iam::111122223333:role/ekstagd
+#  - organization: {role_name: ekstagd, units: [ou-ab12-prod1234]}
+#    regions: [eu-west-1]
+#    clusters: ["*"]
+#    exclude_clusters: ["sandbox-*"]
 
 # The name in the ownership marker. Installations with different files need different owners.
 owner: default

@@ -155,6 +155,9 @@ static void describe(const struct aws_operation *operation, const struct complai
         error_set_coded(error, kind, complaint->code, "%s (grant %s:%s)", error->message,
                         aws_service_name(operation->service),
                         operation->permission ? operation->permission : operation->action);
+    else if (error_is_unknown_key(error))
+        error_set_coded(error, kind, complaint->code,
+                        "%s (AWS also says so in a region that the account has not enabled)", error->message);
     if (complaint->request_id)
         snprintf(error->request_id, sizeof error->request_id, "%s", complaint->request_id);
 }
@@ -185,6 +188,12 @@ bool error_is_unknown_key(const struct error *error)
 {
     return str_eq(error->code, "InvalidClientTokenId") || str_eq(error->code, "UnrecognizedClientException") ||
            str_eq(error->code, "AuthFailure");
+}
+
+bool error_shuts_out(const struct error *error)
+{
+    return error->kind == ERROR_DENIED || error_is_unknown_key(error) || str_eq(error->code, "AccessDenied") ||
+           str_eq(error->code, "OptInRequired") || str_eq(error->code, "RegionDisabledException");
 }
 
 void note_request_id(struct error *error, const struct http_reply *reply)

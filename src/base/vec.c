@@ -94,6 +94,19 @@ void strvec_sort(struct strvec *list)
     VEC_SORT(list, compare_strings);
 }
 
+void strvec_sort_unique(struct strvec *list)
+{
+    size_t kept = 0;
+    strvec_sort(list);
+    VEC_EACH (item, list) {
+        if (kept > 0 && strcmp(*item, list->items[kept - 1]) == 0)
+            free(*item);
+        else
+            list->items[kept++] = *item;
+    }
+    list->len = kept;
+}
+
 bool strvec_has_sorted(const struct strvec *list, const char *text)
 {
     size_t index;

@@ -13,7 +13,9 @@ static void judge_group(void *context, const struct group_view *group)
     struct audit *audit = context;
     struct audit_report *report = &audit->report;
     CLEANUP(policy_done) struct policy policy = {0};
-    policy_resolve(&audit->invocation->config->rules, group->kind, group->cluster, group->name, &policy);
+    const char *const *fields = group->place.fields;
+    struct placeholders place = {group->cluster, group->name, fields[FIELD_REGION], fields[FIELD_ACCOUNT]};
+    policy_resolve(&audit->invocation->config->rules, group->kind, &place, &policy);
 
     bool judged = false, flawed = false;
     VEC_EACH (asg, &group->resources) {

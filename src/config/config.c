@@ -4,12 +4,11 @@
 #include "ekstagd/config/fields.h"
 #include "ekstagd/config/overrides.h"
 #include "ekstagd/config/rules.h"
+#include "ekstagd/config/targets.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
-
-#define SET_A_CLUSTER "no cluster is named: set --cluster, EKSTAGD_CLUSTER, or \"clusters\" in the file"
 
 static bool fail_too_large(const char *path, struct error *error)
 {
@@ -34,64 +33,6 @@ bool config_read_file(const char *path, struct buf *content, struct error *error
     return true;
 }
 
-static bool read_target(const struct node *map, struct target_config *target, struct error *error)
-{
-    static const char *const keys[] = {"regions", "clusters", "profile", "role_arn", "external_id", NULL};
-    if (!field_expect_map(map, "an entry of targets", keys, error) ||
-        !field_list(map, "regions", value_check_region, &target->regions, error) ||
-        !field_list(map, "clusters", value_check_cluster, &target->clusters, error) ||
-        !field_text(map, "profile", value_check_name, &target->profile, error) ||
-        !field_text(map, "role_arn", value_check_role_arn, &target->role_arn, error) ||
-        !field_text(map, "external_id", value_check_external_id, &target->external_id, error))
-        return false;
-    if (target->clusters.len == 0)
-        return node_fail(map, error, "this target names no cluster: set its \"clusters\"; [\"*\"] is every cluster");
-    if (target->regions.len == 0 && node_get(map, "regions"))
-        return node_fail(node_get(map, "regions"), error, "regions: name one, or leave the key out for the default");
-    if (target->external_id && !target->role_arn)
-        return node_fail(node_get(map, "external_id"), error, "external_id: needs a role_arn");
-    return true;
-}
-
-static bool read_targets(const struct node *root, const struct overrides *overrides, struct config *config,
-                         struct error *error)
-{
-    const struct node *targets = node_get(root, "targets");
-    const char *rival = node_get(root, "clusters") ? "clusters" : node_get(root, "region") ? "region" : NULL;
-    if (rival)
-        return node_fail(node_get(root, rival), error,
-                         "%s: cannot stand beside \"targets\"; give each target its \"regions\" and \"clusters\"",
-                         rival);
-    /* Either could point a target's identity at clusters that it was never meant for. */
-    if (overrides->clusters.len > 0 || overrides->region.value)
-        return node_fail(targets, error,
-                         "%s cannot be combined with \"targets\"; change the targets in the file instead",
-                         overrides->clusters.len > 0 ? overrides->clusters_origin : overrides->region.origin);
-    if (!field_expect(targets, "targets", NODE_LIST, error))
-        return false;
-    if (targets->items.len == 0)
-        return node_fail(targets, error, "targets: the list is empty; add a target with \"clusters\"");
-    VEC_EACH (target, &targets->items)
-        if (!read_target(*target, VEC_PUSH(&config->targets), error))
-            return false;
-    return true;
-}
-
-static bool read_only_target(const struct node *root, const struct overrides *overrides, struct config *config,
-                             struct error *error)
-{
-    struct target_config *target = VEC_PUSH(&config->targets);
-    AUTO_FREE char *region = NULL;
-    if (!field_list(root, "clusters", value_check_cluster, &target->clusters, error) ||
-        !field_text(root, "region", value_check_region, &region, error))
-        return false;
-    if (region)
-        strvec_add(&target->regions, region);
-    const struct node *clusters = node_get(root, "clusters");
-    return target->clusters.len > 0 || overrides->clusters.len > 0 ||
-           node_fail(clusters ? clusters : root, error, SET_A_CLUSTER);
-}
-
 static bool read_rates(const struct node *map, struct config *config, struct error *error)
 {
     static const char *const keys[] = {"eks", "autoscaling", "ec2", NULL};
@@ -104,8 +45,9 @@ static bool read_rates(const struct node *map, struct config *config, struct err
 static bool read_document(const struct buf *content, const struct overrides *overrides, struct config *config,
                           struct error *error)
 {
-    static const char *const keys[] = {"clusters",   "region",         "targets", "owner",    "interval", "refresh",
-                                       "rate_limit", "protected_keys", "listen",  "defaults", "groups",   NULL};
+    static const char *const keys[] = {"clusters", "exclude_clusters", "region",     "targets",        "owner",
+                                       "interval", "refresh",          "rate_limit", "protected_keys", "listen",
+                                       "defaults", "groups",           NULL};
     CLEANUP(tree_done) struct tree tree = {0};
     if (content->len > CONFIG_SIZE_LIMIT)
         return fail_too_large(overrides->file.value, error);
@@ -121,32 +63,13 @@ static bool read_document(const struct buf *content, const struct overrides *ove
            (!field_section(root, "protected_keys") ||
             field_list(root, "protected_keys", value_check_name, &config->protected_keys, error)) &&
            field_text(root, "listen", value_check_listen, &config->listen, error) &&
-           rules_read(root, &config->rules, error) &&
-           (node_get(root, "targets") ? read_targets : read_only_target)(root, overrides, config, error);
+           rules_read(root, &config->rules, error) && targets_read(root, overrides, config, error);
 }
 
 static bool start_without_file(const struct overrides *overrides, struct config *config, struct error *error)
 {
     *VEC_PUSH(&config->targets) = (struct target_config){0};
     return overrides->clusters.len > 0 || error_set(error, SET_A_CLUSTER);
-}
-
-static int compare_strings(const void *left, const void *right)
-{
-    return strcmp(*(char *const *)left, *(char *const *)right);
-}
-
-static void sort_without_repeats(struct strvec *list)
-{
-    size_t kept = 0;
-    VEC_SORT(list, compare_strings);
-    VEC_EACH (item, list) {
-        if (kept > 0 && str_eq(*item, list->items[kept - 1]))
-            free(*item);
-        else
-            list->items[kept++] = *item;
-    }
-    list->len = kept;
 }
 
 struct config *config_parse(const struct buf *content, const struct overrides *overrides, struct error *error)
@@ -168,23 +91,26 @@ struct config *config_parse(const struct buf *content, const struct overrides *o
     if (str_eq(config->listen, ""))
         str_replace(&config->listen, NULL);
     VEC_EACH (target, &config->targets) {
-        sort_without_repeats(&target->regions);
-        sort_without_repeats(&target->clusters);
+        strvec_sort_unique(&target->regions);
+        strvec_sort_unique(&target->clusters);
     }
     return config;
+}
+
+bool config_has_organization(const struct config *config)
+{
+    VEC_EACH (target, &config->targets)
+        if (target->organization.role_name)
+            return true;
+    return false;
 }
 
 void config_free(struct config *config)
 {
     if (!config)
         return;
-    VEC_EACH (target, &config->targets) {
-        strvec_done(&target->regions);
-        strvec_done(&target->clusters);
-        free(target->profile);
-        free(target->role_arn);
-        free(target->external_id);
-    }
+    VEC_EACH (target, &config->targets)
+        target_config_done(target);
     VEC_FREE(&config->targets);
     free(config->owner);
     strvec_done(&config->protected_keys);

@@ -31,7 +31,7 @@ static void add_arns(struct statement *statement, const struct iam_scope *scope,
 static void grant_listings(const struct iam_scope *scope, const struct reach *all, struct statements *statements)
 {
     struct statement statement = {.purpose = "List"};
-    if (glob_has_wildcard(scope->clusters))
+    if (scope->lists_clusters || glob_has_wildcard(scope->clusters))
         strvec_add(&statement.actions, "eks:ListClusters");
     strvec_add(&statement.actions, resource_kind(RESOURCE_ASG)->iam.list);
     if (all->reads_template)

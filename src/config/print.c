@@ -197,6 +197,8 @@ static void print_rules(struct printer *printer, const struct policy_rules *rule
         open_block(printer, NULL, '{');
         open_block(printer, "match", '{');
         put_text(printer, "kind", group_kind_name(rule->kind));
+        put_text(printer, "account", rule->account_glob);
+        put_text(printer, "region", rule->region_glob);
         put_text(printer, "cluster", rule->cluster_glob);
         put_text(printer, "name", rule->name_glob);
         close_block(printer, '}');
@@ -206,11 +208,29 @@ static void print_rules(struct printer *printer, const struct policy_rules *rule
     close_block(printer, ']');
 }
 
+static void put_list_if_any(struct printer *printer, const char *key, const struct strvec *list)
+{
+    if (list->len > 0)
+        put_list(printer, key, list);
+}
+
+static void print_organization(struct printer *printer, const struct organization_config *organization)
+{
+    open_block(printer, "organization", '{');
+    put_text(printer, "role_name", organization->role_name);
+    put_list_if_any(printer, "units", &organization->units);
+    put_list_if_any(printer, "exclude_accounts", &organization->exclude_accounts);
+    put_duration(printer, "refresh", organization->refresh);
+    close_block(printer, '}');
+}
+
 static void print_scope(struct printer *printer, const struct config *config)
 {
     const struct target_config *first = config->targets.items;
-    if (config->targets.len == 1 && first->regions.len <= 1 && !first->profile && !first->role_arn) {
+    if (config->targets.len == 1 && first->regions.len <= 1 && !first->profile && !first->role_arn &&
+        !first->organization.role_name) {
         put_list(printer, "clusters", &first->clusters);
+        put_list_if_any(printer, "exclude_clusters", &first->exclude_clusters);
         put_text(printer, "region", first->regions.len > 0 ? first->regions.items[0] : NULL);
         return;
     }
@@ -218,8 +238,10 @@ static void print_scope(struct printer *printer, const struct config *config)
     VEC_EACH (target, &config->targets) {
         open_block(printer, NULL, '{');
         put_list(printer, "clusters", &target->clusters);
-        if (target->regions.len > 0)
-            put_list(printer, "regions", &target->regions);
+        put_list_if_any(printer, "exclude_clusters", &target->exclude_clusters);
+        put_list_if_any(printer, "regions", &target->regions);
+        if (target->organization.role_name)
+            print_organization(printer, &target->organization);
         put_text(printer, "profile", target->profile);
         put_text(printer, "role_arn", target->role_arn);
         put_text(printer, "external_id", target->external_id);

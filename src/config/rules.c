@@ -132,7 +132,7 @@ static bool read_layer(const struct node *map, struct policy_layer *layer, struc
 
 static bool read_match(const struct node *match, struct policy_layer *rule, struct error *error)
 {
-    static const char *const keys[] = {"cluster", "name", "kind", NULL};
+    static const char *const keys[] = {"account", "region", "cluster", "name", "kind", NULL};
     const char *kinds[KIND_COUNT + 1] = {0};
     for (enum group_kind kind = 0; kind < KIND_COUNT; kind++)
         kinds[kind] = group_kind_name(kind);
@@ -141,7 +141,9 @@ static bool read_match(const struct node *match, struct policy_layer *rule, stru
     if (!field_expect_map(match, "match", keys, error) || !field_choice(match, "kind", kinds, &kind, error))
         return false;
     rule->kind = kind;
-    return field_text(match, "cluster", value_check_cluster, &rule->cluster_glob, error) &&
+    return field_text(match, "account", value_check_account_glob, &rule->account_glob, error) &&
+           field_text(match, "region", value_check_region_glob, &rule->region_glob, error) &&
+           field_text(match, "cluster", value_check_cluster, &rule->cluster_glob, error) &&
            field_text(match, "name", value_check_name, &rule->name_glob, error);
 }
 

@@ -1,6 +1,7 @@
 #include "ekstagd/config/values.h"
 
 #include "ekstagd/base/text.h"
+#include "ekstagd/core/arn.h"
 #include "ekstagd/core/policy.h"
 
 #include <arpa/inet.h>
@@ -79,6 +80,40 @@ bool value_check_role_arn(const char *text, struct error *error)
         strchr(rest, '\0')[-1] != '/')
         return true;
     return error_set(error, "\"%.120s\" is not a role's ARN, such as arn:aws:iam::111122223333:role/ekstagd", text);
+}
+
+bool value_check_role_name(const char *text, struct error *error)
+{
+    const char *slash = strrchr(text, '/');
+    if (made_of(text, ALPHANUMERIC "_+=,.@-/", 1, 576) && text[0] != '/' &&
+        made_of(slash ? slash + 1 : text, ALPHANUMERIC "_+=,.@-", 1, 64))
+        return true;
+    return error_set(error, "\"%.120s\" is not a role's name, such as ekstagd or tools/ekstagd", text);
+}
+
+bool value_check_unit(const char *text, struct error *error)
+{
+    const char *root = str_after(text, "r-"), *unit = str_after(text, "ou-");
+    size_t head = unit ? strspn(unit, LOWER DIGITS) : 0;
+    if ((root && made_of(root, LOWER DIGITS, 4, 32)) ||
+        (head >= 4 && head <= 32 && unit[head] == '-' && made_of(unit + head + 1, LOWER DIGITS, 8, 32)))
+        return true;
+    return error_set(error, "\"%.80s\" is not the id of a unit or a root, such as ou-ab12-prod1234 or r-ab12", text);
+}
+
+bool value_check_account(const char *text, struct error *error)
+{
+    return account_is_valid(text) || error_set(error, "\"%.80s\" is not an account's id, which is 12 digits", text);
+}
+
+bool value_check_account_glob(const char *text, struct error *error)
+{
+    return (glob_has_wildcard(text) && made_of(text, DIGITS "*?", 1, 24)) || value_check_account(text, error);
+}
+
+bool value_check_region_glob(const char *text, struct error *error)
+{
+    return (glob_has_wildcard(text) && made_of(text, LOWER DIGITS "-*?", 1, 63)) || value_check_region(text, error);
 }
 
 bool value_check_external_id(const char *text, struct error *error)

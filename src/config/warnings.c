@@ -169,12 +169,27 @@ static bool may_be_in_scope(const struct config *config, const char *glob)
     return false;
 }
 
+static bool may_be_a_region(const struct config *config, const char *glob)
+{
+    VEC_EACH (target, &config->targets) {
+        if (target->regions.len == 0)
+            return true;
+        VEC_EACH (region, &target->regions)
+            if (glob_match(glob, *region))
+                return true;
+    }
+    return false;
+}
+
 static void check_rule(struct survey *survey, const struct policy_layer *rule)
 {
     unsigned supplied = 0;
     for (enum source source = 0; source < SOURCE_COUNT; source++)
         supplied |= survey->enabled[source];
 
+    if (rule->region_glob && !may_be_a_region(survey->config, rule->region_glob))
+        warn(survey, rule->origin, "this rule never matches: \"%s\" is none of the regions in scope",
+             rule->region_glob);
     if (rule->cluster_glob && !may_be_in_scope(survey->config, rule->cluster_glob))
         warn(survey, rule->origin, "this rule never matches: \"%s\" is none of the clusters in scope",
              rule->cluster_glob);

@@ -5,6 +5,11 @@
 
 #include <string.h>
 
+bool account_is_valid(const char *account)
+{
+    return strspn(account, "0123456789") == 12 && !account[12];
+}
+
 char *arn_account(const char *arn)
 {
     const char *field = arn ? str_after(arn, "arn:") : NULL;

@@ -42,6 +42,8 @@ void policy_layer_clear_extra_tags(struct policy_layer *layer)
 static void policy_layer_done(struct policy_layer *layer)
 {
     free(layer->origin);
+    free(layer->account_glob);
+    free(layer->region_glob);
     free(layer->cluster_glob);
     free(layer->name_glob);
     for (enum source source = 0; source < SOURCE_COUNT; source++)
@@ -63,10 +65,15 @@ void policy_rules_done(struct policy_rules *rules)
     *rules = (struct policy_rules){0};
 }
 
-static bool rule_matches(const struct policy_layer *rule, enum group_kind kind, const char *cluster, const char *name)
+static bool matches(const char *glob, const char *text)
 {
-    return rule->kind == kind && (!rule->cluster_glob || glob_match(rule->cluster_glob, cluster)) &&
-           (!rule->name_glob || glob_match(rule->name_glob, name));
+    return !glob || glob_match(glob, text ? text : "");
+}
+
+bool rule_matches_cluster(const struct policy_layer *rule, enum group_kind kind, const struct placeholders *place)
+{
+    return rule->kind == kind && matches(rule->account_glob, place->account) &&
+           matches(rule->region_glob, place->region) && matches(rule->cluster_glob, place->cluster);
 }
 
 static void apply_source(struct source_policy *source, const struct source_layer *layer)
@@ -135,7 +142,7 @@ static void restrict_to_kind(struct policy *policy, enum group_kind kind, bool s
             policy->running &= ~RUNNING_BIT(type);
 }
 
-void policy_resolve(const struct policy_rules *rules, enum group_kind kind, const char *cluster, const char *name,
+void policy_resolve(const struct policy_rules *rules, enum group_kind kind, const struct placeholders *group,
                     struct policy *policy)
 {
     *policy = (struct policy){0};
@@ -145,7 +152,7 @@ void policy_resolve(const struct policy_rules *rules, enum group_kind kind, cons
     bool selected = !group_kind_row(kind)->needs_rule;
     apply_layer(policy, &rules->defaults);
     VEC_EACH (rule, &rules->groups) {
-        if (rule_matches(rule, kind, cluster, name)) {
+        if (rule_matches_cluster(rule, kind, group) && matches(rule->name_glob, group->group)) {
             apply_layer(policy, rule);
             selected = true;
         }

@@ -86,7 +86,9 @@ static void apply_rules(struct survey *survey, const struct policy_rules *rules,
     VEC_EACH (rule, &rules->groups) {
         if (rule->kind != survey->kind || (rule->cluster_glob && !glob_may_overlap(rule->cluster_glob, clusters)))
             continue;
-        apply_layer(survey, rule, true, covers(rule->cluster_glob, clusters) && covers(rule->name_glob, "*"));
+        apply_layer(survey, rule, true,
+                    covers(rule->cluster_glob, clusters) && covers(rule->name_glob, "*") &&
+                        covers(rule->account_glob, "*") && covers(rule->region_glob, "*"));
     }
 }
 

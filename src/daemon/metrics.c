@@ -145,7 +145,7 @@ static void measure_target(struct series_table *table, const struct target_statu
     /* Nobody does the work of one that is not located, and a missing series would raise no alert. */
     if (target->at_work || !target->located)
         series_lower(table, &last_success, LABELS(target->account, target->region), target->last_success);
-    if (target->at_work)
+    if (target->at_work && !target->dormant)
         show_zeros(table, target->account, target->region);
     VEC_EACH (cluster, &target->clusters)
         measure_cluster(table, target, cluster);

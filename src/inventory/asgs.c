@@ -8,7 +8,7 @@ static bool may_be_in_scope(const struct asgs *asgs, const struct resource *know
         return true;
     VEC_EACH (tag, tags) {
         const char *cluster = str_eq(tag->key, ASG_CLUSTER_KEY) ? tag->value : str_after(tag->key, CLUSTER_KEY_PREFIX);
-        if (cluster && glob_match_any(asgs->cluster_patterns, cluster))
+        if (cluster && scope_has(asgs->scope, cluster))
             return true;
     }
     return false;
@@ -121,9 +121,9 @@ void asgs_want_tags(struct asgs *asgs, struct resource *asg)
     asg->listing.tags_wanted = true;
 }
 
-void asgs_init(struct asgs *asgs, struct store *store, const struct strvec *cluster_patterns)
+void asgs_init(struct asgs *asgs, struct store *store, const struct scope *scope)
 {
-    *asgs = (struct asgs){.store = store, .cluster_patterns = cluster_patterns};
+    *asgs = (struct asgs){.store = store, .scope = scope};
     poll_init(&asgs->listing, store->env, POLL_EACH_INTERVAL, start_listing, asgs);
 }
 

@@ -87,7 +87,7 @@ struct cluster *clusters_find(const struct clusters *clusters, const char *name)
 bool clusters_cover(const struct clusters *clusters, const char *name)
 {
     const char *only = clusters->env->options->mode.only_cluster;
-    return (!only || str_eq(only, name)) && glob_match_any(&clusters->patterns, name);
+    return (!only || str_eq(only, name)) && scope_has(&clusters->scope, name);
 }
 
 static void add_if_covered(struct clusters *clusters, const char *name)
@@ -104,7 +104,7 @@ static void add_if_covered(struct clusters *clusters, const char *name)
         *VEC_INSERT(clusters, index) = cluster;
         cluster_list_nodegroups(cluster);
     }
-    clusters->items[index]->is_named = strvec_contains(&clusters->patterns, name);
+    clusters->items[index]->is_named = scope_names(&clusters->scope, name);
     clusters->items[index]->gone = false;
 }
 
@@ -122,17 +122,9 @@ static void on_clusters(void *context, void *result, const struct error *error)
         add_if_covered(clusters, *name);
 }
 
-static bool has_glob(const struct clusters *clusters)
-{
-    VEC_EACH (pattern, &clusters->patterns)
-        if (glob_has_wildcard(*pattern))
-            return true;
-    return false;
-}
-
 void clusters_list(struct clusters *clusters)
 {
-    if (has_glob(clusters))
+    if (scope_needs_listing(&clusters->scope))
         poll_start(&clusters->listing, &eks_list_clusters, NULL, AWS_URGENT, on_clusters, clusters);
 }
 
@@ -143,7 +135,7 @@ static void on_clusters_due(void *context)
 
 bool clusters_are_known(const struct clusters *clusters)
 {
-    return !has_glob(clusters) || clusters->listing.read_at > 0;
+    return !scope_needs_listing(&clusters->scope) || clusters->listing.read_at > 0;
 }
 
 void clusters_init(struct clusters *clusters, struct env *env)
@@ -152,24 +144,26 @@ void clusters_init(struct clusters *clusters, struct env *env)
     poll_init(&clusters->listing, env, POLL_EACH_REFRESH, on_clusters_due, clusters);
 }
 
-void clusters_configure(struct clusters *clusters, struct strvec *patterns)
+void clusters_configure(struct clusters *clusters, struct scope *scope)
 {
-    strvec_done(&clusters->patterns);
-    clusters->patterns = TAKE(*patterns);
+    VEC_FREE(&clusters->scope);
+    clusters->scope = TAKE(*scope);
     clusters->changed = true;
     VEC_EACH (cluster, clusters) {
-        (*cluster)->is_named = strvec_contains(&clusters->patterns, (*cluster)->name);
+        (*cluster)->is_named = scope_names(&clusters->scope, (*cluster)->name);
         (*cluster)->gone |= !clusters_cover(clusters, (*cluster)->name);
     }
 
     /* What an earlier listing showed was matched against other patterns. Its failure, though, goes on. */
-    if (has_glob(clusters))
+    if (scope_needs_listing(&clusters->scope))
         clusters->listing.read_at = 0;
     else
         poll_forget(&clusters->listing);
     clusters_list(clusters);
-    VEC_EACH (pattern, &clusters->patterns)
-        add_if_covered(clusters, *pattern);
+    VEC_EACH (entry, &clusters->scope)
+        VEC_EACH (name, &(*entry)->clusters)
+            if (scope_names(&clusters->scope, *name))
+                add_if_covered(clusters, *name);
 }
 
 static void cluster_free(struct cluster *cluster)
@@ -200,5 +194,5 @@ void clusters_done(struct clusters *clusters)
         cluster_free(*cluster);
     VEC_FREE(clusters);
     poll_done(&clusters->listing);
-    strvec_done(&clusters->patterns);
+    VEC_FREE(&clusters->scope);
 }

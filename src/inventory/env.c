@@ -37,6 +37,11 @@ void env_learn_account(struct env *env, const char *account)
         env->account = xstrdup(account);
 }
 
+struct placeholders env_placeholders(const struct env *env, const char *cluster, const char *group)
+{
+    return (struct placeholders){cluster, group, env->region, env->account};
+}
+
 struct finding env_place(const struct env *env)
 {
     return (struct finding){.fields = {[FIELD_ACCOUNT] = env->account, [FIELD_REGION] = env->region}};

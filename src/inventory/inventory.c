@@ -17,7 +17,7 @@ void inventory_init(struct inventory *inventory, struct env *env)
                                     .timer = loop_timer_new(env->loop, on_timer, env)};
     clusters_init(&inventory->clusters, env);
     nodegroups_init(&inventory->nodegroups, env);
-    asgs_init(&inventory->asgs, &inventory->store, &inventory->clusters.patterns);
+    asgs_init(&inventory->asgs, &inventory->store, &inventory->clusters.scope);
 }
 
 void inventory_done(struct inventory *inventory)
@@ -38,14 +38,21 @@ void inventory_done(struct inventory *inventory)
     loop_timer_free(inventory->timer);
 }
 
-void inventory_configure(struct inventory *inventory, struct strvec *cluster_patterns)
+bool inventory_is_dormant(const struct inventory *inventory)
 {
+    return inventory->env->rest > 0 && inventory->clusters.len == 0 && inventory->asgs.listing.began == 0;
+}
+
+void inventory_configure(struct inventory *inventory, struct scope *scope)
+{
+    inventory->env->rest = scope_discovery_period(scope);
     polls_follow_reload(inventory->env);
     for (enum resource_type type = 0; type < RESOURCE_TYPE_COUNT; type++)
         if (inventory->searches[type])
             searches_reconsider(inventory->searches[type]);
-    asgs_want(&inventory->asgs);
-    clusters_configure(&inventory->clusters, cluster_patterns);
+    if (!inventory_is_dormant(inventory))
+        asgs_want(&inventory->asgs);
+    clusters_configure(&inventory->clusters, scope);
 }
 
 struct searches *inventory_searches(struct inventory *inventory, enum resource_type type)
@@ -82,6 +89,8 @@ void inventory_sweep(struct inventory *inventory)
 
 void inventory_send(struct inventory *inventory, const struct backlog *backlog)
 {
+    if (inventory->asgs.listing.began == 0 && !inventory_is_dormant(inventory))
+        asgs_want(&inventory->asgs);
     nodegroups_send(&inventory->nodegroups, backlog->groups);
     instance_types_send(&inventory->instance_types);
 

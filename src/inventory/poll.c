@@ -1,5 +1,7 @@
 #include "ekstagd/inventory/poll.h"
 
+#include "ekstagd/aws/classify.h"
+
 #include <math.h>
 
 void poll_init(struct poll *poll, struct env *env, enum poll_period period, timer_fn *due, void *context)
@@ -42,9 +44,17 @@ static double period_seconds(const struct poll *poll)
                                                : config->interval;
 }
 
+/* Not after the first denial: a new role's policy takes a moment to arrive. */
+static bool is_resting(const struct poll *poll)
+{
+    return poll->env->rest > 0 && poll->failures > 1 && error_shuts_out(poll->error);
+}
+
 static double retry_at(const struct poll *poll)
 {
     const struct config *config = poll->env->config;
+    if (is_resting(poll))
+        return poll->ended + poll->env->rest;
     return poll->error ? poll->ended + fmin(config->refresh, config->interval * exp2(poll->failures - 1)) : INFINITY;
 }
 
@@ -72,7 +82,7 @@ static void schedule(struct poll *poll, double start)
     }
     for (; poll->due <= now + TIMER_SLACK; poll->rounds += poll->rounds < 2)
         poll->due += poll->rounds < 2 ? seconds * poll->stagger : seconds;
-    double next = fmin(poll->due, retry_at(poll));
+    double next = is_resting(poll) ? retry_at(poll) : fmin(poll->due, retry_at(poll));
     if (isfinite(next))
         loop_timer_start(poll->timer, next - now);
     else

@@ -67,7 +67,8 @@ void group_configure(struct group *group)
     const struct config *config = group->env->config;
     sources_unbuild(&group->sources);
     policy_done(&group->policy);
-    policy_resolve(&config->rules, group->kind, group->cluster->name, group->name, &group->policy);
+    struct placeholders place = env_placeholders(group->env, group->cluster->name, group->name);
+    policy_resolve(&config->rules, group->kind, &place, &group->policy);
     if (group->env->options->mode.purge) {
         for (size_t i = 0; i < SOURCE_COUNT; i++)
             group->policy.sources[i].enabled = false;

@@ -15,7 +15,9 @@ static bool is_in_scope(const struct rosters *rosters, const struct roster *rost
                         const char *name)
 {
     CLEANUP(policy_done) struct policy policy = {0};
-    policy_resolve(&rosters->inventory->env->config->rules, kind, roster->cluster->name, name, &policy);
+    const struct env *env = rosters->inventory->env;
+    struct placeholders place = env_placeholders(env, roster->cluster->name, name);
+    policy_resolve(&env->config->rules, kind, &place, &policy);
     return policy.running != 0;
 }
 

@@ -112,13 +112,13 @@ void rosters_done(struct rosters *rosters)
 }
 
 /* The `running` types that some group of the kind may have: under a rule, and with or without one. */
-static void survey_running(const struct policy_rules *rules, enum group_kind kind, const char *cluster,
+static void survey_running(const struct policy_rules *rules, enum group_kind kind, const struct placeholders *place,
                            unsigned *asked_for, unsigned *in_scope)
 {
     *asked_for = 0;
     *in_scope = rules->defaults.running;
     VEC_EACH (rule, &rules->groups) {
-        if (rule->kind != kind || (rule->cluster_glob && !glob_match(rule->cluster_glob, cluster)))
+        if (!rule_matches_cluster(rule, kind, place))
             continue;
         *asked_for |= rule->running_origin ? rule->running : rules->defaults.running;
         if (rule->running_origin)
@@ -137,6 +137,7 @@ static unsigned types_to_search(enum group_kind kind, unsigned running)
 void roster_subscribe(struct rosters *rosters, struct roster *roster)
 {
     const struct cluster *cluster = roster->cluster;
+    const struct placeholders place = env_placeholders(rosters->inventory->env, cluster->name, NULL);
     CLEANUP(subscriptions_close) struct subscriptions before = TAKE(roster->subscriptions);
     roster->types_asked_for = 0;
     for (enum group_kind kind = 0; cluster->exists && kind < KIND_COUNT; kind++) {
@@ -144,7 +145,7 @@ void roster_subscribe(struct rosters *rosters, struct roster *roster)
         unsigned asked_for, in_scope;
         if (!key)
             continue;
-        survey_running(&rosters->inventory->env->config->rules, kind, cluster->name, &asked_for, &in_scope);
+        survey_running(&rosters->inventory->env->config->rules, kind, &place, &asked_for, &in_scope);
         roster->types_asked_for |= types_to_search(kind, asked_for);
         for (enum resource_type type = 0; type < RESOURCE_TYPE_COUNT; type++)
             if (resource_kind(type)->found == FOUND_BY_TAG && (types_to_search(kind, in_scope) & RUNNING_BIT(type)))

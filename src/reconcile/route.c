@@ -1,9 +1,10 @@
 #include "ekstagd/reconcile/route.h"
 
+#include "ekstagd/aws/region_search.h"
 #include "ekstagd/aws/sts.h"
 #include "ekstagd/base/text.h"
-#include "ekstagd/core/arn.h"
 
+#include <stdio.h>
 #include <sys/param.h>
 
 /* A single pass is after the clock; a daemon is after its memory, of which each TLS connection takes its share. */
@@ -11,7 +12,7 @@
 #define READS_IN_FLIGHT 16U
 #define ATTEMPTS 4U
 
-/* Many routes share this out, to stay within 1,024 descriptors. In one pool, a hung one would take all. */
+/* Many routes share this out, so that a few that hang cannot take all of the transport's connections. */
 #define READS_IN_FLIGHT_IN_ALL 256U
 #define FEWEST_READS_IN_FLIGHT 2U
 
@@ -33,99 +34,80 @@ static struct aws_limits limits_of(const struct route_common *common)
 
 static bool connect_to(struct route *route, const char *region, struct error *error)
 {
-    struct aws_limits limits = limits_of(route->common);
+    struct aws_limits limits = limits_of(route->lookup.common);
     str_replace(&route->region, region);
-    route->client = aws_client_new(route->session, region, &limits, error);
+    route->client = aws_client_new(route->identity->session, region, &limits, error);
     return route->client != NULL;
 }
 
-void route_findings(const struct route *route, finding_fn *visit, void *context)
+void route_set_limits(struct route *route)
 {
-    if (!backoff_error(&route->backoff))
-        return;
-    struct finding place = {.fields = {[FIELD_ACCOUNT] = route->account, [FIELD_REGION] = route->region}};
-    AUTO_FREE char *detail =
-        xasprintf("%s%s%s%s", route->profile ? "profile " : "", route->profile ? route->profile : "",
-                  route->profile ? ": " : "", backoff_error(&route->backoff)->message);
-    struct finding finding =
-        finding_of_error(place, route->client ? "find the account" : "find the region", backoff_error(&route->backoff));
-    finding.detail = detail;
-    visit(context, &finding);
+    struct aws_limits limits = limits_of(route->lookup.common);
+    if (route->client)
+        aws_client_set_limits(route->client, &limits);
 }
 
-static void log_conditions(struct route *route)
+static void fail(struct route *route, const struct error *cause)
 {
-    const struct common *common = &route->common->targets;
-    route_findings(route, conditions_visit, &route->conditions);
-    conditions_close_round(&route->conditions, loop_now(common->loop), &common->options);
-}
-
-static void back_off(struct route *route, const struct error *error)
-{
-    const struct common *common = &route->common->targets;
-    const struct timing timing = {loop_now(common->loop), common->config->interval, common->config->refresh,
-                                  common->options.once};
-    CLEANUP(failure_release) struct failure *failure = failure_new(error, loop_random(common->loop));
-    backoff_note(&route->backoff, &timing, failure, timing.refresh);
-    if (!timing.once)
-        loop_timer_start(route->retry_timer, route->backoff.retry_at - timing.now);
-}
-
-static void conclude(struct route *route, const struct error *error)
-{
-    const struct common *common = &route->common->targets;
-    if (error && error->kind == ERROR_LOCAL && !route->client && !route->common->reconfigured &&
-        common->options.unusable) {
-        common->options.unusable(common->options.context, error);
-        return;
-    }
-    if (error)
-        back_off(route, error);
-    else
-        backoff_clear(&route->backoff);
-    log_conditions(route);
-
-    if (!error) {
-        route_advance(route);
-        route->common->located(common->context);
-    }
+    const struct common *common = &route->lookup.common->targets;
+    struct finding place = {.fields = {[FIELD_ACCOUNT] = route->identity->account, [FIELD_REGION] = route->region}};
+    struct error error = *cause;
+    if (route->identity->profile)
+        snprintf(error.message, sizeof error.message, "profile %.80s: %.800s", route->identity->profile,
+                 cause->message);
+    lookup_fail(&route->lookup, place, route->client ? "find the account" : "find the region", &error, 0);
     common->went_idle(common->context);
+}
+
+static void succeed(struct route *route)
+{
+    const struct route_common *common = route->lookup.common;
+    lookup_clear(&route->lookup);
+    route_advance(route);
+    common->located(common->targets.context);
 }
 
 static void on_region(void *context, const char *region, const struct error *error)
 {
     struct route *route = context;
     struct error unusable;
-    route->searching = false;
-    conclude(route, region && !connect_to(route, region, &unusable) ? &unusable : error);
+    route->search = NULL;
+    if (region && connect_to(route, region, &unusable))
+        succeed(route);
+    else if (!lookup_is_hopeless(&route->lookup, region ? &unusable : error))
+        fail(route, region ? &unusable : error);
 }
 
 static void on_identity(void *context, void *result, const struct error *error)
 {
     struct route *route = context;
     route->pager = NULL;
-    if (result)
-        route->account = TAKE(((struct sts_identity *)result)->account);
-    conclude(route, error);
+    if (result && !route->identity->account)
+        route->identity->account = TAKE(((struct sts_identity *)result)->account);
+    if (route->identity->account)
+        succeed(route);
+    else
+        fail(route, error);
+}
+
+static bool lacks_account(const struct route *route)
+{
+    return route->lookup.common->needs_accounts && !route->identity->account;
 }
 
 void route_advance(struct route *route)
 {
-    struct aws_limits limits = limits_of(route->common);
-    if (route->client)
-        aws_client_set_limits(route->client, &limits);
-    if (route->searching || route->pager)
+    if (route->search || route->pager)
         return;
+    if (route->target && !route->identity->account && route->lookup.common->rules_need_accounts)
+        route->identity->account = xstrdup(route->target->env.account);
 
-    if (!route->client) {
-        route->searching = true;
-        aws_session_find_region(route->session, on_region, route);
-    } else if (route->must_identify && !route->account) {
+    if (!route->client)
+        route->search = region_search_start(route->identity->session, on_region, route);
+    else if (lacks_account(route))
         route->pager = aws_client_start(route->client, &sts_get_caller_identity, NULL, AWS_URGENT, on_identity, route);
-    } else if (backoff_error(&route->backoff)) {
-        backoff_clear(&route->backoff);
-        log_conditions(route);
-    }
+    else
+        lookup_clear(&route->lookup);
 }
 
 static void on_retry(void *context)
@@ -133,78 +115,54 @@ static void on_retry(void *context)
     route_advance(context);
 }
 
-struct route *route_new(struct route_common *common, const struct target_config *config, const char *region,
-                        struct error *error)
+struct route *route_new(struct route_common *common, struct identity *identity, const char *region, struct error *error)
 {
     struct route *route = NEW(struct route);
-    route->common = common;
-    route->serial = ++common->last_serial;
-    route->profile = xstrdup(config->profile);
-    route->role_arn = xstrdup(config->role_arn);
-    route->external_id = xstrdup(config->external_id);
-    route->named_region = xstrdup(region);
-    route->account = arn_account(config->role_arn);
-    route->retry_timer = loop_timer_new(common->targets.loop, on_retry, route);
-
-    const struct aws_identity identity = {config->profile, config->role_arn, config->external_id};
-    route->session = aws_session_new(common->targets.loop, common->targets.transport, &identity, error);
-    if (!route->session || (region && !connect_to(route, region, error))) {
-        route_free(route);
-        return NULL;
-    }
-    return route;
+    *route = (struct route){.serial = ++common->last_serial, .identity = identity, .named_region = xstrdup(region)};
+    lookup_init(&route->lookup, common, on_retry, route);
+    if (!region || connect_to(route, region, error))
+        return route;
+    route_free(route);
+    return NULL;
 }
 
 void route_free(struct route *route)
 {
     target_free(route->target);
+    region_search_cancel(route->search);
     pager_cancel(route->pager);
     aws_client_free(route->client);
-    aws_session_free(route->session);
-    loop_timer_free(route->retry_timer);
-    backoff_clear(&route->backoff);
-    conditions_done(&route->conditions);
-    strvec_done(&route->clusters);
-    free(route->profile);
-    free(route->role_arn);
-    free(route->external_id);
+    identity_release(&route->lookup.common->identities, route->identity);
+    lookup_done(&route->lookup);
+    VEC_FREE(&route->scope);
     free(route->named_region);
     free(route->region);
-    free(route->account);
     free(route);
 }
 
 void route_retire(struct route *route)
 {
     target_retire(TAKE(route->target));
-    conditions_end(&route->conditions);
+    lookup_clear(&route->lookup);
     route_free(route);
 }
 
-bool route_is_for(const struct route *route, const struct target_config *config, const char *region)
-{
-    return str_eq(route->profile, config->profile) && str_eq(route->role_arn, config->role_arn) &&
-           str_eq(route->external_id, config->external_id) && str_eq(route->named_region, region);
-}
-
-bool route_same_identity(const struct route *left, const struct route *right)
-{
-    return str_eq(left->profile, right->profile) && str_eq(left->role_arn, right->role_arn) &&
-           str_eq(left->external_id, right->external_id);
-}
-
+/* One that is at work goes on while it learns its account, unless the rules depend on that. */
 bool route_is_located(const struct route *route)
 {
-    return route->client && (route->account || !route->must_identify || route->target);
+    return route->client && (!lacks_account(route) || (route->target && !route->lookup.common->rules_need_accounts));
 }
 
-bool route_same_place(const struct route *left, const struct route *right)
+int route_compare_places(const struct route *left, const struct route *right)
 {
-    return str_eq(left->region, right->region) &&
-           (route_same_identity(left, right) || (left->account && str_eq(left->account, right->account)));
+    const struct identity *a = left->identity, *b = right->identity;
+    int order = str_order(a->account, b->account);
+    if (order == 0 && !a->account)
+        order = (a->serial > b->serial) - (a->serial < b->serial);
+    return order ? order : str_order(left->region, right->region);
 }
 
 bool route_is_idle(const struct route *route)
 {
-    return !route->searching && !route->pager && (!route->target || route->target->finished);
+    return !route->search && !route->pager && (!route->target || route->target->finished);
 }

@@ -210,7 +210,7 @@ static bool build(struct sources *sources, const struct source_request *request)
         .nodegroup = sources_nodegroup(sources),
         .cluster_tags = sources->cluster_tags_unread ? &no_tags : &sources->cluster->tags,
         .hints = &sources->hints.tags,
-        .placeholders = {sources->cluster->name, request->name, env->region, env->account},
+        .placeholders = env_placeholders(env, sources->cluster->name, request->name),
         .metadata_tags = group_kind_row(request->kind)->launches_own_template && facts && facts->metadata_tags,
     };
     if (policy->sources[SOURCE_HINTS].enabled && !sources->template_unread)

@@ -1,5 +1,6 @@
 #include "ekstagd/reconcile/status.h"
 
+#include "ekstagd/reconcile/discovery.h"
 #include "ekstagd/reconcile/findings.h"
 #include "ekstagd/reconcile/planning.h"
 #include "ekstagd/reconcile/route.h"
@@ -27,11 +28,13 @@ void status_add_route(struct status *status, const struct route *route)
     const struct target *target = route->target;
     struct target_status *added = VEC_PUSH(&status->targets);
     *added = (struct target_status){.serial = route->serial,
-                                    .account = target && target->env.account ? target->env.account : route->account,
+                                    .account =
+                                        target && target->env.account ? target->env.account : route->identity->account,
                                     .region = route->region,
                                     .located = route_is_located(route),
                                     .at_work = target != NULL,
-                                    .failing = (target ? target->conditions.len : route->conditions.len) > 0,
+                                    .dormant = target && inventory_is_dormant(&target->inventory),
+                                    .failing = (target ? target->conditions.len : route->lookup.conditions.len) > 0,
                                     .last_success = target ? target->last_success : 0,
                                     .requests = route->client ? aws_client_stats(route->client) : NULL};
     if (!target)
@@ -45,6 +48,21 @@ void status_add_route(struct status *status, const struct route *route)
             add_group(totals, *group);
         added->failing |= (*roster)->conditions.len > 0;
     }
+}
+
+void status_add_discovery(struct status *status, const struct discovery *discovery)
+{
+    bool failing = discovery->lookup.conditions.len > 0;
+    *VEC_PUSH(&status->targets) =
+        (struct target_status){.serial = discovery->serial,
+                               .located = discovery->listed_at > 0 && !failing,
+                               .failing = failing,
+                               .last_success = discovery->listed_at,
+                               .requests = discovery->client ? aws_client_stats(discovery->client) : NULL};
+    VEC_EACH (account, &discovery->accounts)
+        if ((*account)->lookup.conditions.len > 0)
+            *VEC_PUSH(&status->targets) = (struct target_status){
+                .serial = (*account)->serial, .account = (*account)->identity->account, .failing = true};
 }
 
 void status_done(struct status *status)
@@ -115,7 +133,7 @@ void status_visit_groups(const struct route *route, group_view_fn *visit, void *
 
 void status_visit_findings(const struct route *route, finding_fn *visit, void *context)
 {
-    route_findings(route, visit, context);
+    lookup_findings(&route->lookup, visit, context);
     if (!route->target)
         return;
     target_findings(route->target, visit, context);

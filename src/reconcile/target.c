@@ -20,7 +20,8 @@ static void take_news(struct target *target)
         conditions_close_round(&target->conditions, env_now(&target->env), target->env.options);
     }
     assign_take_news(&target->rosters, !target->asgs_known);
-    inventory->clusters.changed = false;
+    if (TAKE(inventory->clusters.changed) && inventory_is_dormant(inventory))
+        target->success_pending = true;
     if (TAKE(inventory->asgs.relisted) && !inventory->asgs.listing.error)
         target->asgs_known = target->success_pending = true;
 }
@@ -157,11 +158,11 @@ struct target *target_new(struct common *common, struct aws_client *client, cons
     return target;
 }
 
-void target_configure(struct target *target, struct strvec *patterns)
+void target_configure(struct target *target, struct scope *scope)
 {
     target->env.config = target->common->config;
     target->finished = false;
-    inventory_configure(&target->inventory, patterns);
+    inventory_configure(&target->inventory, scope);
     assign_configure(&target->rosters);
     env_changed(&target->env);
 }

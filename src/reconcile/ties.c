@@ -53,7 +53,7 @@ static struct roster *roster_of_self_managed(const struct rosters *rosters, cons
         return NULL;
     VEC_EACH (tag, &asg->tags) {
         const char *name = str_after(tag->key, CLUSTER_KEY_PREFIX);
-        if (!name || !glob_match_any(&clusters->patterns, name))
+        if (!name || !scope_has(&clusters->scope, name))
             continue;
         struct roster *roster = rosters_find(rosters, name);
         if (roster ? !cluster_is_missing(roster->cluster) : !clusters_are_known(clusters))

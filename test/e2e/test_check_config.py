@@ -73,7 +73,7 @@ def test_the_examples_in_the_sample_are_valid(ekstagd):
     text = re.sub(r"^#(?=targets|groups|  )", "", SAMPLE.read_text(), flags=re.MULTILINE)
     path = ekstagd.write("sample.yaml", text.replace("clusters: [my-cluster]", ""))
     result = ekstagd.run("check-config", "-c", path, "--output", "json")
-    assert (len(result.json()["targets"]), len(result.json()["groups"]), result.stderr) == (2, 3, "")
+    assert (len(result.json()["targets"]), len(result.json()["groups"]), result.stderr) == (3, 3, "")
 
 
 @pytest.mark.parametrize("text", re.findall(r"```yaml\n(.*?)```", MANUAL.read_text(), re.DOTALL),

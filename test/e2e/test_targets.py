@@ -7,7 +7,7 @@ from collections import Counter
 
 import pytest
 
-from harness import added_tags, marked, wait_for_tags, wait_until
+from harness import added_tags, credentials, marked, wait_for_tags, wait_until
 from harness.waiting import DEADLINE
 from standin import ACCOUNT, REGION, faults
 
@@ -260,3 +260,13 @@ def test_more_targets_than_descriptors_take_turns(aws, ekstagd):
     assert plan.process.wait(DEADLINE) == 0
     assert sorted(call.region for call in aws.calls_to("ListClusters")) == sorted(regions)
     assert 640 <= max(most_open) < 1024
+
+
+def test_regions_and_roles_share_one_fetch(aws, ekstagd):
+    source = credentials.process(aws, ekstagd)
+    roles = [aws.add_role("ekstagd", f"{number:012}") for number in range(1, 4)]
+    regions = [OPT_IN, *REGIONS]
+    targets = [target(["*"], regions, profile="default", role_arn=role.arn) for role in roles]
+    ekstagd.plan(**settings(target(["*"], regions, profile="default"), *targets), env={"AWS_REGION": None})
+    assert [len(each.sessions) for each in (source.issuer, *roles)] == [1, 1, 1, 1]
+    assert OPT_IN not in {call.region for call in aws.calls_to("AssumeRole")}

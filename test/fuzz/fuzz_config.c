@@ -30,7 +30,7 @@ static void check_values_expand(const struct config *config, enum group_kind kin
 {
     CLEANUP(policy_done) struct policy policy;
     CLEANUP(buf_done) struct buf value = {0};
-    policy_resolve(&config->rules, kind, "prod", "web", &policy);
+    policy_resolve(&config->rules, kind, &(struct placeholders){.cluster = "prod", .group = "web"}, &policy);
     VEC_EACH (tag, &policy.extra_tags)
         CHECK(policy_expand((*tag)->value, &(struct placeholders){"prod", "web", "eu-west-1", "1"}, &value));
 }

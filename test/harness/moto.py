@@ -1,6 +1,7 @@
 """moto, an AWS emulator written by others, behind the few methods that it shares with the stand-in."""
 
 import base64
+import copy
 import json
 import os
 import re
@@ -107,6 +108,7 @@ class Moto:
         self._executable = executable
         self._directory = directory
         self._clients = {}
+        self._keys, self._region = (KEY, KEY), REGION
 
     def __enter__(self):
         log_path = self._directory / "moto.log"
@@ -140,8 +142,16 @@ class Moto:
 
     def client(self, service):
         if service not in self._clients:
-            self._clients[service] = make_client(service, self.url)
+            self._clients[service] = make_client(service, self.url, *self._keys, self._region)
         return self._clients[service]
+
+    def account(self, account, region=REGION):
+        """The same server, as another account sees it."""
+        role = f"arn:aws:iam::{account}:role/test"
+        keys = self.client("sts").assume_role(RoleArn=role, RoleSessionName="test")["Credentials"]
+        view = copy.copy(self)
+        view._clients, view._keys, view._region = {}, (keys["AccessKeyId"], keys["SecretAccessKey"]), region
+        return view
 
     def add_cluster(self, name, **members):
         self.client("eks").create_cluster(name=name, roleArn=ROLE, resourcesVpcConfig={}, **members)
@@ -174,7 +184,7 @@ class Moto:
                                    LaunchTemplateData={"ImageId": "ami-12c6146b", "InstanceType": "m5.large"})
         autoscaling.create_auto_scaling_group(
             AutoScalingGroupName=name, LaunchTemplate={"LaunchTemplateName": name, "Version": "1"},
-            MinSize=0, MaxSize=10, DesiredCapacity=0, AvailabilityZones=[REGION + "a"],
+            MinSize=0, MaxSize=10, DesiredCapacity=0, AvailabilityZones=[self._region + "a"],
             Tags=[{"Key": key, "Value": value, "PropagateAtLaunch": True} for key, value in tags.items()])
         return MotoAsg(autoscaling, name, ec2)
 

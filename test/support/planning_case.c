@@ -153,7 +153,7 @@ void planning_case_desire(const struct planning_case *drawn, struct desired *des
 
     /* With no prefixes, the sources compete for the same keys. */
     CLEANUP(policy_done) struct policy policy;
-    policy_resolve(&rules, KIND_MANAGED, "prod", "web", &policy);
+    policy_resolve(&rules, KIND_MANAGED, &(struct placeholders){.cluster = "prod", .group = "web"}, &policy);
     for (enum source source = 0; source < SOURCE_COUNT; source++)
         policy.sources[source] = (struct source_policy){.enabled = true, .launch = drawn->launch[source], .prefix = ""};
     struct protection protection = planning_case_protection(drawn);

@@ -23,14 +23,15 @@ class Request:
     nth: int
     service: str
     is_write: bool
+    stage: object
 
 
-def requests_of(calls):
+def requests_of(calls, stage):
     seen, requests = Counter(), []
     for call in calls:
         seen[topic_of(call)] += 1
-        requests.append(Request(topic_of(call), seen[topic_of(call)], call.service, call.is_write))
-    return sorted(requests, key=lambda request: (request.topic, request.nth))
+        requests.append(Request(topic_of(call), seen[topic_of(call)], call.service, call.is_write, stage))
+    return sorted(filter(stage.covers, requests), key=lambda request: (request.topic, request.nth))
 
 
 def _throttle(exchange):
@@ -111,7 +112,7 @@ class Case:
     lasting: bool
 
     def __str__(self):
-        return (f"{self.command}/{self.request.topic}#{self.request.nth}/{self.way.name}/"
+        return (f"{self.command}/{self.request.stage.name}{self.request.topic}#{self.request.nth}/{self.way.name}/"
                 f"{'lasting' if self.lasting else 'once'}")
 
 

@@ -13,19 +13,20 @@ from standin import StandIn
 
 from .cases import requests_of, topic_of
 from .scene import POLICY, Scene
+from .stages import STAGES
 
 SETTINGS = {"defaults": POLICY, "interval": "500ms", "refresh": "2s"}
 
 
 @contextmanager
-def staged():
+def staged(stage):
     with StandIn() as aws, tempfile.TemporaryDirectory() as directory:
-        # Credentials that can be renewed, so that their expiry can be recovered from.
-        program = Program(Path(directory), {**aws.keyless_environment(), **aws.services["container"].environment()})
+        program = Program(Path(directory), aws.keyless_environment())
+        config = program.config(**SETTINGS, **stage.set_up(aws, program))
         scene, started = Scene(aws), []
 
         def spawn(command):
-            started.append(program.spawn(command, "--config", program.config(**SETTINGS), "--log-format", "json"))
+            started.append(program.spawn(command, "--config", config, "--log-format", "json"))
             return started[-1]
 
         try:
@@ -53,9 +54,12 @@ def _finish_apply(process, scene):
 
 def record():
     """The requests of a pass that nothing disturbs."""
-    with staged() as (aws, scene, spawn):
-        assert _finish_apply(spawn("apply"), scene) == 0
-        return requests_of(aws.calls)
+    requests = []
+    for stage in STAGES:
+        with staged(stage) as (aws, scene, spawn):
+            assert _finish_apply(spawn("apply"), scene) == 0
+            requests += requests_of(aws.calls, stage)
+    return requests
 
 
 def _inject(aws, case, fault):
@@ -110,7 +114,7 @@ def _kill(aws, _, spawn, case):
 
 
 def try_case(case):
-    with staged() as (aws, scene, spawn):
+    with staged(case.request.stage) as (aws, scene, spawn):
         scene.tolerates_orphans = case.way.drops_marker
         disturb = _kill if case.way.kills else _disturb_apply if case.command == "apply" else _disturb_run
         disturb(aws, scene, spawn, case)

@@ -63,7 +63,7 @@ static const char *send_to(enum aws_service service, const char *name)
 {
     struct error error;
     buf_clear(&seen.text);
-    struct aws_session *session = aws_session_new(&virtual_loop, &recorder, &(struct aws_identity){0}, &error);
+    struct aws_session *session = aws_session_new(&virtual_loop, &recorder, NULL, &error);
     assert_non_null(session);
     struct aws_client *client = aws_client_new(session, "eu-west-1", &limits, &error);
     assert_non_null(client);
@@ -109,7 +109,7 @@ static void any_other_wrong_endpoint_is_refused_at_once(UNUSED void **state)
 {
     struct error error;
     setenv("AWS_ENDPOINT_URL_EC2", "nonsense", 1);
-    assert_null(aws_session_new(&virtual_loop, &recorder, &(struct aws_identity){0}, &error));
+    assert_null(aws_session_new(&virtual_loop, &recorder, NULL, &error));
     assert_contains(error.message, "AWS_ENDPOINT_URL_EC2: the URL must");
 }
 

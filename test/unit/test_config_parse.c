@@ -102,10 +102,10 @@ static void assert_is_everything(const struct config *config)
 static void assert_has_every_rule(const struct policy_rules *rules)
 {
     struct policy web, gpu, workers, pool;
-    policy_resolve(rules, KIND_MANAGED, "prod", "web", &web);
-    policy_resolve(rules, KIND_MANAGED, "prod", "gpu-a", &gpu);
-    policy_resolve(rules, KIND_SELF_MANAGED, "prod", "workers", &workers);
-    policy_resolve(rules, KIND_AUTO_MODE, "prod", "pool", &pool);
+    policy_resolve(rules, KIND_MANAGED, &(struct placeholders){.cluster = "prod", .group = "web"}, &web);
+    policy_resolve(rules, KIND_MANAGED, &(struct placeholders){.cluster = "prod", .group = "gpu-a"}, &gpu);
+    policy_resolve(rules, KIND_SELF_MANAGED, &(struct placeholders){.cluster = "prod", .group = "workers"}, &workers);
+    policy_resolve(rules, KIND_AUTO_MODE, &(struct placeholders){.cluster = "prod", .group = "pool"}, &pool);
 
     const struct source_policy *tags = &web.sources[SOURCE_TAGS];
     assert_true(web.sources[SOURCE_LABELS].enabled && web.sources[SOURCE_HINTS].enabled && tags->enabled &&
@@ -174,7 +174,7 @@ static void a_wrong_shape_is_refused_with_its_place(UNUSED void **state)
         {"owner: a", "f:1:1: no cluster is named: set --cluster"},
         {"owner: a\nclusters: []", "f:2:11: no cluster is named"},
         {"cluster: [prod]", "f:1:1: top level: unknown key \"cluster\"; did you mean \"clusters\"?"},
-        {PROD "labels: true", "(valid: clusters, region,"},
+        {PROD "labels: true", "(valid: clusters, exclude_clusters,"},
         {"clusters: prod", "f:1:11: clusters: expected a list"},
         {"clusters: [[prod]]", "f:1:12: clusters: expected a single value, but found a list"},
         {PROD "region:", "region: expected a single value, but found nothing"},
@@ -298,7 +298,8 @@ static void propagate_replaces_what_the_defaults_enable(UNUSED void **state)
         CONFIG config = load(everything, (struct overrides){.propagate = {cases[i][0], "--propagate"}});
         CLEANUP(policy_done) struct policy policy;
         CLEANUP(strvec_done) struct strvec enabled = {0};
-        policy_resolve(&config->rules, KIND_MANAGED, "prod", "web", &policy);
+        policy_resolve(&config->rules, KIND_MANAGED, &(struct placeholders){.cluster = "prod", .group = "web"},
+                       &policy);
         for (enum source source = 0; source < SOURCE_COUNT; source++)
             if (policy.sources[source].enabled)
                 strvec_add(&enabled, source_name(source));

@@ -47,7 +47,7 @@ static struct source_layer *enable(struct group *group, enum source source, cons
 static bool build(struct group *group)
 {
     CLEANUP(policy_done) struct policy policy;
-    policy_resolve(&group->rules, KIND_MANAGED, "prod", "web", &policy);
+    policy_resolve(&group->rules, KIND_MANAGED, &(struct placeholders){.cluster = "prod", .group = "web"}, &policy);
     struct desired_sources sources = {&group->nodegroup,
                                       &group->cluster_tags,
                                       &group->hints,

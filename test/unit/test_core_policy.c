@@ -15,7 +15,7 @@ static struct policy resolve(const struct policy_rules *rules, enum group_kind k
                              const char *name)
 {
     struct policy policy;
-    policy_resolve(rules, kind, cluster, name, &policy);
+    policy_resolve(rules, kind, &(struct placeholders){.cluster = cluster, .group = name}, &policy);
     return policy;
 }
 

@@ -18,6 +18,9 @@ enum remedy classify_reply(const struct aws_operation *operation, const struct h
 /* AWS does not know the access key. A region that the account has not enabled says so of every key. */
 bool error_is_unknown_key(const struct error *error);
 
+/* A role, a permission or a region is missing, which only a person can mend. */
+bool error_shuts_out(const struct error *error);
+
 /* Keeps the reply's request id, if its headers have one. */
 void note_request_id(struct error *error, const struct http_reply *reply);
 

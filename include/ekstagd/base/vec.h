@@ -64,7 +64,8 @@ void strvec_add(struct strvec *list, const char *text);
 bool strvec_contains(const struct strvec *list, const char *text);
 bool strvec_equal(const struct strvec *left, const struct strvec *right);
 
-/* In byte order. The second is for a list that has been sorted. */
+/* In byte order. The second drops repeats, and the third is for a list that has been sorted. */
 void strvec_sort(struct strvec *list);
+void strvec_sort_unique(struct strvec *list);
 bool strvec_has_sorted(const struct strvec *list, const char *text);
 void strvec_done(struct strvec *list);

@@ -12,5 +12,7 @@ MUST_USE bool config_read_file(const char *path, struct buf *content, struct err
 /* `content` is that of overrides->file, or NULL when no file is named. Gives NULL on error. */
 struct config *config_parse(const struct buf *content, const struct overrides *overrides, struct error *error);
 
+bool config_has_organization(const struct config *config);
+
 /* Takes NULL. */
 void config_free(struct config *config);

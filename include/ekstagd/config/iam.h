@@ -3,9 +3,10 @@
 
 #include "ekstagd/config/iam_grants.h"
 
-/* A role, or else a caller: a profile or the default credentials. Its names are borrowed from the configuration. */
+/* A role, or else a caller: a profile or the default credentials. */
 struct iam_identity {
-    const char *role_arn, *profile;
+    char *role_arn;      /* for an organization, with * for the account */
+    const char *profile; /* borrowed from the configuration */
     struct statements statements;
 };
 
@@ -24,6 +25,7 @@ struct iam_member_role {
     struct statements statements;
 };
 
-/* Fills a zeroed role. Fails unless the targets have a role, and agree on its name and external ID. */
+/* Fills a zeroed role. Fails unless the targets have a role, and agree on its name and external ID. If any is an
+ * organization, only those count. */
 MUST_USE bool iam_build_member_role(const struct config *config, const struct iam_options *options,
                                     struct iam_member_role *role, struct error *error);

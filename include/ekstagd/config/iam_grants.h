@@ -14,6 +14,7 @@ struct iam_scope {
     const struct iam_options *options;
     const struct strvec *regions; /* empty: any */
     const char *account;          /* "*": any */
+    bool lists_clusters;          /* even for a name */
     const char *clusters;         /* a name or a glob */
 };
 

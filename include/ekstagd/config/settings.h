@@ -3,11 +3,20 @@
 
 #include "ekstagd/core/policy.h"
 
+/* The lists are sorted and without repeats. */
+struct organization_config {
+    char *role_name; /* after its path, if it has one; NULL if the target is not an organization */
+    struct strvec units, exclude_accounts;
+    double refresh;
+};
+
 /* One entry of `targets`. The top-level `region` and `clusters` become the only entry. */
 struct target_config {
-    struct strvec regions;  /* empty: the identity's default region */
-    struct strvec clusters; /* names or globs; never empty; like `regions`, sorted and without repeats */
+    struct strvec regions;          /* empty: the identity's default region */
+    struct strvec clusters;         /* names or globs; never empty; like `regions`, sorted and without repeats */
+    struct strvec exclude_clusters; /* its own and the top level's */
     char *profile, *role_arn, *external_id;
+    struct organization_config organization;
 };
 
 /* Owns all that it holds, and does not change once loaded. */

@@ -10,6 +10,11 @@ MUST_USE value_check_fn value_check_region;
 MUST_USE value_check_fn value_check_owner;
 MUST_USE value_check_fn value_check_listen; /* HOST:PORT, [IPV6]:PORT or empty */
 MUST_USE value_check_fn value_check_role_arn;
+MUST_USE value_check_fn value_check_role_name; /* after its path, if it has one */
+MUST_USE value_check_fn value_check_unit;      /* of an organization, or its root */
+MUST_USE value_check_fn value_check_account;
+MUST_USE value_check_fn value_check_account_glob;
+MUST_USE value_check_fn value_check_region_glob;
 MUST_USE value_check_fn value_check_external_id;
 MUST_USE value_check_fn value_check_printable; /* UTF-8 without control characters; may be empty */
 MUST_USE value_check_fn value_check_name;      /* the same, and not empty */

@@ -39,7 +39,7 @@ struct source_layer {
 struct policy_layer {
     char *origin;
     enum group_kind kind;
-    char *cluster_glob, *name_glob;            /* NULL matches all */
+    char *account_glob, *region_glob, *cluster_glob, *name_glob; /* NULL matches all */
     struct source_layer sources[SOURCE_COUNT]; /* hints use only `enabled`; SOURCE_EXTRA_TAGS is unused */
     VEC(struct extra_tag) extra_tags;
     unsigned running;
@@ -76,24 +76,27 @@ struct policy {
     const char *on_conflict_origin, *policy_origin;
 };
 
+/* Where a group is: what `match` tests, and what ${cluster}, ${group}, ${region} and ${account} stand for. */
+struct placeholders {
+    const char *cluster, *group, *region, *account;
+};
+
 /*
  * Applies `defaults` and then each matching rule. What a kind cannot have is off in the result: labels, taints and tags
  * outside managed groups, hints in Auto Mode, launch templates outside it. A self-managed or Auto Mode group that no
  * rule matches has no source and no extra tag, and keeps the other defaults, which govern its cleaning up.
  */
-void policy_resolve(const struct policy_rules *rules, enum group_kind kind, const char *cluster, const char *name,
+void policy_resolve(const struct policy_rules *rules, enum group_kind kind, const struct placeholders *group,
                     struct policy *policy);
 void policy_done(struct policy *policy);
 
 bool policy_has_extra_tag(const struct policy *policy, const char *key);
 
+/* Whether the rule matches groups of that kind in that cluster, whatever their name. */
+bool rule_matches_cluster(const struct policy_layer *rule, enum group_kind kind, const struct placeholders *place);
+
 /* Whether `include` and `exclude` let a key through. */
 bool source_admits(const struct source_policy *source, const char *key);
-
-/* What ${cluster}, ${group}, ${region} and ${account} stand for. */
-struct placeholders {
-    const char *cluster, *group, *region, *account;
-};
 
 /* Appends an extra tag's value, expanded. False if it holds a ${name} that is unknown, unclosed or NULL. */
 MUST_USE bool policy_expand(const char *value, const struct placeholders *placeholders, struct buf *out);

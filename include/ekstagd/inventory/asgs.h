@@ -5,6 +5,7 @@
 #pragma once
 
 #include "ekstagd/aws/autoscaling.h"
+#include "ekstagd/config/scope.h"
 #include "ekstagd/inventory/poll.h"
 #include "ekstagd/inventory/store.h"
 
@@ -14,14 +15,14 @@
 
 struct asgs {
     struct store *store;
-    const struct strvec *cluster_patterns;
+    const struct scope *scope;
     struct poll listing;
     bool wanted;   /* as soon as the one in flight has ended */
     bool relisted; /* one has ended, well or not; cleared by whoever takes the news */
 };
 
 /* Borrows both. */
-void asgs_init(struct asgs *asgs, struct store *store, const struct strvec *cluster_patterns);
+void asgs_init(struct asgs *asgs, struct store *store, const struct scope *scope);
 void asgs_done(struct asgs *asgs);
 
 /* Has them listed by a read that begins from now on. */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ekstagd/aws/eks.h"
+#include "ekstagd/config/scope.h"
 #include "ekstagd/inventory/poll.h"
 
 struct cluster {
@@ -23,8 +24,8 @@ struct cluster {
 
 struct clusters {
     struct env *env;
-    struct strvec patterns;
-    struct poll listing;          /* only if a pattern is a glob */
+    struct scope scope;
+    struct poll listing;          /* only if the scope needs it */
     bool changed;                 /* as in a cluster, for that listing */
     VEC_FIELDS(struct cluster *); /* sorted by name */
 };
@@ -32,10 +33,10 @@ struct clusters {
 void clusters_init(struct clusters *clusters, struct env *env);
 void clusters_done(struct clusters *clusters);
 
-/* Takes these names and globs. Marks the clusters that they no longer cover as gone, and looks for new ones. */
-void clusters_configure(struct clusters *clusters, struct strvec *patterns);
+/* Takes the scope. Marks the clusters that it no longer covers as gone, and looks for new ones. */
+void clusters_configure(struct clusters *clusters, struct scope *scope);
 
-/* Lists the clusters now, if a pattern is a glob. */
+/* Lists the clusters now, if the scope needs that. */
 void clusters_list(struct clusters *clusters);
 
 /* Frees those that are gone. Nobody may be watching them. */

@@ -23,6 +23,7 @@ struct env {
     struct write_counts *counts;
     char *region;
     char *account; /* NULL until an ARN has shown it */
+    double rest;   /* if above 0, the wait for a read that AWS keeps shutting out */
 
     struct timer *changed; /* at which the target acts */
     TAILQ_HEAD(, mark) marks;
@@ -42,6 +43,9 @@ double env_unmark(struct env *env, struct mark *mark);
 double env_now(const struct env *env);
 struct timing env_timing(const struct env *env);
 void env_learn_account(struct env *env, const char *account);
+
+/* Where a group of this target is. `group` may be NULL. */
+struct placeholders env_placeholders(const struct env *env, const char *cluster, const char *group);
 
 /* A finding with only the account and the region filled in. */
 struct finding env_place(const struct env *env);

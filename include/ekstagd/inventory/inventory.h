@@ -43,8 +43,11 @@ void inventory_init(struct inventory *inventory, struct env *env);
 /* Nothing that it lent out may be in use. */
 void inventory_done(struct inventory *inventory);
 
-/* Follows the configuration in force, with these cluster names and globs, which it takes. */
-void inventory_configure(struct inventory *inventory, struct strvec *cluster_patterns);
+/* Follows the configuration in force, with this scope, which it takes. */
+void inventory_configure(struct inventory *inventory, struct scope *scope);
+
+/* Most regions of an organization have no cluster. In those, nothing but the clusters is listed until one appears. */
+bool inventory_is_dormant(const struct inventory *inventory);
 
 struct searches *inventory_searches(struct inventory *inventory, enum resource_type type);
 

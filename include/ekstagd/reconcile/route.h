@@ -1,53 +1,43 @@
-/* One configured identity and region. It learns its account and region; routes that agree share a target. */
+/* One identity and region. It learns its account and region; routes that agree share a target. */
 #pragma once
 
-#include "ekstagd/reconcile/target.h"
-
-/* What all routes share. It outlives them. */
-struct route_common {
-    struct common targets;
-    size_t routes;
-    unsigned long last_serial;
-    bool reconfigured;
-    void (*located)(void *context); /* a route has learnt its region or its account; takes the targets' context */
-};
+#include "ekstagd/reconcile/lookup.h"
 
 struct route {
-    struct route_common *common;
-    unsigned long serial;                                  /* no other route of the process has had it */
-    char *profile, *role_arn, *external_id, *named_region; /* as configured; any may be NULL */
-    struct strvec clusters;
-    bool must_identify; /* another identity may lead to the same account */
+    unsigned long serial; /* no other route of the process has had it */
+    struct identity *identity;
+    char *named_region; /* NULL for the default */
 
-    struct aws_session *session;
+    /* Set by its owner. */
+    struct scope scope;
+    size_t position; /* in the order of the targets */
+
     struct aws_client *client; /* NULL until the region is known */
-    char *region, *account;
+    char *region;
     struct target *target; /* NULL until it is located, or while another route does its work */
 
-    bool searching;
+    struct region_search *search;
     struct pager *pager;
-    struct timer *retry_timer;
-    struct backoff backoff;
-    struct conditions conditions;
+    struct lookup lookup;
 };
 
-/* Sends nothing. `region` may be NULL. NULL if the AWS settings are wrong. */
-struct route *route_new(struct route_common *common, const struct target_config *config, const char *region,
+/* Takes one use of the identity, and sends nothing. `region` may be NULL. NULL if the AWS settings are wrong. */
+struct route *route_new(struct route_common *common, struct identity *identity, const char *region,
                         struct error *error);
 void route_free(struct route *route);
 
 /* As target_retire. */
 void route_retire(struct route *route);
 
-bool route_is_for(const struct route *route, const struct target_config *config, const char *region);
-bool route_same_identity(const struct route *left, const struct route *right);
-
-/* Starts whatever lookup is missing, and applies the configured rate limits. */
+/* Starts whatever lookup is missing. */
 void route_advance(struct route *route);
+
+/* Applies the configured rates, and its share of the reads in flight. */
+void route_set_limits(struct route *route);
 bool route_is_located(const struct route *route);
-bool route_same_place(const struct route *left, const struct route *right);
+
+/* For located routes: 0 if they lead to one account and region. */
+int route_compare_places(const struct route *left, const struct route *right);
 
 /* Nothing is in flight or waiting. */
 bool route_is_idle(const struct route *route);
-
-void route_findings(const struct route *route, finding_fn *visit, void *context);

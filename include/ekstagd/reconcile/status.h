@@ -19,12 +19,13 @@ struct cluster_status {
     size_t free_slots; /* on its fullest Auto Scaling group */
 };
 
-/* One configured identity and region. */
+/* One identity and region; or an organization, or an account of one that cannot be entered, which have no region. */
 struct target_status {
     unsigned long serial;         /* the same in every snapshot, and never used again */
     const char *account, *region; /* NULL while unknown */
     bool located;                 /* it knows where it leads */
     bool at_work;                 /* otherwise, once it is located, another that leads there does its work */
+    bool dormant;                 /* a region of an organization that has never had a cluster in scope */
     bool failing;                 /* some read fails that concerns more than one group */
     double last_success;          /* wall time at which every group was last compared without a failure; 0 if never */
     const struct aws_stats *requests; /* NULL before it has made any */
@@ -69,7 +70,9 @@ struct group_view {
 typedef void group_view_fn(void *context, const struct group_view *group);
 
 /* For reconciler.c, which has the routes. */
+struct discovery;
 struct route;
+void status_add_discovery(struct status *status, const struct discovery *discovery);
 void status_add_route(struct status *status, const struct route *route);
 void status_visit_groups(const struct route *route, group_view_fn *visit, void *context);
 void status_visit_findings(const struct route *route, finding_fn *visit, void *context);

@@ -43,8 +43,8 @@ void target_free(struct target *target);
 /* The same, for one that leaves the scope while the process goes on: its conditions are logged as over. */
 void target_retire(struct target *target);
 
-/* Applies the configuration in force, with these cluster names and globs, which it takes. */
-void target_configure(struct target *target, struct strvec *patterns);
+/* Applies the configuration in force, with this scope, which it takes. */
+void target_configure(struct target *target, struct scope *scope);
 
 /* Its own failures. */
 void target_findings(const struct target *target, finding_fn *visit, void *context);

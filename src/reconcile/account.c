@@ -1,0 +1,57 @@
+#include "ekstagd/reconcile/account.h"
+
+#include "ekstagd/aws/classify.h"
+
+static void on_credentials(void *context, const struct credentials *credentials, const struct error *error)
+{
+    struct account *account = context;
+    const struct route_common *common = account->lookup.common;
+    account->is_ready = credentials != NULL;
+    if (credentials) {
+        lookup_clear(&account->lookup);
+        common->located(common->targets.context);
+        return;
+    }
+    struct finding place = {.fields[FIELD_ACCOUNT] = account->identity->account};
+    lookup_fail(&account->lookup, place, "enter the account", error, error_shuts_out(error) ? account->rest : 0);
+    common->targets.went_idle(common->targets.context);
+}
+
+void account_try(struct account *account)
+{
+    if (account->is_ready || !account_is_idle(account))
+        return;
+    struct credential_cache *cache = aws_session_credentials(account->identity->session);
+    const struct credentials *credentials = credential_cache_get(cache);
+    if (credentials)
+        on_credentials(account, credentials, NULL);
+    else
+        credential_cache_wait(cache, &account->waiter);
+}
+
+static void on_retry(void *context)
+{
+    account_try(context);
+}
+
+struct account *account_new(struct route_common *common, struct identity *identity)
+{
+    struct account *account = NEW(struct account);
+    *account = (struct account){
+        .identity = identity, .serial = ++common->last_serial, .waiter = {.ready = on_credentials, .context = account}};
+    lookup_init(&account->lookup, common, on_retry, account);
+    return account;
+}
+
+bool account_is_idle(const struct account *account)
+{
+    return !account->waiter.cache;
+}
+
+void account_free(struct account *account)
+{
+    credential_cache_stop_waiting(&account->waiter);
+    identity_release(&account->lookup.common->identities, account->identity);
+    lookup_done(&account->lookup);
+    free(account);
+}

@@ -1,0 +1,41 @@
+"""The ways by which a process comes to the scene: its credentials, its targets, and the requests that these add."""
+
+from dataclasses import dataclass
+from typing import Callable
+
+from harness import credentials
+from standin import ACCOUNT
+
+
+@dataclass(frozen=True)
+class Stage:
+    name: str
+    set_up: Callable  # takes the stand-in and the program, and gives settings
+    covers: Callable  # whether a request is to be failed here
+
+
+def _one_account(aws, program):
+    # Credentials that can be renewed, so that their expiry can be recovered from.
+    program.environment.update(aws.services["container"].environment())
+    return {}
+
+
+def _organization(aws, program):
+    """An SSO login that is due for a refresh; and the scene's account on the second page of a unit's unit."""
+    credentials.sso(aws, program)
+    credentials.save_login(program, aws.services["sso-oidc"].log_in(800))
+    org = aws.services["organizations"]
+    outer = org.add_unit("outer")
+    inner = org.add_unit("inner", outer)
+    for number in range(20):
+        org.add_account(number, inner).state = "SUSPENDED"
+    org.add_account(ACCOUNT, inner)
+    organization = {"role_name": "ekstagd", "units": [outer], "refresh": "5s"}
+    return {"clusters": None, "targets": [{"organization": organization, "clusters": ["prod"]}]}
+
+
+STAGES = [
+    Stage("", _one_account, lambda request: True),
+    Stage("organization:", _organization, lambda request: request.topic == "ListClusters" or
+          request.service in ("sso", "sso-oidc", "organizations", "sts")),
+]
