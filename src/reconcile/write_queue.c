@@ -30,8 +30,8 @@ struct write_queue {
     struct ticket turn;
     struct timer *step_aside_timer;
 
-    struct reread *reread; /* in flight */
-    struct group_list reread_for;
+    struct reread *reread;        /* in flight */
+    struct group_list reread_for; /* of that one, or of the last if it succeeded */
     double reads_began, reads_ended;
     bool has_read, stepped_aside; /* for the next write, and without a failure */
 
@@ -76,11 +76,21 @@ static bool is_ready(const struct group *group, const struct resource *resource)
            group_is_confirmed(group, resource->work.since);
 }
 
+static bool was_reread_for(const struct write_queue *queue, const struct group *group)
+{
+    VEC_EACH (each, &queue->reread_for)
+        if (*each == group)
+            return true;
+    return false;
+}
+
+/* The time that a slow read took excuses only the groups that it was for. */
 static bool was_read_lately(const struct write_queue *queue, const struct resource *resource)
 {
     double now = env_now(queue->env);
     return now - resource->read_at <= TAG_SHELF_LIFE ||
-           (resource->read_at >= queue->reads_began && now - queue->reads_ended <= SHORTEST_WRITING_TIME);
+           (resource->read_at >= queue->reads_began && now - queue->reads_ended <= SHORTEST_WRITING_TIME &&
+            was_reread_for(queue, resource->group));
 }
 
 /* Its Auto Scaling groups count too, since they can pause it. */
@@ -176,11 +186,15 @@ static void note_reread(struct write_queue *queue, enum resource_type type)
 static void on_reread(void *context)
 {
     struct write_queue *queue = context;
-    for (enum resource_type type = 0; type < RESOURCE_TYPE_COUNT; type++)
+    bool failed = false;
+    for (enum resource_type type = 0; type < RESOURCE_TYPE_COUNT; type++) {
         if (reread_covers(queue->reread, type))
             note_reread(queue, type);
+        failed |= reread_error(queue->reread, type) != NULL;
+    }
     reread_free(TAKE(queue->reread));
-    VEC_FREE(&queue->reread_for);
+    if (failed)
+        VEC_FREE(&queue->reread_for);
     loop_timer_stop(queue->step_aside_timer);
     queue->reads_ended = env_now(queue->env);
     env_changed(queue->env);
@@ -231,6 +245,7 @@ static void fill_reread(struct write_queue *queue)
 static void start_reread(struct write_queue *queue, const struct resources *chosen)
 {
     queue->reread = reread_new(queue->inventory, on_reread, queue);
+    VEC_FREE(&queue->reread_for);
     VEC_EACH (resource, chosen)
         read_for(queue, *resource);
     fill_reread(queue);
