@@ -10,10 +10,10 @@ from pathlib import Path
 
 from harness.program import BINARY
 
-from . import growth, passes, reaction, sharing
+from . import churn, growth, passes, reaction, sharing
 
 # The races have the machine to themselves. The others mostly wait, and run side by side afterwards.
-RACES = {"quiet": passes.quiet, "first-sync": passes.first_sync}
+RACES = {"quiet": passes.quiet, "first-sync": passes.first_sync, "churn": churn.churn}
 WAITERS = {"growth": growth.growth, "reaction": reaction.reaction, "sharing": sharing.sharing}
 
 

@@ -20,6 +20,7 @@ TRIALS = 8
 
 # Two periods are cut short to spread the reads, so the third read is the first that a whole period follows.
 SETTLED_READ = 3
+NOT_A_FIRST_PAGE = {"AutoScalingGroupNames.member.1", "NextToken"}
 TAMPERED, NEW, RELABELLED = "A tampered tag is repaired", "A new group is tagged", "A changed label arrives"
 
 
@@ -41,8 +42,9 @@ def calls_by_minute():
 
 
 class Trials:
-    def __init__(self, aws, groups):
+    def __init__(self, aws, groups, settled_read):
         self._aws = aws
+        self._settled_read = settled_read
         self._to_tamper = groups[:TRIALS]
         self._to_relabel = {group.name: group for group in groups[-TRIALS:]}
         self._reads = Counter()
@@ -52,9 +54,9 @@ class Trials:
     def after(self, call):
         if call.action == "DescribeNodegroup":
             self._after_description(call.params["nodegroup"])
-        elif call.action == "DescribeAutoScalingGroups" and "AutoScalingGroupNames.member.1" not in call.params:
+        elif call.action == "DescribeAutoScalingGroups" and not NOT_A_FIRST_PAGE & call.params.keys():
             self._after_listing()
-        elif call.is_write:
+        elif call.is_write and call.service == "autoscaling":
             self._after_write(call)
 
     def are_over(self):
@@ -65,17 +67,17 @@ class Trials:
 
     def _after_description(self, name):
         self._reads[name] += 1
-        if self._reads[name] == SETTLED_READ and (group := self._to_relabel.pop(name, None)):
+        if self._reads[name] == self._settled_read and (group := self._to_relabel.pop(name, None)):
             group.update(labels={**group.members["labels"], "env": "changed"})
             self._begin(RELABELLED, group)
 
     def _after_listing(self):
         self._reads[None] += 1
-        if self._reads[None] >= SETTLED_READ and self._to_tamper:
+        if self._reads[None] >= self._settled_read and self._to_tamper:
             group = self._to_tamper.pop()
             group.asg.set_tags({"team": "someone else's"})
             self._begin(TAMPERED, group)
-            self._begin(NEW, fleet.add_group(self._aws.region(), group.cluster, GROUPS + self._reads[None]))
+            self._begin(NEW, fleet.add_group(self._aws.region(), group.cluster, len(self._aws.region().asgs)))
 
     def _after_write(self, call):
         for kind, group, began in list(self._open):
@@ -84,17 +86,22 @@ class Trials:
                 self.delays[kind].append(call.answered - began)
 
 
+def time_changes(aws, groups, settled_read):
+    """The delays of each kind of change, made from that read on."""
+    trials, seen, deadline = Trials(aws, groups, settled_read), len(aws.calls), time.monotonic() + 5 * REFRESH
+    while not trials.are_over():
+        assert time.monotonic() < deadline, "a change never arrived"
+        if seen < len(aws.calls) and aws.calls[seen].outcome:
+            trials.after(aws.calls[seen])
+            seen += 1
+        else:
+            time.sleep(0.005)
+    return trials.delays
+
+
 def delays():
     with default_daemon() as (aws, groups):
-        trials, seen, deadline = Trials(aws, groups), 0, time.monotonic() + 5 * REFRESH
-        while not trials.are_over():
-            assert time.monotonic() < deadline, "a change never arrived"
-            if seen < len(aws.calls) and aws.calls[seen].outcome:
-                trials.after(aws.calls[seen])
-                seen += 1
-            else:
-                time.sleep(0.005)
-    return trials.delays
+        return time_changes(aws, groups, SETTLED_READ)
 
 
 def reaction(_):

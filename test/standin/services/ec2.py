@@ -44,7 +44,7 @@ def _xml(content):
     return to_xml(content, "item")
 
 
-def _render(region, resource):
+def render(region, resource):
     if resource.rendered is None or isinstance(resource, LaunchTemplate):
         resource.rendered = _xml(describe(region, resource))
     if resource.rendered_tags is None:
@@ -212,7 +212,7 @@ class Ec2(QueryService):
             found = [each for each in found if not known[each].public]
         ids, token = page(found, params.get("NextToken"), self.standin.limit_page(size),
                           ProtocolViolation("InvalidPaginationToken", "The token is not valid"))
-        return [_render(region, known[each]) for each in ids], token
+        return [render(region, known[each]) for each in ids], token
 
     def _template(self, call):
         wanted_id, wanted_name = call.params.get("LaunchTemplateId"), call.params.get("LaunchTemplateName")
