@@ -1,10 +1,10 @@
-# make simulate   run the full seeded simulation; "make test" runs its first few seeds
+# make simulate   run the full simulation; "make test" runs its first few seeds, and its shorter scenarios
 # make mutants    break the product on purpose, and show that the simulation catches each fault
 
 SIMULATOR := $(BUILD)/test/simulator
 SIMULATOR_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard test/sim/*.c))
 
-.PHONY: simulate simulate-hours simulate-weeks mutants
+.PHONY: simulate simulate-hours simulate-weeks simulate-scenarios mutants
 
 test-programs: $(SIMULATOR)
 
@@ -12,13 +12,16 @@ $(SIMULATOR): $(SIMULATOR_OBJECTS) $(ARCHIVE)
 	$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $^ $(LIBS)
 
 simulate:
-	@$(MAKE) -s -j$(JOBS) --output-sync simulate-hours simulate-weeks
+	@$(MAKE) -s -j$(JOBS) --output-sync simulate-hours simulate-weeks simulate-scenarios
 
 simulate-hours: $(SIMULATOR)
 	$(SIMULATOR) --seeds 2000 --hours 2
 
 simulate-weeks: $(SIMULATOR)
 	$(SIMULATOR) --first 100001 --seeds 10 --hours 168
+
+simulate-scenarios: $(SIMULATOR)
+	$(SIMULATOR) --scenario all
 
 mutants:
 	@$(PYTHON) test/sim/mutants.py $(BUILD)/mutants

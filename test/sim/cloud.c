@@ -2,125 +2,183 @@
 
 #include "sim/clock.h"
 
-#include <openssl/evp.h>
-#include <openssl/sha.h>
 #include <stdio.h>
 #include <string.h>
 
-#define HASH_LENGTH 5
-
 struct cloud cloud;
 
-static struct {
-    char name[16];
-    char hash[HASH_LENGTH];
-} keys[KEY_COUNT];
+const struct thing_type_row thing_types[THING_TYPE_COUNT] = {
+    [THING_ASG] = {"asg", NULL, "ValidationError", "LimitExceeded"},
+    [THING_INSTANCE] = {"i", "instances", "InvalidInstanceID.NotFound", "TagLimitExceeded"},
+    [THING_VOLUME] = {"vol", "volumes", "InvalidVolume.NotFound", "TagLimitExceeded"},
+    [THING_INTERFACE] = {"eni", "interfaces", "InvalidNetworkInterfaceID.NotFound", "TagLimitExceeded"},
+};
 
-static void hash_key(const char *name, char hash[HASH_LENGTH])
+static void inherit_cluster_tags(struct sim_group *group)
 {
-    unsigned char digest[SHA256_DIGEST_LENGTH], text[48];
-    EVP_EncodeBlock(text, SHA256((const unsigned char *)name, strlen(name), digest), sizeof digest);
-    for (size_t i = 0; i < HASH_LENGTH; i++)
-        hash[i] = (char)(text[i] == '+' ? '-' : text[i] == '/' ? '_' : text[i]);
-}
-
-__attribute__((constructor)) static void name_keys(void)
-{
-    static const struct {
-        enum key first;
-        const char *stem;
-    } ranges[] = {{KEY_LABEL, "label"},
-                  {KEY_TAINT, "taint"},
-                  {KEY_TAG, "tag"},
-                  {KEY_CLUSTER_TAG, "cost"},
-                  {KEY_PREFIXED_CLUSTER_TAG, "p.cost"},
-                  {KEY_EXTRA, "extra"},
-                  {KEY_UNRELATED, "other"},
-                  {KEY_COUNT, NULL}};
-    for (size_t i = 0; ranges[i].stem; i++) {
-        for (enum key key = ranges[i].first; key < ranges[i + 1].first; key++) {
-            snprintf(keys[key].name, sizeof keys[key].name, "%s%u", ranges[i].stem, key - ranges[i].first);
-            hash_key(keys[key].name, keys[key].hash);
-        }
+    for (unsigned i = 0; i < COUNT_OF(cloud.cluster_tags); i++) {
+        group_set_source(group, KEY_CLUSTER_TAG + i, cloud.cluster_tags[i]);
+        group_set_source(group, KEY_PREFIXED_CLUSTER_TAG + i, cloud.cluster_tags[i]);
     }
 }
 
-const char *key_name(enum key key)
+struct sim_group *cloud_add_group(enum sim_kind kind)
 {
-    return keys[key].name;
+    struct sim_group *group = NEW(struct sim_group);
+    *group = (struct sim_group){.kind = kind, .life = LIFE_ACTIVE, .index = (unsigned)cloud.groups.len};
+    *VEC_PUSH(&cloud.groups) = group;
+    if (kind != SIM_AUTO_MODE)
+        group_create_asg(group);
+    if (kind == SIM_SELF_MANAGED)
+        memcpy(group->name, group->asg->id, sizeof group->name);
+    else
+        snprintf(group->name, sizeof group->name, "group%04u", group->index);
+    inherit_cluster_tags(group);
+    memset(group->source_held_until, 0, sizeof group->source_held_until);
+    return group;
 }
 
-const char *value_name(enum key key, enum value value)
+void cloud_set_tag(enum key key, enum value value)
 {
-    static const char *const plain[VALUE_COUNT] = {"absent", "a", "b", "c", "tampered", "theirs"};
-    static const char *const taint[VALUE_COUNT] = {"absent",       "a:NoSchedule", "b:NoSchedule",
-                                                   "c:NoSchedule", "tampered",     "theirs"};
-    return key >= KEY_TAINT && key < KEY_TAG ? taint[value] : plain[value];
+    cloud.cluster_tags[key - KEY_CLUSTER_TAG] = (uint8_t)value;
+    EACH_GROUP (group)
+        inherit_cluster_tags(group);
 }
 
-enum key key_named(const char *name)
+void cloud_empty(void)
 {
-    enum key key = 0;
-    while (key < KEY_COUNT && strcmp(name, key_name(key)) != 0)
-        key++;
-    return key;
-}
-
-enum value value_named(enum key key, const char *name)
-{
-    enum value value = ABSENT + 1;
-    while (value < VALUE_COUNT && strcmp(name, value_name(key, value)) != 0)
-        value++;
-    return value;
-}
-
-bool tags_list(const struct tags *tags, enum key key)
-{
-    if (strncmp(tags->marker, "1:", 2) == 0)
-        for (const char *hash = tags->marker + 2; *hash; hash += HASH_LENGTH)
-            if (memcmp(hash, keys[key].hash, HASH_LENGTH) == 0)
-                return true;
-    return false;
+    EACH_GROUP (group) {
+        group_destroy_things(group);
+        free(group);
+    }
+    VEC_FREE(&cloud.groups);
+    VEC_FREE(&cloud.things);
+    cloud = (struct cloud){0};
 }
 
 struct thing *cloud_find(const char *id)
 {
-    EACH_GROUP (group)
-        EACH_THING (thing, group)
-            if (strcmp(thing->id, id) == 0)
-                return thing;
-    return NULL;
+    const char *dash = strchr(id, '-');
+    size_t serial = dash ? strtoul(dash + 1, NULL, 16) : cloud.things.len;
+    struct thing *thing = serial < cloud.things.len ? cloud.things.items[serial] : NULL;
+    return thing && strcmp(thing->id, id) == 0 ? thing : NULL;
 }
 
-void thing_create(struct thing *thing, struct sim_group *group, enum thing_type type)
+void group_set_source(struct sim_group *group, enum key key, enum value value)
 {
-    static const char *const stems[] = {[THING_ASG] = "eks", [THING_INSTANCE] = "i", [THING_VOLUME] = "vol"};
-    *thing = (struct thing){.exists = true, .type = type, .group = group};
-    if (type == THING_ASG && group->kind == SIM_SELF_MANAGED)
-        snprintf(thing->id, sizeof thing->id, "%s", group->name);
-    else
-        snprintf(thing->id, sizeof thing->id, "%s-%08x", stems[type], ++cloud.last_id);
+    if (group->sources[key] != value)
+        group->source_held_until[key][group->sources[key]] = clock_now();
+    group->sources[key] = (uint8_t)value;
+}
+
+void group_create_asg(struct sim_group *group)
+{
+    group->asg = thing_create(group, THING_ASG, NULL);
+}
+
+static void thing_free(struct thing *thing)
+{
+    cloud.things.items[thing->serial] = NULL;
+    VEC_FREE(&thing->attached);
+    VEC_FREE(&thing->past);
+    VEC_FREE(&thing->attempts);
+    free(thing);
+}
+
+void group_destroy_things(struct sim_group *group)
+{
+    EACH_THING (thing, group)
+        thing_free(thing);
+    VEC_FREE(&group->things);
+    group->asg = NULL;
+}
+
+unsigned group_count(const struct sim_group *group, enum thing_type type)
+{
+    unsigned count = 0;
+    EACH_THING (thing, group)
+        count += thing->type == type;
+    return count;
+}
+
+struct thing *thing_create(struct sim_group *group, enum thing_type type, struct thing *parent)
+{
+    struct thing *thing = NEW(struct thing);
+    *thing = (struct thing){.type = type, .serial = (unsigned)cloud.things.len, .group = group, .parent = parent};
+    snprintf(thing->id, sizeof thing->id, "%s-%08x", thing_types[type].prefix, thing->serial);
+    *VEC_PUSH(&cloud.things) = thing;
+    *VEC_PUSH(&group->things) = thing;
+    if (parent)
+        *VEC_PUSH(&parent->attached) = thing;
+    return thing;
 }
 
 void thing_destroy(struct thing *thing)
 {
-    VEC_FREE(&thing->past);
-    thing->exists = false;
+    EACH_POINTER (attached, &thing->attached)
+        thing_destroy(attached);
+    size_t index = 0;
+    while (thing->group->things.items[index] != thing)
+        index++;
+    VEC_REMOVE(&thing->group->things, index);
+    thing_free(thing);
 }
 
 void thing_change(struct thing *thing, const struct tags *tags)
 {
     while (thing->past.len > 0 && thing->past.items[0].until < clock_now() - cloud.read_lag)
         VEC_REMOVE(&thing->past, 0);
-    *VEC_PUSH(&thing->past) = (struct snapshot){thing->tags, clock_now()};
+    if (cloud.read_lag > 0)
+        *VEC_PUSH(&thing->past) = (struct snapshot){thing->tags, clock_now()};
+    if (thing->tags.padding)
+        thing->padded_until = clock_now();
     thing->tags = *tags;
 }
 
-const struct tags *thing_read(const struct thing *thing)
+static void visit_tags(const struct thing *thing, const struct tags *tags, tag_visit_fn *visit, void *context)
+{
+    const struct sim_group *group = thing->group;
+    if (group->kind == SIM_AUTO_MODE) {
+        visit(context, "eks:eks-cluster-name", "prod", false);
+        visit(context, "eks:kubernetes-node-pool-name", group->name, false);
+    } else if (thing->type == THING_INSTANCE) {
+        visit(context, "aws:autoscaling:groupName", group->asg->id, false);
+    } else if (thing->type == THING_ASG) {
+        visit(context, "kubernetes.io/cluster/prod", "owned", true);
+    }
+    if (thing->type == THING_ASG && group->kind == SIM_MANAGED) {
+        visit(context, "eks:cluster-name", "prod", true);
+        visit(context, "eks:nodegroup-name", group->name, true);
+    }
+
+    EACH_KEY (key)
+        if (tags->values[key])
+            visit(context, key_name(key), value_name(key, tags->values[key]), tags->launch[key]);
+    for (unsigned i = 0; i < tags->padding; i++)
+        visit(context, (char[]){'p', 'a', 'd', (char)('0' + i / 10), (char)('0' + i % 10), '\0'}, "", false);
+    if (*tags->marker)
+        visit(context, MARKER_KEY, tags->marker, false);
+    if (tags->paused)
+        visit(context, "ekstagd:pause", "true", false);
+}
+
+void thing_read(const struct thing *thing, tag_visit_fn *visit, void *context)
 {
     double moment = clock_now() - between(0, cloud.read_lag);
-    VEC_EACH (snapshot, &thing->past)
-        if (snapshot->until > moment)
-            return &snapshot->tags;
-    return &thing->tags;
+    size_t index = 0;
+    while (index < thing->past.len && thing->past.items[index].until <= moment)
+        index++;
+    visit_tags(thing, index < thing->past.len ? &thing->past.items[index].tags : &thing->tags, visit, context);
+}
+
+static void count_tag(void *context, const char *key, UNUSED const char *value, UNUSED bool launch)
+{
+    *(unsigned *)context += key[0] != 'a' || strncmp(key, "aws:", 4) != 0;
+}
+
+unsigned thing_count_tags(const struct thing *thing, const struct tags *tags)
+{
+    unsigned count = 0;
+    visit_tags(thing, tags, count_tag, &count);
+    return count;
 }

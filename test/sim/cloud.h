@@ -1,40 +1,66 @@
-/*
- * The simulated account: one cluster, its groups and their tags. Keys and values are small numbers, so that a
- * resource's state is a plain value that can be kept for reads that lag.
- */
+/* The simulated account, of any size: one cluster, its groups, and the things that carry tags. */
 #pragma once
 
 #include "ekstagd/base/vec.h"
+#include "sim/tags.h"
 
-#include <stdint.h>
+#define MOST_COPIES 2
 
-enum key {
-    KEY_LABEL,
-    KEY_TAINT = KEY_LABEL + 28, /* more than one call can carry */
-    KEY_TAG = KEY_TAINT + 2,
-    KEY_CLUSTER_TAG = KEY_TAG + 3,
-    KEY_PREFIXED_CLUSTER_TAG = KEY_CLUSTER_TAG + 2,
-    KEY_EXTRA = KEY_PREFIXED_CLUSTER_TAG + 2,
-    KEY_UNRELATED, /* no source gives it */
-    KEY_COUNT,
+enum dialect {
+    DIALECT_CREDENTIALS,
+    DIALECT_EKS,
+    DIALECT_AUTOSCALING,
+    DIALECT_EC2,
+    DIALECT_COUNT,
 };
 
-enum value {
-    ABSENT,
-    SOURCE_VALUES = 3, /* sources give 1 to this */
-    VALUE_TAMPERED,
-    VALUE_THEIRS,
-    VALUE_COUNT,
+#define BIT(number) (1U << (number))
+
+enum thing_type {
+    THING_ASG,
+    THING_INSTANCE,
+    THING_VOLUME,
+    THING_INTERFACE,
+    THING_TYPE_COUNT,
 };
 
-#define MARKER_KEY "ekstagd:owner:default"
-#define MARKER_SIZE 260
+#define NODE_PARTS (BIT(THING_INSTANCE) | BIT(THING_VOLUME) | BIT(THING_INTERFACE))
 
-struct tags {
-    uint8_t values[KEY_COUNT];
-    bool launch[KEY_COUNT];
-    char marker[MARKER_SIZE]; /* empty if absent */
-    bool paused;
+extern const struct thing_type_row {
+    const char *prefix;      /* of its ids */
+    const char *running;     /* its name in that setting */
+    const char *gone, *full; /* the codes with which a write fails */
+} thing_types[THING_TYPE_COUNT];
+
+enum provenance {
+    FOREIGN,
+    INHERITED, /* from its Auto Scaling group, and not claimed since */
+    OURS,
+    LOOSE, /* ours, and dropped from the marker by tampering, a race or a write that was partly applied */
+};
+
+/* What really happened to a key on a thing. history.c keeps it, and the product never sees it. */
+struct history {
+    enum provenance provenance;
+    unsigned writer;      /* the process that set it, or the tag that it was inherited from; 0 once it may forget */
+    bool writer_knows;    /* it had a reply, or has read the tag since */
+    bool passes_for_ours; /* someone else's, in one of the ways that docs/assurance.md admits */
+    bool struck, contested;
+    double appeared_at; /* someone else's, or an inherited one */
+    double ours_until;  /* the last change before which it was ours, or listed */
+    double outdated_at; /* when the value that we wrote was first not wanted */
+    double refused_at, struck_at;
+    double mended_at[2];          /* after the last two times that someone changed it back; the later is last */
+    double differs_since, due_at; /* deadlines.c's; 0 while it is as it should be */
+};
+
+/* A tag in a call whose outcome its sender does not know. */
+struct attempt {
+    unsigned process;
+    enum key key;
+    enum value value;
+    bool launch;
+    double failed_at;
 };
 
 struct snapshot {
@@ -42,39 +68,27 @@ struct snapshot {
     double until;
 };
 
-enum provenance {
-    FOREIGN,
-    OURS,
-    INHERITED, /* from its Auto Scaling group, and not claimed since */
-    LOOSE,     /* ours, and dropped from the marker by tampering, a race or a write that was partly applied */
-};
-
-/* What really happened to a key on a resource. The product never sees this. */
-struct history {
-    enum provenance provenance;
-    double appeared_at;
-    double partly_applied_at; /* when it was set by a call that AWS applied without its marker */
-    unsigned writer;          /* the process that set it last; 0 if none can know that it did */
-    bool ever_claimed;
-};
-
-enum thing_type {
-    THING_ASG,
-    THING_INSTANCE,
-    THING_VOLUME,
-};
-
 /* Something that carries tags. */
 struct thing {
-    bool exists;
     enum thing_type type;
+    unsigned serial;
     char id[32];
     struct sim_group *group;
+    struct thing *parent; /* the instance that it is attached to */
+    VEC(struct thing *) attached;
+    bool denied; /* every write that names it */
     struct tags tags;
     VEC(struct snapshot) past;
-    struct history keys[KEY_COUNT];
-    double attempted_at[KEY_COUNT][VALUE_COUNT]; /* by a call that failed */
-    double paused_at, disturbed_at, written_at;
+
+    struct history keys[KEY_COUNT], marker;
+    VEC(struct attempt) attempts;
+    struct sighting {
+        unsigned process;
+        double at, began; /* when it last asked for a page with this thing, and for that listing */
+    } seen[MOST_COPIES];
+    double paused_at, padded_until;
+    double touched_at; /* by anyone but `writer` */
+    double written_at;
     unsigned writer;
 };
 
@@ -91,50 +105,61 @@ enum life {
     LIFE_DELETING,
 };
 
-#define NODES_PER_GROUP 2
-#define THINGS_PER_GROUP (1 + 2 * NODES_PER_GROUP)
-#define MANAGED_GROUPS 3
-#define GROUP_COUNT (MANAGED_GROUPS + 2)
-
 struct sim_group {
     enum sim_kind kind;
     enum life life;
-    char name[16];
-    uint8_t sources[KEY_CLUSTER_TAG];      /* its labels, taints and tags */
-    struct thing things[THINGS_PER_GROUP]; /* its Auto Scaling group; then each instance, followed by its volume */
+    unsigned index;
+    char name[32];
+    struct thing *asg;          /* may be NULL */
+    VEC(struct thing *) things; /* that one too; the oldest is first */
+
+    /* Its labels, taints, tags and disk, and its cluster's tags. Set with group_set_source. */
+    uint8_t sources[KEY_COUNT];
+    double source_held_until[KEY_COUNT][SOURCE_VALUES + 1];
 };
 
 struct cloud {
-    struct sim_group groups[GROUP_COUNT];
+    VEC(struct sim_group *) groups; /* they stay, at LIFE_NONE, when they are deleted */
+    VEC(struct thing *) things;     /* by serial; NULL where one is gone */
     uint8_t cluster_tags[KEY_PREFIXED_CLUSTER_TAG - KEY_CLUSTER_TAG];
-    unsigned last_id;
-    unsigned page_size;
-    double read_lag; /* the longest */
+    unsigned page_size; /* if not 0, it caps every page */
+    double read_lag;    /* the longest */
 };
 
 extern struct cloud cloud;
 
-#define EACH_GROUP(group) for (struct sim_group *group = cloud.groups; group < cloud.groups + GROUP_COUNT; group++)
-#define EACH_THING(thing, group)                                                                                       \
-    for (struct thing *thing = (group)->things; thing < (group)->things + THINGS_PER_GROUP; thing++)                   \
-        if (thing->exists)
+/* `break` acts as `continue` in these. */
+#define EACH_POINTER(item, vec)                                                                                        \
+    for (size_t item##_index = 0; item##_index < (vec)->len; item##_index++)                                           \
+        for (__typeof__(*(vec)->items) item = (vec)->items[item##_index]; item; (item) = NULL)
+#define EACH_GROUP(group) EACH_POINTER (group, &cloud.groups)
+#define EACH_THING(thing, group) EACH_POINTER (thing, &(group)->things)
 
-const char *key_name(enum key key);
-const char *value_name(enum key key, enum value value);
-
-/* KEY_COUNT and VALUE_COUNT if there is none. */
-enum key key_named(const char *name);
-enum value value_named(enum key key, const char *name);
-
-/* By the marker's published format, and not by the product's code. */
-bool tags_list(const struct tags *tags, enum key key);
+/* An active group with no nodes, and no sources but the cluster's tags. */
+struct sim_group *cloud_add_group(enum sim_kind kind);
+void cloud_set_tag(enum key key, enum value value);
+void cloud_empty(void);
 
 /* NULL if it does not exist. */
 struct thing *cloud_find(const char *id);
 
-void thing_create(struct thing *thing, struct sim_group *group, enum thing_type type);
+void group_set_source(struct sim_group *group, enum key key, enum value value);
+void group_create_asg(struct sim_group *group);
+void group_destroy_things(struct sim_group *group);
+unsigned group_count(const struct sim_group *group, enum thing_type type);
+
+/* With no tags. `parent` may be NULL. */
+struct thing *thing_create(struct sim_group *group, enum thing_type type, struct thing *parent);
+
+/* And what is attached to it. */
 void thing_destroy(struct thing *thing);
+
+/* The checks must hear of every change, so others go through history.h. */
 void thing_change(struct thing *thing, const struct tags *tags);
 
-/* As a read sees them, which may lag. */
-const struct tags *thing_read(const struct thing *thing);
+/* Calls `visit` with each tag that a read shows. It may lag. */
+typedef void tag_visit_fn(void *context, const char *key, const char *value, bool launch);
+void thing_read(const struct thing *thing, tag_visit_fn *visit, void *context);
+
+/* How many of its 50 places would be taken if it had these tags. */
+unsigned thing_count_tags(const struct thing *thing, const struct tags *tags);

@@ -1,11 +1,10 @@
 #include "sim/duel.h"
 
-#include "ekstagd/reconcile/reconciler.h"
+#include "ekstagd/base/log.h"
 #include "sim/clock.h"
-#include "sim/network.h"
-#include "sim/people.h"
-#include "sim/promises.h"
-#include "sim/settings.h"
+#include "sim/history.h"
+#include "sim/report.h"
+#include "sim/world.h"
 
 #include <stdio.h>
 
@@ -19,41 +18,25 @@ static void print_event(const struct event *event)
     printf("%.0f %s\n", clock_now() - began, event->name);
 }
 
-static void strike_and_wait(void)
+static void strike_and_wait(struct thing *asg)
 {
-    struct thing *asg = &cloud.groups[0].things[0];
-    struct tags tags = asg->tags;
-    tags.values[KEY_EXTRA] = ABSENT;
-    thing_change(asg, &tags);
-    clock_run(RIVAL_PERIOD);
+    history_tamper(asg, KEY_EXTRA, ABSENT, false);
+    world_run(RIVAL_PERIOD);
 }
 
 void duel_run(double seconds)
 {
-    clock_reset(1);
-    promises_begin(1, false);
-    settings = (struct settings){.interval = 15, .refresh = 60, .extra = 1};
-    cloud.page_size = 100;
-    people_build_account();
+    report_begin("The duel", "--duel");
+    world_begin(1);
+    settings.extra = 1;
+    struct thing *asg = cloud_add_group(SIM_MANAGED)->asg;
+    copy_start(0);
+    world_run(RIVAL_PERIOD);
 
-    struct link link;
-    struct error error;
-    link_open(&link, 1);
-    struct config *config = settings_to_config();
-    log_configure(LEVEL_ERROR, LOG_FORMAT_TEXT);
-    struct reconciler *reconciler =
-        reconciler_new(&virtual_loop, &link.transport, config, &(struct reconciler_options){0}, &error);
-    clock_run(RIVAL_PERIOD);
-
-    log_configure(LEVEL_INFO, LOG_FORMAT_TEXT);
     log_set_sink(print_event);
     for (began = clock_now(); clock_now() < began + seconds;)
-        strike_and_wait();
-    clock_run(REST);
-    strike_and_wait();
-
-    reconciler_free(reconciler);
-    config_free(config);
-    clock_run(RIVAL_PERIOD);
-    people_close_account();
+        strike_and_wait(asg);
+    world_run(REST);
+    strike_and_wait(asg);
+    world_end();
 }

@@ -1,7 +1,8 @@
 /* Runs the reconciler, the AWS client and the credential cache against a simulated account, in virtual time. */
 #include "sim/duel.h"
-#include "sim/promises.h"
-#include "sim/scenario.h"
+#include "sim/fairness.h"
+#include "sim/report.h"
+#include "sim/storm.h"
 
 #include <getopt.h>
 #include <stdio.h>
@@ -19,13 +20,17 @@ static void set_environment(void)
 
 int main(int argc, char **argv)
 {
-    static const struct option options[] = {
-        {"first", required_argument, NULL, 'f'}, {"seeds", required_argument, NULL, 's'},
-        {"hours", required_argument, NULL, 'h'}, {"trace", no_argument, NULL, 't'},
-        {"duel", no_argument, NULL, 'd'},        {0}};
+    static const struct option options[] = {{"first", required_argument, NULL, 'f'},
+                                            {"seeds", required_argument, NULL, 's'},
+                                            {"hours", required_argument, NULL, 'h'},
+                                            {"trace", no_argument, NULL, 't'},
+                                            {"duel", no_argument, NULL, 'd'},
+                                            {"scenario", required_argument, NULL, 'c'},
+                                            {0}};
     unsigned long first = 1, seeds = 20;
     double hours = 2;
-    bool tracing = false, duel = false;
+    bool duel = false;
+    const char *scenario = NULL;
     for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
         if (option == 'f')
             first = strtoul(optarg, NULL, 10);
@@ -34,20 +39,24 @@ int main(int argc, char **argv)
         else if (option == 'h')
             hours = strtod(optarg, NULL);
         else if (option == 't')
-            tracing = true;
+            report_enable_trace();
         else if (option == 'd')
             duel = true;
+        else if (option == 'c')
+            scenario = optarg;
         else
             return EXIT_FAILURE;
     }
 
     set_environment();
+    if (scenario)
+        return fairness_run(scenario) ? EXIT_SUCCESS : EXIT_FAILURE;
     if (duel) {
         duel_run(hours * 3600);
         return EXIT_SUCCESS;
     }
     for (unsigned long seed = first; seed < first + seeds; seed++)
-        scenario_run(seed, hours * 3600, tracing);
+        storm_run(seed, hours);
     printf("%lu seeds of %g hours kept the promises: %lu requests, %lu of them writes.\n", seeds, hours,
            measures.requests, measures.writes);
     printf("Widest window for someone else's new tag: %.1f s, and %.1f s under faults.\n",

@@ -70,8 +70,8 @@ def verdict(directory, mutant):
                               capture_output=True, text=True)
     finally:
         path.write_text(source)
-    found = re.search(r"^ *[\d.]*  (.*)\nSeed (\d+) failed", done.stdout, re.MULTILINE)
-    return found and f"seed {found[2]}: {found[1]}"
+    found = re.search(r"^ *[\d.]*  (.*)\n((?:Seed|Scenario) \S+) failed", done.stdout, re.MULTILINE)
+    return found and f"{found[2]}: {found[1]}"
 
 
 def main():

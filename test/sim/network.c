@@ -1,22 +1,26 @@
 #include "sim/network.h"
 
 #include "sim/clock.h"
-#include "sim/promises.h"
+#include "sim/outages.h"
+#include "sim/report.h"
 #include "sim/services.h"
 #include "sim/settings.h"
+#include "sim/writes.h"
 
 #include <math.h>
+#include <string.h>
 #include <time.h>
 
 #define TOLERATED_SKEW 300.0
-
-struct outage outages[2];
+#define READS_IN_FLIGHT 16
 
 /* It outlives a cancelled transfer, since a request that has left is still carried out. */
 struct exchange {
     struct transfer base;
     struct timer *timer;
     struct request request;
+    struct write write;
+    struct listing *listing; /* for a read of tags */
     struct http_reply reply;
     enum fault fault;
     bool arrived;
@@ -25,39 +29,28 @@ struct exchange {
     void *context;
 };
 
-static const char *const fault_names[FAULT_COUNT] = {
-    "none",       "reset",   "hang",   "slow",       "throttling",     "server error", "cut off",
-    "wrong body", "expired", "denied", "lost reply", "partly applied", "refused key"};
-
-static enum fault choose_fault(const struct request *request)
+/* Whether the sender will get AWS's own answer, whole. */
+static bool is_intact(const struct exchange *exchange)
 {
-    for (const struct outage *outage = outages; outage < outages + COUNT_OF(outages); outage++) {
-        if (clock_now() >= outage->until || !(outage->dialects >> request->dialect & 1))
-            continue;
-        if (outage->fault == FAULT_REFUSED_KEY
-                ? request_lists(request, "Tag", key_name(outage->key))
-                : (request->is_write ? outage->writes : outage->reads) && chance(outage->probability))
-            return outage->fault;
-    }
-    return FAULT_NONE;
+    return exchange->fault == FAULT_NONE || exchange->fault == FAULT_SLOW;
 }
 
 static void carry_out(struct exchange *exchange)
 {
-    const struct request *request = &exchange->request;
+    static answer_fn *const answers[DIALECT_COUNT] = {answer_credentials, answer_eks, answer_autoscaling, answer_ec2};
+    struct request *request = &exchange->request;
     struct http_reply *reply = &exchange->reply;
-    if (request->dialect == DIALECT_CREDENTIALS) {
-        answer_credentials(reply);
-    } else if (fabs(request->signed_at - clock_true_wall()) > TOLERATED_SKEW) {
+    bool is_signed = request->dialect != DIALECT_CREDENTIALS;
+    if (is_signed && fabs(request->signed_at - clock_true_wall()) > TOLERATED_SKEW) {
         request_refuse(request, reply, 403, "SignatureDoesNotMatch", "Signature expired");
-        promises_note_fault(!request->is_write);
-    } else if (request->token_expiry < clock_true_wall()) {
+        outages_note_fault(DIALECT_CREDENTIALS);
+    } else if (is_signed && request->token_expiry < clock_true_wall()) {
         request_refuse(request, reply, 403, "ExpiredToken", "The security token is expired");
-        promises_note_fault(!request->is_write);
+        outages_note_fault(DIALECT_CREDENTIALS);
     } else if (request->is_write) {
-        answer_write(request, reply, exchange->fault == FAULT_PARTLY_APPLIED);
+        writes_apply(request, &exchange->write, is_intact(exchange), exchange->fault == FAULT_PARTLY_APPLIED, reply);
     } else {
-        answer_read(request, reply);
+        answers[request->dialect](request, reply);
     }
 }
 
@@ -66,13 +59,12 @@ static void answer(struct exchange *exchange)
     static const char *const wrong_bodies[] = {"", "{}", "<html><body>Sign in</body></html>"};
     const struct request *request = &exchange->request;
     struct http_reply *reply = &exchange->reply;
-    if (request->is_write && exchange->fault && exchange->fault != FAULT_DENIED && exchange->fault != FAULT_THROTTLING)
-        note_failed_write(request);
     switch (exchange->fault) {
     case FAULT_RESET:
     case FAULT_HANG:
         break;
     case FAULT_THROTTLING:
+        outages.throttled_at = clock_now();
         request_refuse(request, reply, 400, "Throttling", "Rate exceeded");
         break;
     case FAULT_PARTLY_APPLIED:
@@ -102,19 +94,57 @@ static void answer(struct exchange *exchange)
     }
 }
 
-static double travel_time(const struct exchange *exchange)
+static void note_failed_write(const struct exchange *exchange, double failed_at)
 {
+    int status = exchange->reply.status;
+    bool is_gone = strstr(buf_str(&exchange->reply.body), "not found");
+    if (exchange->fault == FAULT_THROTTLING || (status == 200 && is_intact(exchange)))
+        return;
+    if (!is_gone)
+        outages_note_fault(exchange->request.dialect);
+    size_t cursor = 0;
+    for (struct thing *thing; (thing = writes_next_thing(&exchange->request, &cursor));) {
+        if (status / 100 == 4 && !is_gone)
+            history_note_refusal(thing, &exchange->write);
+        if (status != 403)
+            history_note_doubt(thing, &exchange->write, failed_at);
+    }
+}
+
+static double return_time(const struct exchange *exchange)
+{
+    const struct slowness *slowness = &outages.slowness[exchange->request.dialect];
     double left = exchange->deadline - clock_now();
-    if (exchange->arrived && exchange->fault == FAULT_HANG)
-        return left;
-    return exchange->arrived && exchange->fault == FAULT_SLOW ? between(0, left) : between(0.005, 0.1);
+    if (exchange->fault == FAULT_HANG || exchange->fault == FAULT_SLOW)
+        return exchange->fault == FAULT_HANG ? left : between(0, left);
+    return !exchange->request.is_write && clock_now() < slowness->until ? slowness->seconds : between(0.005, 0.1);
+}
+
+static void arrive(struct exchange *exchange)
+{
+    exchange->arrived = true;
+    answer(exchange);
+    char date[40];
+    strftime(date, sizeof date, "%a, %d %b %Y %T GMT", gmtime(&(time_t){(time_t)clock_true_wall()}));
+    http_header_add(&exchange->reply.headers, "Date", date);
+    double delay = return_time(exchange);
+    if (exchange->request.is_write)
+        note_failed_write(exchange, clock_now() + delay);
+    loop_timer_start(exchange->timer, delay);
+}
+
+static void end(struct exchange *exchange, bool succeeded)
+{
+    struct link *link = (struct link *)exchange->base.transport;
+    link->traffic[exchange->request.dialect].writes_in_flight -= exchange->request.is_write;
+    if (exchange->listing)
+        sightings_note_reply(exchange->listing, &exchange->request, succeeded);
+    exchange->done = NULL;
 }
 
 static void cancel(struct transfer *transfer)
 {
-    struct exchange *exchange = (struct exchange *)transfer;
-    ((struct link *)transfer->transport)->writes_in_flight[exchange->request.dialect] -= exchange->request.is_write;
-    exchange->done = NULL;
+    end((struct exchange *)transfer, false);
 }
 
 static void deliver(struct exchange *exchange)
@@ -124,7 +154,7 @@ static void deliver(struct exchange *exchange)
     bool is_reset = exchange->fault == FAULT_RESET || exchange->fault == FAULT_LOST_REPLY;
     const struct error *error = is_reset ? &reset : exchange->fault == FAULT_HANG ? &timeout : NULL;
     transfer_done_fn *done = exchange->done;
-    cancel(&exchange->base);
+    end(exchange, is_intact(exchange) && exchange->reply.status == 200);
     done(exchange->context, error ? NULL : &exchange->reply, error);
 }
 
@@ -132,14 +162,9 @@ static void on_timer(void *context)
 {
     struct exchange *exchange = context;
     if (exchange->fault)
-        promises_note_fault(!exchange->request.is_write);
+        outages_note_fault(exchange->request.dialect);
     if (!exchange->arrived) {
-        exchange->arrived = true;
-        answer(exchange);
-        char date[40];
-        strftime(date, sizeof date, "%a, %d %b %Y %T GMT", gmtime(&(time_t){(time_t)clock_true_wall()}));
-        http_header_add(&exchange->reply.headers, "Date", date);
-        loop_timer_start(exchange->timer, travel_time(exchange));
+        arrive(exchange);
         return;
     }
     if (exchange->done)
@@ -151,19 +176,35 @@ static void on_timer(void *context)
 }
 
 /*
- * Promise 5. Calls that have had their turn and then wait for credentials leave together, so the bucket has room for
- * those as well as the burst.
+ * Promise 5. A call may leave later than it had its turn, on top of the burst: any that waits for credentials, and one
+ * from each write queue, which reads in between.
  */
-static void check_limits(struct link *link, const struct request *request)
+static void check_limits(struct traffic *traffic, const struct request *request)
 {
-    if (request->is_write && ++link->writes_in_flight[request->dialect] > 1)
+    if (request->is_write && ++traffic->writes_in_flight > 1)
         broken("limit: two writes to one service in flight");
-    if (request->dialect != DIALECT_AUTOSCALING)
+    double rate = settings_rate(request->dialect);
+    double queues = request->dialect == DIALECT_EKS   ? 0
+                    : request->dialect == DIALECT_EC2 ? 2 * (THING_TYPE_COUNT - 1)
+                                                      : 2;
+    double room = fmax(1, 2 * rate) + queues + (outages_are_past() ? rate * sending_time() : READS_IN_FLIGHT);
+    traffic->tokens = fmin(room, traffic->tokens + (clock_now() - traffic->refilled_at) * rate);
+    traffic->refilled_at = clock_now();
+    if (request->dialect != DIALECT_CREDENTIALS && --traffic->tokens < 0)
+        broken("limit: %s passes its service's rate", request->action);
+}
+
+static void trace_request(const struct exchange *exchange)
+{
+    if (!is_tracing())
         return;
-    link->tokens = fmin(3 * AUTOSCALING_RATE, link->tokens + (clock_now() - link->refilled_at) * AUTOSCALING_RATE);
-    link->refilled_at = clock_now();
-    if (--link->tokens < 0)
-        broken("limit: Auto Scaling's rate was passed");
+    const struct request *request = &exchange->request;
+    const char *filter = request_get(request, "Filter.1.Name");
+    if (request_get(request, "AutoScalingGroupNames.member.1"))
+        filter = "name";
+    trace("process %u sends %s%s%s%s%s%s", request->process, request->action, filter ? " by " : "",
+          filter ? filter : "", request->token ? ", next page" : "", exchange->fault ? ", fault: " : "",
+          exchange->fault ? fault_name(exchange->fault) : "");
 }
 
 static struct transfer *start(struct transport *transport, const struct http_request *http, transfer_done_fn *done,
@@ -180,20 +221,26 @@ static struct transfer *start(struct transport *transport, const struct http_req
                                   .context = context};
     const struct request *request = &exchange->request;
     request_parse(&exchange->request, http);
-    exchange->fault = choose_fault(request);
-    if (exchange->fault)
-        promises_note_fault(!exchange->request.is_write);
+    exchange->fault = outages_choose_fault(request);
+    trace_request(exchange);
     measures.requests++;
     measures.writes += request->is_write;
-    trace("process %u sends %s%s%s%s", link->process, http->body ? request_get(request, "Action") : request->path,
-          request_get(request, "AutoScalingGroupNames.member.1") ? " by name" : "", exchange->fault ? ", fault: " : "",
-          exchange->fault ? fault_names[exchange->fault] : "");
-    check_limits(link, request);
-    loop_timer_start(exchange->timer, travel_time(exchange));
+    link->traffic[request->dialect].requests++;
+    check_limits(&link->traffic[request->dialect], request);
+    if (request->is_write)
+        writes_receive(request, sightings_horizon(&link->sightings), &exchange->write);
+    else if (request->dialect >= DIALECT_AUTOSCALING)
+        exchange->listing = sightings_note_request(&link->sightings, request);
+    loop_timer_start(exchange->timer, between(0.005, 0.1));
     return &exchange->base;
 }
 
 void link_open(struct link *link, unsigned process)
 {
     *link = (struct link){.transport = {start, cancel}, .process = process};
+}
+
+void link_close(struct link *link)
+{
+    sightings_done(&link->sightings);
 }

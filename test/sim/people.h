@@ -1,15 +1,15 @@
-/* What others do to the simulated account. */
+/* What others do to a small account, at random. */
 #pragma once
 
-/* Fills the account at random; and empties it. */
 void people_build_account(void);
-void people_close_account(void);
 
-/* One change each, at random. */
+/* One change each. */
 void people_change_source(void);
 void people_change_groups(void);
 void people_change_nodes(void);
+void people_replace_node(void);
 void people_set_own_tag(void);
+void people_take_room(void);
 void people_tamper(void);
 void people_toggle_pause(void);
 

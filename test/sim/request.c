@@ -1,6 +1,7 @@
 #include "sim/request.h"
 
 #include "ekstagd/base/text.h"
+#include "sim/report.h"
 
 #include <curl/curl.h>
 #include <stdio.h>
@@ -25,6 +26,9 @@ void request_parse(struct request *request, const struct http_request *http)
     const char *path = strchr(strstr(http->url, "://") + 3, '/'), *query = strchr(path, '?');
     request->path = xstrndup(path, strcspn(path, "?"));
     add_parameters(request, query ? query + 1 : http->body ? http->body : "");
+    const char *action = request_get(request, "Action");
+    request->action = action ? action : request->path;
+    request->token = request_get(request, action ? "NextToken" : "nextToken");
 
     const char *signature = http_header(http->headers, "Authorization");
     if (!signature)
@@ -32,7 +36,6 @@ void request_parse(struct request *request, const struct http_request *http)
     request->dialect = strstr(signature, "/eks/")   ? DIALECT_EKS
                        : strstr(signature, "/ec2/") ? DIALECT_EC2
                                                     : DIALECT_AUTOSCALING;
-    const char *action = request_get(request, "Action");
     request->is_write = action && !str_after(action, "Describe");
 
     struct tm date = {0};
@@ -46,6 +49,7 @@ void request_done(struct request *request)
     free(request->path);
     strvec_done(&request->names);
     strvec_done(&request->values);
+    VEC_FREE(&request->shown);
 }
 
 const char *request_get(const struct request *request, const char *name_format, ...)
@@ -61,12 +65,52 @@ const char *request_get(const struct request *request, const char *name_format, 
     return NULL;
 }
 
+const char *request_next(const struct request *request, const char *name_prefix, size_t *cursor)
+{
+    while (*cursor < request->names.len)
+        if (str_after(request->names.items[(*cursor)++], name_prefix))
+            return request->values.items[*cursor - 1];
+    return NULL;
+}
+
 bool request_lists(const struct request *request, const char *name_prefix, const char *value)
 {
-    for (size_t i = 0; i < request->names.len; i++)
-        if (str_after(request->names.items[i], name_prefix) && str_eq(request->values.items[i], value))
+    size_t cursor = 0;
+    for (const char *listed; (listed = request_next(request, name_prefix, &cursor));)
+        if (str_eq(listed, value))
             return true;
     return false;
+}
+
+static int compare_numbers(const void *left, const void *right)
+{
+    return (int)*(const unsigned *)left - (int)*(const unsigned *)right;
+}
+
+void request_cut_page(struct request *request, struct numbers *numbers, const char *size_parameter, unsigned largest)
+{
+    const char *asked = request_get(request, "%s", size_parameter);
+    size_t size = asked ? strtoul(asked, NULL, 10) : largest, kept = 0;
+    if (size == 0 || size > largest)
+        broken("limit: %s asks for a page of %zu", request->action, size);
+    if (cloud.page_size && cloud.page_size < size)
+        size = cloud.page_size;
+
+    size_t first = request->token ? strtoul(request->token, NULL, 10) : 0;
+    bool is_sorted = true;
+    VEC_EACH (number, numbers) {
+        if (*number < first)
+            continue;
+        is_sorted &= kept == 0 || numbers->items[kept - 1] < *number;
+        numbers->items[kept++] = *number;
+    }
+    numbers->len = kept;
+    if (!is_sorted)
+        VEC_SORT(numbers, compare_numbers);
+    if (kept > size) {
+        request->next_page = numbers->items[size];
+        numbers->len = size;
+    }
 }
 
 void request_refuse(const struct request *request, struct http_reply *reply, int status, const char *code,

@@ -1,7 +1,5 @@
 #include "sim/settings.h"
 
-#include "sim/promises.h"
-
 struct settings settings;
 
 static const char *yes(bool value)
@@ -9,58 +7,132 @@ static const char *yes(bool value)
     return value ? "true" : "false";
 }
 
-struct config *settings_to_config(void)
+static void print_source(struct buf *text, const char *name, struct source_settings source, const char *rest)
 {
-    CLEANUP(buf_done) struct buf text = {0};
-    buf_printf(&text, "clusters: [\"%s\"]\nregion: eu-west-1\ninterval: %us\nrefresh: %us\n",
-               settings.cluster_glob ? "pr*" : "prod", settings.interval, settings.refresh);
-    buf_printf(&text, "rate_limit: {autoscaling: %d}\ndefaults:\n", AUTOSCALING_RATE);
-    buf_printf(&text, "  labels: {enabled: %s, prefix: \"\"}\n", yes(settings.labels));
-    buf_printf(&text, "  taints: {enabled: %s, prefix: \"\"}\n", yes(settings.taints));
-    buf_printf(&text, "  tags: {enabled: %s, propagate_at_launch: %s}\n", yes(settings.tags),
-               yes(settings.launch_tags));
-    buf_printf(&text, "  cluster_tags: {enabled: %s, propagate_at_launch: true, prefix: \"%s\"}\n",
-               yes(settings.cluster_tags), settings.prefix_cluster_tags ? "p." : "");
+    buf_printf(text, "  %s: {enabled: %s, propagate_at_launch: %s, %s}\n", name, yes(source.enabled),
+               yes(source.launch), rest);
+}
+
+static void print_running(struct buf *text, unsigned running)
+{
+    buf_puts(text, "running: [");
+    for (enum thing_type type = 0; type < THING_TYPE_COUNT; type++)
+        if (running & BIT(type))
+            buf_printf(text, "%s,", thing_types[type].running);
+    buf_putc(text, ']');
+}
+
+static void print_top_level(struct buf *text)
+{
+    static const char *const clusters[] = {"prod", "pr*", "staging"};
+    static const char *const services[DIALECT_COUNT] = {NULL, "eks", "autoscaling", "ec2"};
+    buf_printf(text, "clusters: [\"%s\"]\nregion: eu-west-1\n", clusters[settings.clusters]);
+    if (settings.interval)
+        buf_printf(text, "interval: %us\n", settings.interval);
+    if (settings.refresh)
+        buf_printf(text, "refresh: %us\n", settings.refresh);
+    if (settings.has_protected_key)
+        buf_printf(text, "protected_keys: [%s]\n", key_name(settings.protected_key));
+    buf_puts(text, "rate_limit: {");
+    for (enum dialect dialect = 0; dialect < DIALECT_COUNT; dialect++)
+        if (settings.rates[dialect] > 0)
+            buf_printf(text, "%s: %g,", services[dialect], settings.rates[dialect]);
+    buf_puts(text, "}\n");
+}
+
+static void print_defaults(struct buf *text)
+{
+    buf_puts(text, "defaults:\n");
+    print_source(text, "labels", settings.labels,
+                 settings.exclude_first_label ? "prefix: '', exclude: [label00]" : "prefix: ''");
+    print_source(text, "taints", settings.taints, "prefix: ''");
+    print_source(text, "tags", settings.tags, settings.include_first_tag_only ? "include: [tag00]" : "");
+    print_source(text, "cluster_tags", settings.cluster_tags, settings.prefix_cluster_tags ? "prefix: p." : "");
     if (settings.extra)
-        buf_printf(&text, "  extra_tags: {%s: %s}\n", key_name(KEY_EXTRA), value_name(KEY_EXTRA, settings.extra));
-    buf_printf(&text, "  running: [%s]\n  on_conflict: %s\n  policy: %s\n",
-               settings.running ? "instances, volumes" : "", on_conflict_name(settings.on_conflict),
+        buf_printf(text, "  extra_tags: {%s: {value: %s, propagate_at_launch: %s}}\n", key_name(KEY_EXTRA),
+                   value_name(KEY_EXTRA, settings.extra), yes(settings.launch_extra));
+    buf_printf(text, "  on_conflict: %s\n  policy: %s\n  ", on_conflict_name(settings.on_conflict),
                settings.upsert_only ? "upsert-only" : "sync");
-    buf_puts(&text, "groups:\n  - {match: {kind: auto-mode}}\n");
+    print_running(text, settings.running);
+}
+
+void settings_print(struct buf *text)
+{
+    print_top_level(text);
+    print_defaults(text);
+    buf_puts(text, "\ngroups: [");
     if (settings.self_managed_rule)
-        buf_puts(&text, "  - {match: {kind: self-managed}}\n");
-
-    struct error error;
-    struct config *config = config_parse(&text, &(struct overrides){.file = {"simulated.yaml", "--config"}}, &error);
-    if (!config)
-        broken("%s", error.message);
-    return config;
+        buf_printf(text, "{match: {kind: self-managed}, hints: %s},", yes(settings.hints));
+    if (settings.auto_mode_rule)
+        buf_puts(text, "{match: {kind: auto-mode}},");
+    if (settings.first_group_rule) {
+        buf_puts(text, "{match: {name: group0000}, ");
+        print_running(text, settings.first_group_running);
+        buf_putc(text, '}');
+    }
+    buf_puts(text, "]\n");
 }
 
-static void want_sources(const struct sim_group *group, struct tags *wanted)
+double settings_interval(void)
 {
-    for (enum key key = 0; group->kind == SIM_MANAGED && key < KEY_CLUSTER_TAG; key++) {
-        if (key < KEY_TAINT ? settings.labels : key < KEY_TAG ? settings.taints : settings.tags)
-            wanted->values[key] = group->sources[key];
-        wanted->launch[key] = key >= KEY_TAG && settings.launch_tags;
-    }
-    for (size_t i = 0; settings.cluster_tags && i < COUNT_OF(cloud.cluster_tags); i++) {
-        size_t key = (settings.prefix_cluster_tags ? KEY_PREFIXED_CLUSTER_TAG : KEY_CLUSTER_TAG) + i;
-        wanted->values[key] = cloud.cluster_tags[i];
-        wanted->launch[key] = true;
-    }
-    wanted->values[KEY_EXTRA] = (uint8_t)settings.extra;
+    return settings.interval ? settings.interval : 15;
 }
 
-struct tags settings_want(const struct sim_group *group, enum thing_type type)
+double settings_refresh(void)
 {
-    struct tags wanted = {0};
-    if (group->kind != SIM_SELF_MANAGED || settings.self_managed_rule)
-        want_sources(group, &wanted);
-    for (enum key key = 0; type != THING_ASG && key < KEY_COUNT; key++) {
-        if (!settings.running || (!wanted.launch[key] && group->kind != SIM_AUTO_MODE))
-            wanted.values[key] = ABSENT;
-        wanted.launch[key] = false;
-    }
-    return wanted;
+    return settings.refresh ? settings.refresh : 60;
+}
+
+double settings_rate(enum dialect dialect)
+{
+    return settings.rates[dialect] > 0 ? settings.rates[dialect] : dialect == DIALECT_EKS ? 10 : 5;
+}
+
+unsigned settings_running(const struct settings *chosen, const struct sim_group *group)
+{
+    bool has_own = chosen->first_group_rule && group->index == 0 && group->kind == SIM_MANAGED;
+    return has_own ? chosen->first_group_running : chosen->running;
+}
+
+bool settings_reach(const struct settings *chosen, const struct thing *thing)
+{
+    return chosen->clusters != CLUSTERS_ELSEWHERE &&
+           (BIT(THING_ASG) | settings_running(chosen, thing->group)) & BIT(thing->type);
+}
+
+bool settings_protect(const struct settings *chosen, enum key key)
+{
+    return chosen->has_protected_key && key == chosen->protected_key;
+}
+
+static struct source_settings source_of(const struct settings *chosen, enum sim_kind kind, enum key key)
+{
+    const struct source_settings off = {0};
+    bool has_rule = kind == SIM_SELF_MANAGED ? chosen->self_managed_rule : chosen->auto_mode_rule;
+    if (key == KEY_UNRELATED || (kind != SIM_MANAGED && !has_rule))
+        return off;
+    if (key == KEY_EXTRA)
+        return (struct source_settings){chosen->extra != ABSENT, chosen->launch_extra};
+    if (key == KEY_HINT)
+        return (struct source_settings){kind == SIM_SELF_MANAGED && chosen->hints, false};
+    if (key >= KEY_CLUSTER_TAG)
+        return (key >= KEY_PREFIXED_CLUSTER_TAG) == chosen->prefix_cluster_tags ? chosen->cluster_tags : off;
+    if (kind != SIM_MANAGED)
+        return off;
+    if (key >= KEY_TAG)
+        return key > KEY_TAG && chosen->include_first_tag_only ? off : chosen->tags;
+    if (key >= KEY_LABEL)
+        return key == KEY_LABEL && chosen->exclude_first_label ? off : chosen->labels;
+    return chosen->taints;
+}
+
+struct wish settings_wish(const struct settings *chosen, const struct thing *thing, enum key key)
+{
+    const struct sim_group *group = thing->group;
+    struct source_settings source = source_of(chosen, group->kind, key);
+    if (!source.enabled || (thing->type != THING_ASG && group->kind != SIM_AUTO_MODE && !source.launch))
+        return (struct wish){0};
+    return (struct wish){.from_source = key != KEY_EXTRA,
+                         .value = key == KEY_EXTRA ? chosen->extra : group->sources[key],
+                         .launch = thing->type == THING_ASG && source.launch};
 }

@@ -1,26 +1,62 @@
-/* The operator's wishes: as a configuration for the product, and as the tags that should follow from it. */
+/* What the operator asks for: as a configuration for the product, and as the tags that should follow from it. */
 #pragma once
 
 #include "ekstagd/config/config.h"
 #include "sim/cloud.h"
 
-#define AUTOSCALING_RATE 5
-
-struct settings {
-    /* Fixed for a run. */
-    unsigned interval, refresh;
-    bool running, upsert_only, cluster_glob;
-    enum on_conflict on_conflict;
-
-    /* Changed by reloads. */
-    bool labels, taints, tags, cluster_tags;
-    bool launch_tags, prefix_cluster_tags, self_managed_rule;
-    enum value extra;
+enum clusters {
+    CLUSTERS_BY_NAME,
+    CLUSTERS_BY_GLOB,
+    CLUSTERS_ELSEWHERE, /* the simulated one is out of scope */
 };
 
+struct source_settings {
+    bool enabled, launch;
+};
+
+/* All zero is a configuration with every default. */
+struct settings {
+    unsigned interval, refresh;
+    double rates[DIALECT_COUNT];
+    enum clusters clusters;
+    bool has_protected_key;
+    enum key protected_key;
+
+    struct source_settings labels, taints, tags, cluster_tags;
+    bool exclude_first_label, include_first_tag_only, prefix_cluster_tags;
+    enum value extra;
+    bool launch_extra;
+    unsigned running; /* a bit for each type of thing */
+    enum on_conflict on_conflict;
+    bool upsert_only;
+
+    bool self_managed_rule, hints; /* that rule alone has hints */
+    bool auto_mode_rule;
+    bool first_group_rule;
+    unsigned first_group_running;
+};
+
+/* Those in force. */
 extern struct settings settings;
 
-struct config *settings_to_config(void);
+/* The text of the configuration file. */
+void settings_print(struct buf *text);
 
-/* Works out the tags on its own, sharing no code with the product. The marker is left empty. */
-struct tags settings_want(const struct sim_group *group, enum thing_type type);
+/* With the documented defaults. */
+double settings_interval(void);
+double settings_refresh(void);
+double settings_rate(enum dialect dialect);
+
+/* The rest works out the tags on its own, sharing no code with the product. */
+
+unsigned settings_running(const struct settings *chosen, const struct sim_group *group);
+bool settings_reach(const struct settings *chosen, const struct thing *thing);
+bool settings_protect(const struct settings *chosen, enum key key);
+
+struct wish {
+    bool from_source; /* so it follows group->sources */
+    enum value value;
+    bool launch;
+};
+
+struct wish settings_wish(const struct settings *chosen, const struct thing *thing, enum key key);

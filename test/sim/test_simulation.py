@@ -1,5 +1,6 @@
-"""The first seeds of the simulation. `make simulate` runs the rest."""
+"""The first seeds of the simulation, and its shorter scenarios. `make simulate` runs the rest."""
 
+import re
 import subprocess
 
 import pytest
@@ -8,6 +9,10 @@ from harness import sanitizers
 from harness.cmocka import BUILD, TIMEOUT
 from harness.program import CHECKOUT
 from sim.mutants import MUTANTS
+
+SCENARIOS = (CHECKOUT / "test/sim/fairness.c").read_text()
+SHORT_SCENARIOS = re.findall(r'^    \{"(?!long-)([a-z0-9-]+)",', SCENARIOS, re.MULTILINE)
+assert SHORT_SCENARIOS
 
 
 def simulate(*args):
@@ -21,6 +26,11 @@ def simulate(*args):
 @pytest.mark.parametrize("first", range(1, 21, 5))
 def test_the_promises_are_kept(first):
     assert "5 seeds of 2 hours kept the promises" in simulate("--first", first, "--seeds", 5)
+
+
+@pytest.mark.parametrize("name", SHORT_SCENARIOS)
+def test_work_lands_in_time(name):
+    assert simulate("--scenario", name).startswith(name)
 
 
 def test_a_seed_replays_exactly():

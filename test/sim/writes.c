@@ -1,83 +1,127 @@
+#include "sim/writes.h"
+
 #include "ekstagd/base/text.h"
 #include "sim/clock.h"
 #include "sim/promises.h"
-#include "sim/services.h"
+#include "sim/report.h"
 
-#include <stdio.h>
+#define MOST_TAGS_IN_CALL 25
+#define MOST_IDS_IN_CALL 1000
 
-#define TAGS_PER_CALL 25
+static const struct {
+    const char *tags, *ids; /* how the parameters' names begin */
+} forms[DIALECT_COUNT] = {
+    [DIALECT_AUTOSCALING] = {"Tags.member", "Tags.member.1.ResourceId"},
+    [DIALECT_EC2] = {"Tag", "ResourceId."},
+};
 
-static const char *tag_list(const struct request *request)
+static const char *next_id(const struct request *request, size_t *cursor)
 {
-    return request->dialect == DIALECT_EC2 ? "Tag" : "Tags.member";
+    return request_next(request, forms[request->dialect].ids, cursor);
 }
 
-static void apply_tag(struct write *write, const char *name, const char *text, bool launch)
+struct thing *writes_next_thing(const struct request *request, size_t *cursor)
+{
+    struct thing *thing = NULL;
+    for (const char *id; !thing && (id = next_id(request, cursor));)
+        thing = cloud_find(id);
+    return thing;
+}
+
+static void add_tag(struct write *write, const char *name, const char *text, bool launch)
 {
     if (str_eq(name, MARKER_KEY)) {
-        snprintf(write->after.marker, MARKER_SIZE, "%s", text ? text : "");
+        write->names_marker = true;
+        tags_set_marker(&write->tags, text ? text : "");
         return;
     }
     enum key key = key_named(name);
     enum value value = key < KEY_COUNT && text ? value_named(key, text) : ABSENT;
     if (key == KEY_COUNT || value == VALUE_COUNT)
         broken("not owned: a write of %s, which ekstagd never sets", name);
-    write->keys[key] = true;
-    write->after.values[key] = (uint8_t)value;
-    write->after.launch[key] = launch;
+    write->names[key] = true;
+    write->tags.values[key] = (uint8_t)value;
+    write->tags.launch[key] = launch;
 }
 
-static void apply_call(const struct request *request, struct thing *thing, bool partly)
+static void trace_write(const char *verb, const struct thing *thing, const struct write *write)
 {
-    const char *list = tag_list(request), *name;
-    struct write write = {.process = request->process, .partial = partly, .after = thing->tags};
-    CLEANUP(buf_done) struct buf applied = {0};
+    if (!is_tracing())
+        return;
+    CLEANUP(buf_done) struct buf text = {0};
+    EACH_KEY (key)
+        if (write->names[key])
+            buf_printf(&text, " %s=%s%s", key_name(key), value_name(key, write->tags.values[key]),
+                       write->tags.launch[key] ? " (launch)" : "");
+    buf_puts(&text, write->names_marker ? " marker:" : "");
+    EACH_KEY (key)
+        if (write->names_marker && write->tags.listed[key])
+            buf_printf(&text, " %s", key_name(key));
+    trace("process %u %s %s:%s", write->process, verb, thing->id, buf_str(&text));
+}
+
+void writes_receive(const struct request *request, double horizon, struct write *write)
+{
+    const char *list = forms[request->dialect].tags, *name;
     unsigned count = 0;
+    *write = (struct write){.process = request->process, .horizon = horizon - cloud.read_lag};
     while ((name = request_get(request, "%s.%u.Key", list, count + 1))) {
         const char *value = request_get(request, "%s.%u.Value", list, ++count);
-        if (partly && chance(0.5))
-            continue;
-        apply_tag(&write, name, value, str_eq(request_get(request, "%s.%u.PropagateAtLaunch", list, count), "true"));
-        buf_printf(&applied, " %s=%s", name, value ? value : "(removed)");
+        add_tag(write, name, value, str_eq(request_get(request, "%s.%u.PropagateAtLaunch", list, count), "true"));
     }
-    trace("process %u writes to %s:%s", request->process, thing->id, buf_str(&applied));
-    if (count == 0 || count > TAGS_PER_CALL)
-        broken("limit: a call with %u tags", count);
-    promises_check_write(thing, &write);
+    if (count == 0 || count > MOST_TAGS_IN_CALL || request_get(request, "ResourceId.%d", MOST_IDS_IN_CALL + 1))
+        broken("limit: a call with %u tags, or with over %d ids", count, MOST_IDS_IN_CALL);
+
+    size_t cursor = 0;
+    for (const struct thing *thing; (thing = writes_next_thing(request, &cursor));) {
+        trace_write("asks of", thing, write);
+        promises_check_write(thing, write);
+    }
 }
 
-static const char *resource_id(const struct request *request, unsigned index)
+static enum thing_type type_of(const char *id)
 {
-    if (request->dialect == DIALECT_EC2)
-        return request_get(request, "ResourceId.%u", index + 1);
-    return index == 0 ? request_get(request, "Tags.member.1.ResourceId") : NULL;
+    enum thing_type type = THING_TYPE_COUNT - 1;
+    while (type > THING_ASG && !str_after(id, thing_types[type].prefix))
+        type--;
+    return type;
 }
 
-void note_failed_write(const struct request *request)
+/* One thing that cannot take the call fails all of it. */
+static bool refuse(const struct request *request, const struct write *write, struct http_reply *reply)
 {
-    const char *id, *value;
-    for (unsigned i = 0; (id = resource_id(request, i)); i++) {
-        struct thing *thing = cloud_find(id);
-        for (unsigned k = 1; thing && (value = request_get(request, "%s.%u.Value", tag_list(request), k)); k++) {
-            enum key key = key_named(request_get(request, "%s.%u.Key", tag_list(request), k));
-            if (key < KEY_COUNT)
-                thing->attempted_at[key][value_named(key, value)] = clock_now();
+    size_t cursor = 0;
+    for (const char *id; reply->status == 200 && (id = next_id(request, &cursor));) {
+        const struct thing *thing = cloud_find(id);
+        if (!thing) {
+            AUTO_FREE char *message = xasprintf("%s not found", id);
+            request_refuse(request, reply, 400, thing_types[type_of(id)].gone, message);
+        } else if (thing->denied) {
+            request_refuse(request, reply, 403, "UnauthorizedOperation", "Not authorized");
+        } else if (thing->tags.padding) {
+            struct tags after = write_result(write, thing);
+            if (thing_count_tags(thing, &after) > MOST_TAGS)
+                request_refuse(request, reply, 400, thing_types[thing->type].full, "Too many tags");
         }
     }
+    return reply->status != 200;
 }
 
-void answer_write(const struct request *request, struct http_reply *reply, bool partly)
+void writes_apply(const struct request *request, const struct write *write, bool confirmed, bool partly,
+                  struct http_reply *reply)
 {
-    const char *id;
-    for (unsigned i = 0; (id = resource_id(request, i)); i++) {
-        if (cloud_find(id))
-            continue;
-        AUTO_FREE char *message = xasprintf("%s not found", id);
-        request_refuse(request, reply, 400,
-                       request->dialect == DIALECT_EC2 ? "InvalidInstanceID.NotFound" : "ValidationError", message);
+    if (refuse(request, write, reply)) {
+        trace("AWS refuses: %s", buf_str(&reply->body));
         return;
     }
-    for (unsigned i = 0; (id = resource_id(request, i)); i++)
-        apply_call(request, cloud_find(id), partly);
-    buf_printf(&reply->body, "<%sResponse/>", request_get(request, "Action"));
+    size_t cursor = 0;
+    for (struct thing *thing; (thing = writes_next_thing(request, &cursor));) {
+        struct write applied = *write;
+        EACH_KEY (key)
+            applied.names[key] &= !partly || chance(0.5);
+        applied.names_marker &= !partly || chance(0.5);
+        trace_write("writes to", thing, &applied);
+        history_apply_write(thing, &applied, confirmed, partly);
+    }
+    buf_printf(&reply->body, "<%sResponse/>", request->action);
 }

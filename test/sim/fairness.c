@@ -1,0 +1,357 @@
+#include "sim/fairness.h"
+
+#include "ekstagd/base/text.h"
+#include "sim/clock.h"
+#include "sim/goal.h"
+#include "sim/history.h"
+#include "sim/outages.h"
+#include "sim/report.h"
+#include "sim/windows.h"
+#include "sim/world.h"
+
+#include <math.h>
+#include <stdio.h>
+
+/* The targets of docs/performance.md, in seconds. */
+#define REPAIR 20.0
+#define CHANGED_LABEL 65.0
+#define FIRST_SYNC 180.0
+
+#define STEP 0.25
+#define EVERYTHING (BIT(THING_ASG) | NODE_PARTS)
+
+struct scenario {
+    const char *name;
+    void (*play)(void);
+    unsigned groups, nodes; /* the nodes are spread evenly over the groups */
+    enum sim_kind kind;     /* of those groups. One more is managed, and has no nodes */
+    double replaced;        /* nodes a second */
+    double time;            /* for the first sync */
+    unsigned ec2_calls;     /* and its most calls, if not 0 */
+
+    enum dialect dialect; /* that is in trouble */
+    double rate, read_time;
+    enum fault fault;
+    const char *action;
+    unsigned types;            /* that are tagged all the same; or that are denied */
+    unsigned denied, of_every; /* this many nodes, one of every so many from the first */
+};
+
+static const struct scenario *scenario;
+static struct sim_group *nodeless;
+static unsigned replacements;
+
+static struct sim_group *add_group(enum sim_kind kind, unsigned nodes)
+{
+    struct sim_group *group = cloud_add_group(kind);
+    group_set_source(group, KEY_LABEL, 1);
+    group_set_source(group, KEY_TAINT, 1);
+    group_set_source(group, KEY_TAG, 1);
+    while (nodes-- > 0)
+        history_launch_node(group);
+    return group;
+}
+
+/* Labels, taints and one extra tag stay on the Auto Scaling group. The other tags go to every part of a node. */
+static void begin(void)
+{
+    world_begin(1);
+    replacements = 0;
+    settings = (struct settings){.labels = {true, false},
+                                 .taints = {true, false},
+                                 .tags = {true, true},
+                                 .cluster_tags = {true, true},
+                                 .extra = 1,
+                                 .running = scenario->nodes ? NODE_PARTS : 0,
+                                 .self_managed_rule = scenario->kind == SIM_SELF_MANAGED,
+                                 .auto_mode_rule = scenario->kind == SIM_AUTO_MODE};
+    settings.rates[scenario->dialect] = scenario->rate;
+    if (scenario->read_time > 0)
+        outages.slowness[scenario->dialect] = (struct slowness){scenario->read_time, INFINITY};
+    cloud_set_tag(KEY_CLUSTER_TAG, 1);
+    for (unsigned i = 0; i < scenario->groups; i++)
+        add_group(scenario->kind, scenario->nodes / scenario->groups);
+    nodeless = add_group(SIM_MANAGED, 0);
+}
+
+static void begin_outage(void)
+{
+    outages.current[0] = (struct outage){.fault = scenario->fault,
+                                         .dialects = BIT(scenario->dialect),
+                                         .action = scenario->action,
+                                         .reads = true,
+                                         .writes = true,
+                                         .probability = 1,
+                                         .until = INFINITY};
+}
+
+static void replace_node(void)
+{
+    struct sim_group *group = cloud.groups.items[replacements++ % scenario->groups];
+    struct thing *part = group->things.items[1 + pick((unsigned)group->things.len - 1)];
+    thing_destroy(part->parent ? part->parent : part);
+    history_launch_node(group);
+}
+
+static void step(void)
+{
+    world_run(STEP);
+    for (unsigned count = (unsigned)(scenario->replaced * STEP + between(0, 1)); count > 0; count--)
+        replace_node();
+}
+
+/* Each thing of these types that exists now gets that key right, or all with KEY_COUNT. `only` may be NULL. */
+static void expect(const char *what, double seconds, const struct sim_group *only, unsigned types, enum key key)
+{
+    double began = clock_now();
+    for (size_t serial = 0, end = cloud.things.len; serial < end;) {
+        const struct thing *thing = cloud.things.items[serial];
+        bool differs[KEY_COUNT];
+        if (!thing || thing->denied || (only && thing->group != only) || !(types & BIT(thing->type)) ||
+            !goal_find_differences(thing, differs) || (key < KEY_COUNT && !differs[key]))
+            serial++;
+        else if (clock_now() - began < seconds)
+            step();
+        else
+            broken("starved: %s takes over %.0f s: %s", what, seconds,
+                   key < KEY_COUNT ? goal_describe(thing, key) : goal_first_difference(thing));
+    }
+    printf("%s: %s in %.1f s, of %.0f\n", scenario->name, what, clock_now() - began, seconds);
+}
+
+static void expect_sync(const char *what, double seconds)
+{
+    expect(what, seconds, NULL, EVERYTHING, KEY_COUNT);
+}
+
+static void expect_repair(struct sim_group *group, enum key key)
+{
+    history_tamper(group->asg, key, VALUE_TAMPERED, group->asg->tags.launch[key]);
+    expect("a repair", REPAIR, group, BIT(THING_ASG), key);
+}
+
+static void change_source(struct sim_group *group, enum key key)
+{
+    group_set_source(group, key, group->sources[key] % SOURCE_VALUES + 1);
+}
+
+/* The second change of each kind comes just after the read that showed the first, which is the worst moment. */
+static void expect_small_changes(struct sim_group *group)
+{
+    expect_repair(group, KEY_EXTRA);
+    if (group->kind != SIM_MANAGED)
+        return;
+    expect_repair(group, KEY_TAINT);
+    for (int round = 0; round < 2; round++) {
+        change_source(group, KEY_LABEL);
+        expect("a changed label", CHANGED_LABEL, group, BIT(THING_ASG), KEY_LABEL);
+    }
+}
+
+static void churn(void)
+{
+    begin();
+    copy_start(0);
+    expect_sync("the first sync", scenario->time);
+    struct sim_group *busy = cloud.groups.items[0];
+    expect_small_changes(busy->asg ? busy : nodeless);
+    expect_repair(nodeless, KEY_LABEL);
+    expect("a new group", REPAIR, add_group(SIM_MANAGED, 0), EVERYTHING, KEY_COUNT);
+
+    /* The nodes that are launched meanwhile inherit the old value, and must not hold the change up, or keep that. */
+    cloud_set_tag(KEY_CLUSTER_TAG, 2);
+    expect_sync("a changed launch tag", settings_refresh() + scenario->time);
+    expect_sync("the nodes launched meanwhile", settings_refresh() + scenario->time);
+}
+
+static void first_sync(void)
+{
+    begin();
+    copy_start(0);
+    expect_sync("the first sync", scenario->time);
+    if (scenario->ec2_calls && copy_requests(0, DIALECT_EC2) > scenario->ec2_calls)
+        broken("wasteful: %lu calls to EC2, where %u would do", copy_requests(0, DIALECT_EC2), scenario->ec2_calls);
+}
+
+static struct sim_group *await_any_tagged_group(void)
+{
+    for (double end = clock_now() + FIRST_SYNC; clock_now() < end; step())
+        EACH_GROUP (group)
+            if (group->asg->tags.listed[KEY_EXTRA] && clock_now() - group->asg->written_at > DISBELIEF)
+                return group;
+    broken("starved: no group is tagged");
+}
+
+static void repair_in_first_sync(void)
+{
+    begin();
+    copy_start(0);
+    double began = clock_now();
+    struct sim_group *group = await_any_tagged_group();
+    expect_repair(group, KEY_EXTRA);
+    expect_repair(group, KEY_LABEL);
+    expect_repair(group, KEY_TAINT);
+    expect_sync("the rest of the first sync", scenario->time - (clock_now() - began));
+}
+
+/* What does not depend on the call that fails goes on; and the rest follows once it works again. */
+static void one_call_fails(void)
+{
+    begin();
+    begin_outage();
+    copy_start(0);
+    expect("what does not depend on it", REPAIR, NULL, scenario->types, KEY_COUNT);
+    if (scenario->dialect == DIALECT_EC2) {
+        expect("a tag that no instance gets", REPAIR, NULL, BIT(THING_ASG), KEY_EXTRA);
+        expect_small_changes(cloud.groups.items[0]);
+    }
+    outages.current[0].until = 0;
+    expect_sync("the rest", BACK_OFF + settings_refresh() + WORKING_TIME);
+
+    begin_outage();
+    cloud_set_tag(KEY_CLUSTER_TAG, 2);
+    expect("a change that does not depend on it", settings_refresh() + WORKING_TIME, NULL, scenario->types, KEY_COUNT);
+    if (scenario->dialect == DIALECT_EC2)
+        expect_small_changes(cloud.groups.items[0]);
+}
+
+static void a_type_that_is_out_of_scope_fails(void)
+{
+    begin();
+    settings.first_group_rule = true;
+    settings.first_group_running = scenario->types;
+    begin_outage();
+    copy_start(0);
+    expect("a group without that type", REPAIR, cloud.groups.items[0], EVERYTHING, KEY_COUNT);
+    change_source(cloud.groups.items[0], KEY_TAG);
+    expect("a change to it", CHANGED_LABEL, cloud.groups.items[0], EVERYTHING, KEY_COUNT);
+}
+
+static void some_are_denied(void)
+{
+    begin();
+    unsigned counts[THING_TYPE_COUNT] = {0};
+    EACH_POINTER (thing, &cloud.things) {
+        unsigned index = counts[thing->type]++;
+        thing->denied = scenario->types & BIT(thing->type) && index % scenario->of_every == 0 &&
+                        index / scenario->of_every < scenario->denied;
+    }
+    copy_start(0);
+    expect_sync("what is permitted", scenario->time);
+    cloud_set_tag(KEY_CLUSTER_TAG, 2);
+    expect_sync("a change to it", settings_refresh() + scenario->time);
+}
+
+static void pass_time(double seconds)
+{
+    for (double end = clock_now() + seconds; clock_now() < end;)
+        step();
+}
+
+static void hold_everything(bool holds)
+{
+    struct settings chosen = settings;
+    chosen.has_protected_key = holds;
+    chosen.protected_key = KEY_EXTRA;
+    copies_reload(&chosen);
+    EACH_GROUP (group)
+        history_set_pause(group->asg, holds);
+}
+
+/* A key changes, and is protected and paused while its writes wait. promises.c judges those that are sent. */
+static void second_thoughts(void)
+{
+    begin();
+    settings.first_group_rule = true;
+    copy_start(0);
+    for (int round = 0; round < 5; round++) {
+        expect_sync("a sync", scenario->time);
+        if (scenario->fault)
+            begin_outage();
+        struct settings chosen = settings;
+        chosen.prefix_cluster_tags = !chosen.prefix_cluster_tags;
+        copies_reload(&chosen);
+        pass_time(between(2, 4));
+        chosen.extra = chosen.extra % SOURCE_VALUES + 1;
+        copies_reload(&chosen);
+        pass_time(between(2, 12));
+        hold_everything(true);
+        pass_time(BACK_OFF);
+        outages.current[0].until = 0;
+        hold_everything(false);
+    }
+}
+
+#define FAILING(dialect_, action_, fault_) .dialect = (dialect_), .action = (action_), .fault = (fault_)
+#define ALL_BUT(type) (EVERYTHING & ~BIT(type))
+
+/* test_simulation.py finds the names here. It leaves those that begin with "long-" to `make simulate`. */
+static const struct scenario scenarios[] = {
+    {"churn", churn, 10, 1000, .replaced = 2, .time = 90, .dialect = DIALECT_EC2, .read_time = 1},
+    {"churn-in-one-self-managed-group", churn, 1, 200, SIM_SELF_MANAGED, .replaced = 2, .time = 30},
+    {"churn-in-auto-mode", churn, 2, 200, SIM_AUTO_MODE, .replaced = 2, .time = 30},
+    {"long-churn", churn, 100, 10000, .replaced = 5, .time = FIRST_SYNC},
+
+    {"first-sync-of-10000-nodes", first_sync, 100, 10000, .time = FIRST_SYNC, .ec2_calls = 800},
+    {"first-sync-of-20000-nodes", first_sync, 10, 20000, .time = 2 * FIRST_SYNC, .ec2_calls = 1600},
+    {"long-first-sync-of-one-pool", first_sync, 1, 10000, SIM_AUTO_MODE, .time = FIRST_SYNC},
+    {"low-ec2-rate", first_sync, 10, 1000, .time = 900, .dialect = DIALECT_EC2, .rate = 0.2},
+    {"low-autoscaling-rate", first_sync, 120, 0, .time = 2400, .dialect = DIALECT_AUTOSCALING, .rate = 0.2},
+    {"low-eks-rate", first_sync, 40, 0, .time = 900, .dialect = DIALECT_EKS, .rate = 0.2},
+    {"slow-ec2", first_sync, 10, 1000, .time = 900, .dialect = DIALECT_EC2, .read_time = 12},
+    {"slow-autoscaling", first_sync, 120, 240, .time = 900, .dialect = DIALECT_AUTOSCALING, .read_time = 12},
+    {"slow-eks", first_sync, 120, 0, .time = 1200, .dialect = DIALECT_EKS, .read_time = 50},
+
+    {"repair-among-1000-groups", repair_in_first_sync, 1000, 0, .time = 330},
+    {"long-repair-among-10000-nodes", repair_in_first_sync, 100, 10000, .time = FIRST_SYNC},
+
+    {"volumes-hang-elsewhere", a_type_that_is_out_of_scope_fails, 3, 6,
+     FAILING(DIALECT_EC2, "DescribeVolumes", FAULT_HANG), .types = BIT(THING_INSTANCE) | BIT(THING_INTERFACE)},
+    {"instances-hang-elsewhere", a_type_that_is_out_of_scope_fails, 3, 6,
+     FAILING(DIALECT_EC2, "DescribeInstances", FAULT_HANG)},
+    {"volumes-hang", one_call_fails, 3, 6, FAILING(DIALECT_EC2, "DescribeVolumes", FAULT_HANG),
+     .types = ALL_BUT(THING_VOLUME)},
+    {"volumes-hang-in-many-groups", one_call_fails, 30, 30, FAILING(DIALECT_EC2, "DescribeVolumes", FAULT_HANG),
+     .types = ALL_BUT(THING_VOLUME)},
+    {"interfaces-are-denied", one_call_fails, 3, 6, FAILING(DIALECT_EC2, "DescribeNetworkInterfaces", FAULT_DENIED),
+     .types = ALL_BUT(THING_INTERFACE)},
+    {"instances-fail", one_call_fails, 3, 6, FAILING(DIALECT_EC2, "DescribeInstances", FAULT_SERVER_ERROR)},
+    {"instances-hang", one_call_fails, 3, 6, FAILING(DIALECT_EC2, "DescribeInstances", FAULT_HANG)},
+    {"ec2-throttles", one_call_fails, 3, 6, FAILING(DIALECT_EC2, NULL, FAULT_THROTTLING)},
+    {"ec2-writes-hang", one_call_fails, 3, 6, FAILING(DIALECT_EC2, "CreateTags", FAULT_HANG)},
+    {"templates-fail", one_call_fails, 3, 6, SIM_SELF_MANAGED,
+     FAILING(DIALECT_EC2, "DescribeLaunchTemplateVersions", FAULT_SERVER_ERROR)},
+    {"autoscaling-writes-hang", one_call_fails, 3, 6, FAILING(DIALECT_AUTOSCALING, "CreateOrUpdateTags", FAULT_HANG),
+     .types = NODE_PARTS},
+    {"autoscaling-hangs-beside-auto-mode", one_call_fails, 2, 6, SIM_AUTO_MODE,
+     FAILING(DIALECT_AUTOSCALING, NULL, FAULT_HANG), .types = NODE_PARTS},
+
+    {"first-instances-are-denied", some_are_denied, 1, 200, .time = 300, .types = BIT(THING_INSTANCE), .denied = 40,
+     .of_every = 1},
+    {"every-other-part-is-denied", some_are_denied, 1, 200, .time = 600, .types = NODE_PARTS, .denied = 40,
+     .of_every = 2},
+    /* Each retry finds out one more at least. */
+    {"all-but-one-are-denied", some_are_denied, 1, 30, .time = 30 * BACK_OFF, .types = BIT(THING_INSTANCE),
+     .denied = 29, .of_every = 1},
+    {"first-groups-are-denied", some_are_denied, 60, 0, .time = 90, .types = BIT(THING_ASG), .denied = 40,
+     .of_every = 1},
+
+    {"pause-behind-a-hung-write", second_thoughts, 3, 6, .time = 400, FAILING(DIALECT_EC2, "CreateTags", FAULT_HANG)},
+    {"pause-behind-the-rate-limit", second_thoughts, 10, 0, .time = 400, .dialect = DIALECT_AUTOSCALING, .rate = 0.2},
+};
+
+bool fairness_run(const char *name)
+{
+    bool found = false;
+    for (scenario = scenarios; scenario < scenarios + COUNT_OF(scenarios); scenario++) {
+        if (!str_eq(name, "all") && !str_eq(name, scenario->name))
+            continue;
+        AUTO_FREE char *title = xasprintf("Scenario %s", scenario->name);
+        AUTO_FREE char *arguments = xasprintf("--scenario %s", scenario->name);
+        report_begin(title, arguments);
+        scenario->play();
+        world_end();
+        found = true;
+    }
+    return found;
+}

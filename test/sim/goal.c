@@ -1,0 +1,109 @@
+#include "sim/goal.h"
+
+#include "sim/history.h"
+#include "sim/settings.h"
+
+#include <stdio.h>
+
+enum aim {
+    AIM_LEAVE,  /* someone else's, or not there: unlisted */
+    AIM_RETAIN, /* ours, and not to be changed: listed */
+    AIM_SET,    /* as wished, and listed */
+    AIM_REMOVE,
+};
+
+/* A process puts back into the marker what it wrote itself. */
+static bool is_owned(const struct thing *thing, enum key key)
+{
+    const struct history *history = &thing->keys[key];
+    return thing->tags.values[key] &&
+           (thing->tags.listed[key] || (history->provenance == LOOSE && history_is_remembered(history)));
+}
+
+/* The group shows where it came from, or did to a process that still runs. */
+static bool is_known_inherited(const struct thing *thing, enum key key)
+{
+    const struct history *history = &thing->keys[key];
+    if (history->provenance != INHERITED || !thing->tags.values[key])
+        return false;
+    const struct tags *origin = &thing->group->asg->tags;
+    return history_is_remembered(history) ||
+           (origin->listed[key] && origin->launch[key] && origin->values[key] == thing->tags.values[key]);
+}
+
+static enum aim choose_aim(const struct thing *thing, enum key key, enum value wanted)
+{
+    enum value present = thing->tags.values[key];
+    bool owned = is_owned(thing, key);
+    if (settings_protect(&settings, key) || (!wanted && settings.upsert_only))
+        return owned ? AIM_RETAIN : AIM_LEAVE;
+    if (owned || is_known_inherited(thing, key))
+        return wanted ? AIM_SET : AIM_REMOVE;
+    bool may_take = !present || settings.on_conflict == CONFLICT_OVERWRITE ||
+                    (settings.on_conflict == CONFLICT_ADOPT && present == wanted);
+    return wanted && may_take ? AIM_SET : AIM_LEAVE;
+}
+
+/* The later keys are left out first. False if even the marker has no room. */
+static bool make_room(const struct thing *thing, enum aim aims[KEY_COUNT])
+{
+    const uint8_t *present = thing->tags.values;
+    unsigned needed = thing_count_tags(thing, &thing->tags) + !*thing->tags.marker;
+    EACH_KEY (key)
+        needed = needed + (aims[key] == AIM_SET && !present[key]) - (aims[key] == AIM_REMOVE);
+    for (enum key key = KEY_COUNT; needed > MOST_TAGS && key-- > 0;) {
+        bool owned = is_owned(thing, key);
+        if (aims[key] != AIM_SET || (present[key] && settings.upsert_only))
+            continue;
+        aims[key] = owned ? AIM_REMOVE : AIM_LEAVE;
+        needed -= owned || !present[key];
+    }
+    return needed <= MOST_TAGS;
+}
+
+bool goal_find_differences(const struct thing *thing, bool differs[KEY_COUNT])
+{
+    const struct tags *tags = &thing->tags;
+    struct wish wishes[KEY_COUNT];
+    enum aim aims[KEY_COUNT];
+    EACH_KEY (key) {
+        wishes[key] = settings_wish(&settings, thing, key);
+        aims[key] = choose_aim(thing, key, wishes[key].value);
+    }
+    bool in_scope = settings_reach(&settings, thing), has_room = !tags->padding || make_room(thing, aims);
+
+    bool lists_any = false, any_differs = false;
+    EACH_KEY (key) {
+        bool is_as_wished = tags->values[key] == wishes[key].value && tags->launch[key] == wishes[key].launch;
+        differs[key] = aims[key] == AIM_REMOVE  ? true
+                       : !has_room              ? false
+                       : aims[key] == AIM_LEAVE ? tags->listed[key]
+                                                : !tags->listed[key] || (aims[key] == AIM_SET && !is_as_wished);
+        lists_any |= tags->listed[key] || aims[key] != AIM_LEAVE;
+    }
+    differs[KEY_UNRELATED] |= *tags->marker && !lists_any;
+    EACH_KEY (key)
+        any_differs |= differs[key] &= in_scope;
+    return any_differs;
+}
+
+const char *goal_describe(const struct thing *thing, enum key key)
+{
+    static char text[256];
+    struct wish wish = settings_wish(&settings, thing, key);
+    snprintf(text, sizeof text, "%s on %s is %s%s and %s, and the wish is %s%s", key_name(key), thing->id,
+             value_name(key, thing->tags.values[key]), thing->tags.launch[key] ? " (launch)" : "",
+             thing->tags.listed[key] ? "listed" : "not listed", value_name(key, wish.value),
+             wish.launch ? " (launch)" : "");
+    return text;
+}
+
+const char *goal_first_difference(const struct thing *thing)
+{
+    bool differs[KEY_COUNT];
+    if (goal_find_differences(thing, differs))
+        EACH_KEY (key)
+            if (differs[key])
+                return goal_describe(thing, key);
+    return NULL;
+}

@@ -1,0 +1,124 @@
+#include "sim/sightings.h"
+
+#include "sim/clock.h"
+#include "sim/history.h"
+#include "sim/outages.h"
+#include "sim/settings.h"
+#include "sim/windows.h"
+
+#include <math.h>
+
+#define ATTEMPTS 4
+#define ABANDONED 600.0
+
+/* After throttling, the rate may be this low, and is back after this long. */
+#define LOWEST_RATE 0.25
+#define RATE_RECOVERY 120.0
+
+struct shown {
+    unsigned serial;
+    double at;
+};
+
+struct listing {
+    uint64_t question; /* a hash of its parameters */
+    unsigned next_page, failures;
+    bool in_flight;
+    double first_tried_at, began, asked_at, ended;
+    VEC(struct shown) shown;
+};
+
+static uint64_t hash_question(const struct request *request)
+{
+    uint64_t hash = 0;
+    VEC_EACH (value, &request->values)
+        for (const char *at = *value; *value != request->token && *at; at++)
+            hash = hash * 131 + (unsigned char)*at;
+    return hash;
+}
+
+static void drop(struct sightings *sightings, size_t index)
+{
+    VEC_FREE(&sightings->items[index]->shown);
+    free(sightings->items[index]);
+    VEC_REMOVE(sightings, index);
+}
+
+static bool is_over(const struct listing *listing)
+{
+    if (listing->ended > 0)
+        return clock_now() - listing->ended > TIME_AFTER_SLOW_READ + SENDING_TIME;
+    return !listing->in_flight && (listing->failures >= ATTEMPTS || clock_now() - listing->asked_at > ABANDONED);
+}
+
+struct listing *sightings_note_request(struct sightings *sightings, const struct request *request)
+{
+    uint64_t question = hash_question(request);
+    unsigned page = request->token ? (unsigned)strtoul(request->token, NULL, 10) : 0;
+    struct listing *found = NULL;
+    for (size_t i = sightings->len; i-- > 0;) {
+        struct listing *listing = sightings->items[i];
+        if (!found && listing->question == question && listing->next_page == page && !listing->in_flight &&
+            listing->ended == 0 && (page || !is_over(listing)))
+            found = listing;
+        else if (is_over(listing))
+            drop(sightings, i);
+    }
+    if (!found) {
+        found = *VEC_PUSH(sightings) = NEW(struct listing);
+        *found = (struct listing){.question = question, .next_page = page, .first_tried_at = clock_now()};
+    }
+    found->in_flight = true;
+    found->asked_at = clock_now();
+    /* It may have been started some time before it could be sent. */
+    if (page == 0)
+        found->began = clock_now() - sending_time();
+    return found;
+}
+
+void sightings_note_reply(struct listing *listing, const struct request *request, bool succeeded)
+{
+    listing->in_flight = false;
+    listing->failures = succeeded ? 0 : listing->failures + 1;
+    if (!succeeded)
+        return;
+    VEC_EACH (serial, &request->shown)
+        *VEC_PUSH(&listing->shown) = (struct shown){*serial, listing->asked_at};
+    if ((listing->next_page = request->next_page))
+        return;
+    listing->ended = clock_now();
+    VEC_EACH (shown, &listing->shown)
+        if (cloud.things.items[shown->serial])
+            history_note_sighting(cloud.things.items[shown->serial], request->process, listing->began, shown->at);
+    VEC_FREE(&listing->shown);
+}
+
+double sending_time(void)
+{
+    return outages_are_past() ? CALM_SENDING_TIME : SENDING_TIME;
+}
+
+/* One read may be several calls: five for 1,000 ids, and one for their groups. Each gets every other turn at least. */
+static double time_between_calls(void)
+{
+    double rate = fmin(settings_rate(DIALECT_AUTOSCALING), settings_rate(DIALECT_EC2));
+    if (clock_now() - outages.throttled_at < RATE_RECOVERY)
+        rate = fmin(rate / 4, LOWEST_RATE);
+    return 6 * 2 / rate;
+}
+
+double sightings_horizon(const struct sightings *sightings)
+{
+    double planned_at = clock_now() - sending_time(), horizon = planned_at - TAG_AGE;
+    EACH_POINTER (listing, sightings)
+        if (listing->ended >= planned_at - TIME_AFTER_SLOW_READ)
+            horizon = fmin(horizon, listing->first_tried_at - time_between_calls());
+    return horizon;
+}
+
+void sightings_done(struct sightings *sightings)
+{
+    while (sightings->len > 0)
+        drop(sightings, sightings->len - 1);
+    VEC_FREE(sightings);
+}

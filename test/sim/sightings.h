@@ -1,0 +1,22 @@
+/* What each process has read of the tags, and when. A listing counts once all its pages have come. */
+#pragma once
+
+#include "sim/request.h"
+
+struct listing;
+
+struct sightings {
+    VEC_FIELDS(struct listing *);
+};
+
+/* The listing that a read belongs to: it may be a later page, or a retry. It lasts until sightings_note_reply. */
+struct listing *sightings_note_request(struct sightings *sightings, const struct request *request);
+void sightings_note_reply(struct listing *listing, const struct request *request, bool succeeded);
+
+/* How long ago a write that is sent now may have been planned. */
+double sending_time(void);
+
+/* A write that is sent now must rest on reads that were asked for since this moment. */
+double sightings_horizon(const struct sightings *sightings);
+
+void sightings_done(struct sightings *sightings);

@@ -1,0 +1,184 @@
+#include "sim/storm.h"
+
+#include "ekstagd/base/log.h"
+#include "ekstagd/base/text.h"
+#include "sim/clock.h"
+#include "sim/deadlines.h"
+#include "sim/history.h"
+#include "sim/operator.h"
+#include "sim/outages.h"
+#include "sim/people.h"
+#include "sim/report.h"
+#include "sim/windows.h"
+#include "sim/world.h"
+
+#include <math.h>
+
+#define CHECK_PERIOD 5.0
+#define TIME_TO_SETTLE 700.0
+#define QUIET_TIME 600.0
+
+static struct storm {
+    unsigned troubled; /* the services that may have outages: a bit for each */
+    double churn_period, churn_until;
+} storm;
+
+static bool pass_time(double seconds)
+{
+    bool differs = false;
+    for (double end = clock_now() + seconds; clock_now() < end;) {
+        bool churns = clock_now() < storm.churn_until;
+        double step = churns ? storm.churn_period : CHECK_PERIOD, left = end - clock_now();
+        world_run(fmin(step, left + 1e-6));
+        if (churns && chance(left / step))
+            people_replace_node();
+        differs = deadlines_check();
+    }
+    return differs;
+}
+
+static void begin_churn(void)
+{
+    storm.churn_period = between(0.5, 3);
+    storm.churn_until = clock_now() + between(100, 400);
+}
+
+static void begin_outage(void)
+{
+    bool reads = chance(0.6);
+    struct outage *outage = &outages.current[pick(COUNT_OF(outages.current))];
+    *outage = (struct outage){.reads = reads, .writes = !reads || chance(0.7)};
+    outage->fault = 1 + pick(FAULT_COUNT - 1);
+    outage->dialects = storm.troubled & (chance(0.5) ? ~0U : BIT(pick(DIALECT_COUNT)));
+    outage->key = chance(0.3) ? pick(KEY_LABEL) : KEY_TAG + pick(KEY_UNRELATED - KEY_TAG);
+    outage->probability = chance(0.4) ? 1 : between(0.05, 0.6);
+    outage->until = clock_now() + exp(between(1, 7));
+}
+
+static void begin_slowness(void)
+{
+    enum dialect dialect = DIALECT_EKS + pick(DIALECT_COUNT - DIALECT_EKS);
+    struct slowness *slowness = &outages.slowness[dialect];
+    if (clock_now() < slowness->until + SLOW_READS * slowness->seconds)
+        return;
+    slowness->seconds = between(1, 12);
+    slowness->until = clock_now() + between(100, 1200);
+    trace("each read of service %d now takes %.1f s, until %.0f", dialect, slowness->seconds, slowness->until);
+}
+
+static void jump_clock(void)
+{
+    double skew = chance(0.4) ? 0 : exp(between(0, 12));
+    skew = chance(0.5) ? skew : -skew;
+    trace("the machine's clock is now %+.0f s off", skew);
+    clock_set_skew(skew);
+}
+
+static const struct {
+    void (*act)(void);
+    double weight;
+} acts[] = {
+    {people_change_source, 8},   {people_change_groups, 3}, {people_change_nodes, 3}, {people_set_own_tag, 4},
+    {people_take_room, 0.7},     {people_tamper, 6},        {people_toggle_pause, 1}, {operator_reload, 3},
+    {operator_start_or_kill, 1}, {begin_churn, 0.2},        {begin_outage, 1.5},      {begin_slowness, 0.15},
+    {jump_clock, 0.3},
+};
+
+/* Each run leaves some acts out altogether, so that what they would excuse or hide is tested too. */
+static void rage(double seconds)
+{
+    double weights[COUNT_OF(acts)], total = 0;
+    for (size_t i = 0; i < COUNT_OF(acts); i++)
+        total += weights[i] = i == 0 || chance(0.7) ? acts[i].weight : 0;
+    for (double end = clock_now() + seconds; clock_now() < end;) {
+        pass_time(between(0, chance(0.4) ? 0.5 : chance(0.3) ? 5 : 40));
+        size_t index = 0;
+        for (double mark = between(0, total); index + 1 < COUNT_OF(acts) && (mark -= weights[index]) >= 0;)
+            index++;
+        acts[index].act();
+        deadlines_check();
+    }
+}
+
+static void converge(void)
+{
+    trace("the storm is over");
+    storm.churn_until = 0;
+    for (size_t i = 0; i < COUNT_OF(outages.current); i++)
+        outages.current[i].until = 0;
+    for (enum dialect dialect = 0; dialect < DIALECT_COUNT; dialect++)
+        outages.slowness[dialect].until = fmin(outages.slowness[dialect].until, clock_now());
+    people_finish();
+
+    double deadline = clock_now() + KEY_BACK_OFF + 3 * TIME_TO_SETTLE;
+    for (unsigned long writes = measures.writes; pass_time(TIME_TO_SETTLE) || writes != measures.writes;) {
+        if (clock_now() > deadline)
+            broken("no convergence: the writes go on");
+        writes = measures.writes;
+    }
+}
+
+static double pages(double count)
+{
+    return cloud.page_size ? fmax(1, ceil(count / cloud.page_size)) : 1;
+}
+
+/* The formula of docs/performance.md; and of EC2, a listing of each type for each group, the pools and a template. */
+static double requests_at_rest(double seconds)
+{
+    double groups = (double)cloud.groups.len, each_refresh = 2 + pages(groups) + groups + 2, credential_fetches = 15;
+    EACH_GROUP (group)
+        for (enum thing_type type = THING_INSTANCE; type < THING_TYPE_COUNT; type++)
+            each_refresh += settings_running(&settings, group) ? pages(group_count(group, type)) : 0;
+    return (seconds / settings_interval() + 1) * pages(groups) + (seconds / settings_refresh() + 1) * each_refresh +
+           credential_fetches;
+}
+
+/* A tag that is skipped stays so, and is repeated hourly. */
+static void forbid_event(const struct event *event)
+{
+    if (!str_eq(event->name, "tag.skipped"))
+        broken("not quiet: %s: %s", event->name, event->message);
+}
+
+/* Promise 5: no write, and no more reads than the two clocks ask for. */
+static void stay_quiet(void)
+{
+    const struct measures before = measures;
+    log_set_sink(forbid_event);
+    world_run(QUIET_TIME);
+    double allowed = requests_at_rest(QUIET_TIME) * (processes[1] ? 2 : 1);
+    if (measures.writes != before.writes || (double)(measures.requests - before.requests) > allowed)
+        broken("not quiet: %lu writes, and %lu requests where %.0f would do", measures.writes - before.writes,
+               measures.requests - before.requests, allowed);
+}
+
+/* The tags that no process can any longer know to be ours. */
+static void count_orphans(void)
+{
+    EACH_GROUP (group)
+        EACH_THING (thing, group)
+            EACH_KEY (key)
+                measures.orphans += thing->tags.values[key] && thing->keys[key].provenance == LOOSE;
+}
+
+void storm_run(unsigned long seed, double hours)
+{
+    AUTO_FREE char *name = xasprintf("Seed %lu", seed);
+    AUTO_FREE char *arguments = xasprintf("--first %lu --seeds 1 --hours %g", seed, hours);
+    report_begin(name, arguments);
+    world_begin(seed);
+    storm = (struct storm){.troubled = chance(0.3) ? BIT(DIALECT_EC2) : ~0U};
+    cloud.page_size = chance(0.5) ? 0 : 2;
+    cloud.read_lag = chance(0.5) ? 0 : between(0, 4.5);
+    trace("reads lag by %.1f s", cloud.read_lag);
+    operator_choose_settings();
+    people_build_account();
+    copy_start(0);
+
+    rage(hours * 3600);
+    converge();
+    stay_quiet();
+    count_orphans();
+    world_end();
+}
