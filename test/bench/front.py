@@ -31,6 +31,14 @@ class AutoScalingForTerraform(AutoScaling):
             for asg in asgs for key, tag in asg.entries.items() if key in wanted["key"]]})
 
 
+def parse_call(head, body):
+    start, *lines = head.decode().split("\r\n")
+    method, target, _ = start.split(" ")
+    path, _, query = target.partition("?")
+    headers = {name.lower(): value.strip() for name, _, value in (line.partition(":") for line in lines)}
+    return Call(method, path, query, headers, body, connection=0, account=ACCOUNT, region=REGION)
+
+
 class Connection(asyncio.Protocol):
     """No client here sends a request before it has the last one's reply."""
 
@@ -103,10 +111,7 @@ class Front:
 
     def _execute(self, method, target, head, body):
         service, replies = self._services[method], self._replies[method]
-        path, _, query = target.decode().partition("?")
-        fields = (line.partition(":") for line in head.decode().split("\r\n")[1:])
-        headers = {name.lower(): value.strip() for name, _, value in fields}
-        call = Call(method.decode(), path, query, headers, body, connection=0, account=ACCOUNT, region=REGION)
+        call = parse_call(head, body)
         service.parse(call)
         try:
             reply = service.answer(call)

@@ -81,11 +81,11 @@ def cpu_time(daemon):
 
 
 @contextlib.contextmanager
-def lean_server(tls=False):
+def lean_server(tls=False, kind=Front):
     """A Front in its own process, and the program for it."""
     with tempfile.TemporaryDirectory(prefix="ekstagd-bench-") as directory:
         certificate = make_certificate(directory) if tls else None
-        with StandInProcess(Front, latency=LATENCY, certificate=certificate) as front, program_for(front) as program:
+        with StandInProcess(kind, latency=LATENCY, certificate=certificate) as front, program_for(front) as program:
             if tls:
                 # Parsing the system's authorities is much of what TLS costs, so they stay in the bundle.
                 bundle = program.write("bundle.pem", SYSTEM_BUNDLE.read_bytes() + certificate.path.read_bytes())

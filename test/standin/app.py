@@ -98,6 +98,9 @@ class StandIn:
         self._identities[identity.access_key] = identity
         return identity
 
+    def identity_of(self, access_key):
+        return self._identities.get(access_key)
+
     def add_session(self, lifetime, account=ACCOUNT, **fields):
         """Temporary credentials, which last `lifetime` seconds."""
         return self.add_identity(account, token=f"{secrets.token_urlsafe(240)}+/=", expires=self.now() + lifetime,
@@ -192,7 +195,7 @@ class StandIn:
             exchange.send(exchange.execute())
 
     def _authenticate(self, call, scope, service):
-        identity = self._identities.get(scope.access_key)
+        identity = self.identity_of(scope.access_key)
         if not identity or identity.token != call.headers.get("x-amz-security-token"):
             raise AwsError(service.bad_key_code, "The security token included in the request is invalid.", 403)
         call.identity = identity
