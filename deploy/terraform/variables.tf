@@ -48,3 +48,26 @@ variable "tags" {
   type        = map(string)
   default     = {}
 }
+
+variable "queue" {
+  description = "Whether to make a queue of events, and rules that fill it from this account and region."
+  type        = bool
+  default     = false
+}
+
+variable "queue_name" {
+  description = "The name of that queue. The names of the rules begin with it."
+  type        = string
+  default     = "ekstagd"
+}
+
+variable "queue_rules" {
+  description = "Which rules to make. `calls` needs a CloudTrail trail."
+  type        = set(string)
+  default     = ["calls", "instances", "storage", "tags"]
+
+  validation {
+    condition     = length(var.queue_rules) > 0 && length(setsubtract(var.queue_rules, ["calls", "instances", "storage", "tags"])) == 0
+    error_message = "Name one or more of calls, instances, storage and tags."
+  }
+}
