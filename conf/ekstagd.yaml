@@ -35,6 +35,9 @@ protected_keys: []
 # HOST:PORT for /metrics and /healthz; empty is off.
 listen: ""
 
+# The URL of an SQS queue of EventBridge events, which tell "run" of a change at once; empty is off.
+queue_url: ""
+
 # The policy of every managed node group.
 defaults:
   # Each of these four sources also takes "include", "exclude" and "propagate_at_launch".

@@ -153,8 +153,7 @@ static void describe(const struct aws_operation *operation, const struct complai
         error_set_coded(error, kind, complaint->code, "%s (%s)", error->message, operation->denial_advice);
     else if (kind == ERROR_DENIED && !strstr(message, "service control policy"))
         error_set_coded(error, kind, complaint->code, "%s (grant %s:%s)", error->message,
-                        aws_service_name(operation->service),
-                        operation->permission ? operation->permission : operation->action);
+                        aws_service_name(operation->service), operation->action);
     else if (error_is_unknown_key(error))
         error_set_coded(error, kind, complaint->code,
                         "%s (AWS also says so in a region that the account has not enabled)", error->message);

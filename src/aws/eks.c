@@ -192,6 +192,7 @@ static bool read_details(const json_t *object, struct nodegroup *group, struct e
         return false;
     json_int_t gib = json_integer_value(disk);
     group->disk_gib = gib > 0 && gib <= INT_MAX ? (unsigned)gib : 0;
+    group->busy = str_eq(status, "CREATING") || str_eq(status, "UPDATING");
     group->deleting = str_eq(status, "DELETING") || str_eq(status, "DELETE_FAILED");
     return read_account(object, "nodegroupArn", &group->account, error) &&
            copy_text(object, "amiType", &group->ami_type, error) &&

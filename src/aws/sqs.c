@@ -86,7 +86,7 @@ const struct aws_operation sqs_receive_message = {
 const struct aws_operation sqs_delete_message_batch = {
     .service = SERVICE_SQS,
     .action = "DeleteMessageBatch",
-    .permission = "DeleteMessage",
+    .denial_advice = "grant sqs:DeleteMessage",
     .build = build_delete,
     .parse = parse_delete,
 };

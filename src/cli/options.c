@@ -222,6 +222,7 @@ static void copy_overrides(const struct override *flags, struct overrides *overr
     overrides->interval = flags[FLAG_INTERVAL];
     overrides->refresh = flags[FLAG_REFRESH];
     overrides->listen = flags[FLAG_LISTEN];
+    overrides->queue_url = flags[FLAG_QUEUE_URL];
 }
 
 static bool understand(struct arguments *arguments, struct options *options, struct error *error)

@@ -94,6 +94,8 @@ const struct flag_spec flag_specs[FLAG_COUNT] = {
                       .summary = "how often node groups are read (default: 60s)"},
     [FLAG_LISTEN] = {"--listen", NULL, "EKSTAGD_LISTEN", "HOST:PORT", DAEMON,
                      .summary = "serve /metrics and /healthz (default: off)"},
+    [FLAG_QUEUE_URL] = {"--queue-url", NULL, "EKSTAGD_QUEUE_URL", "URL", DAEMON | ON(IAM_POLICY),
+                        .summary = "an SQS queue of EventBridge events (default: off)"},
     [FLAG_DRY_RUN] = {"--dry-run", NULL, "EKSTAGD_DRY_RUN", NULL, ON(RUN) | ON(PURGE) | ON(IAM_POLICY),
                       .summary = "report, and never write", .unsafe_to_ignore = ON(APPLY),
                       .advice = "\"ekstagd plan\" shows the changes without writing"},

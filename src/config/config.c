@@ -42,12 +42,19 @@ static bool read_rates(const struct node *map, struct config *config, struct err
                     field_number(map, "ec2", value_parse_rate, &config->ec2_rate, error));
 }
 
+static bool read_queue(const struct node *root, struct config *config, struct error *error)
+{
+    AUTO_FREE char *url = NULL;
+    return field_text(root, "queue_url", queue_url_check, &url, error) &&
+           (!url || queue_url_parse(&config->queue, url, error));
+}
+
 static bool read_document(const struct buf *content, const struct overrides *overrides, struct config *config,
                           struct error *error)
 {
-    static const char *const keys[] = {"clusters", "exclude_clusters", "region",     "targets",        "owner",
-                                       "interval", "refresh",          "rate_limit", "protected_keys", "listen",
-                                       "defaults", "groups",           NULL};
+    static const char *const keys[] = {
+        "clusters",   "exclude_clusters", "region", "targets",   "owner",    "interval", "refresh",
+        "rate_limit", "protected_keys",   "listen", "queue_url", "defaults", "groups",   NULL};
     CLEANUP(tree_done) struct tree tree = {0};
     if (content->len > CONFIG_SIZE_LIMIT)
         return fail_too_large(overrides->file.value, error);
@@ -62,7 +69,7 @@ static bool read_document(const struct buf *content, const struct overrides *ove
            read_rates(field_section(root, "rate_limit"), config, error) &&
            (!field_section(root, "protected_keys") ||
             field_list(root, "protected_keys", value_check_name, &config->protected_keys, error)) &&
-           field_text(root, "listen", value_check_listen, &config->listen, error) &&
+           field_text(root, "listen", value_check_listen, &config->listen, error) && read_queue(root, config, error) &&
            rules_read(root, &config->rules, error) && targets_read(root, overrides, config, error);
 }
 
@@ -115,6 +122,7 @@ void config_free(struct config *config)
     free(config->owner);
     strvec_done(&config->protected_keys);
     free(config->listen);
+    queue_url_done(&config->queue);
     policy_rules_done(&config->rules);
     free(config);
 }

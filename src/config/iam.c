@@ -107,6 +107,22 @@ static void grant_caller(const struct target_config *target, const char *role_ar
     statements_add(statements, &statement);
 }
 
+/* It is read by the first target's caller, before any role is assumed. A dry run does not read it. */
+static void grant_queue(const struct config *config, const struct iam_options *options,
+                        struct iam_identities *identities)
+{
+    const struct queue_url *queue = &config->queue;
+    if (!queue->text || options->read_only)
+        return;
+    struct statement statement = {.purpose = "ReadQueue"};
+    strvec_add(&statement.actions, "sqs:ReceiveMessage");
+    strvec_add(&statement.actions, "sqs:DeleteMessage");
+    *VEC_PUSH(&statement.resources) =
+        xasprintf("arn:%s:sqs:%s:%s:%s", queue->region ? options->partition_of(queue->region) : "*",
+                  queue->region ? queue->region : "*", queue->account, queue->name);
+    statements_add(statements_of(identities, NULL, config->targets.items[0].profile), &statement);
+}
+
 void iam_build(const struct config *config, const struct iam_options *options, struct iam_identities *identities)
 {
     VEC_EACH (target, &config->targets) {
@@ -122,6 +138,7 @@ void iam_build(const struct config *config, const struct iam_options *options, s
         grant_clusters(scope, target, statements);
         grant_shared_work(scope, target, statements);
     }
+    grant_queue(config, options, identities);
 }
 
 void iam_identities_done(struct iam_identities *identities)

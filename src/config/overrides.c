@@ -76,6 +76,7 @@ bool overrides_check(const struct overrides *overrides, struct error *error)
            check(&overrides->label_prefix, value_check_printable, error) &&
            check(&overrides->taint_prefix, value_check_printable, error) &&
            check(&overrides->owner, value_check_owner, error) && check(&overrides->listen, value_check_listen, error) &&
+           check(&overrides->queue_url, queue_url_check, error) &&
            parse_duration(&overrides->interval, &seconds, error) &&
            parse_duration(&overrides->refresh, &seconds, error) &&
            (!overrides->propagate.value || parse_propagation(overrides, &propagation, error));
@@ -133,5 +134,6 @@ bool overrides_apply(const struct overrides *overrides, struct config *config, s
         str_replace(&config->listen, overrides->listen.value);
     return parse_duration(&overrides->interval, &config->interval, error) &&
            parse_duration(&overrides->refresh, &config->refresh, error) &&
+           (!overrides->queue_url.value || queue_url_parse(&config->queue, overrides->queue_url.value, error)) &&
            (!overrides->propagate.value || apply_propagation(overrides, defaults, error));
 }

@@ -263,6 +263,7 @@ static void print_config(struct printer *printer, const struct config *config)
     close_block(printer, '}');
     put_list(printer, "protected_keys", &config->protected_keys);
     put_text(printer, "listen", config->listen ? config->listen : "");
+    put_text(printer, "queue_url", config->queue.text ? config->queue.text : "");
     print_rules(printer, &config->rules);
 }
 

@@ -61,9 +61,10 @@ bool nodegroup_equal(const struct nodegroup *left, const struct nodegroup *right
 {
     return str_eq(left->account, right->account) && str_eq(left->ami_type, right->ami_type) &&
            str_eq(left->capacity_type, right->capacity_type) && left->disk_gib == right->disk_gib &&
-           left->deleting == right->deleting && tagset_equal(&left->labels, &right->labels) &&
-           taints_equal(&left->taints, &right->taints) && tagset_equal(&left->tags, &right->tags) &&
-           names_equal(&left->asg_names, &right->asg_names) && template_ref_equal(&left->template, &right->template);
+           left->deleting == right->deleting && left->busy == right->busy &&
+           tagset_equal(&left->labels, &right->labels) && taints_equal(&left->taints, &right->taints) &&
+           tagset_equal(&left->tags, &right->tags) && names_equal(&left->asg_names, &right->asg_names) &&
+           template_ref_equal(&left->template, &right->template);
 }
 
 void taints_done(struct taints *taints)

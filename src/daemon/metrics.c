@@ -1,5 +1,7 @@
 #include "ekstagd/daemon/metrics.h"
 
+#include <inttypes.h>
+
 #define PLACE "account", "region"
 #define CLUSTER PLACE, "cluster"
 
@@ -22,6 +24,10 @@ static const struct metric
     drift_detected = {"ekstagd_drift_detected_total", "counter", "Tags found to have drifted.", {PLACE, "reason"}},
     requests = {"ekstagd_aws_requests_total", "counter",
         "Requests to AWS, retries included.", {PLACE, "service", "action", "code"}},
+    queue_up = {"ekstagd_queue_up", "gauge", "0 while the queue of events cannot be read.", {0}},
+    queue_messages = {"ekstagd_queue_messages_total", "counter", "Messages taken from the queue.", {"outcome"}},
+    queue_delay = {"ekstagd_queue_write_delay_seconds", "histogram",
+        "From a message's arrival in the queue to a write that it caused.", {0}},
     throttles = {"ekstagd_aws_throttles_total", "counter", "Requests that AWS throttled.", {PLACE}};
 /* clang-format on */
 
@@ -85,6 +91,15 @@ static void collect(struct metrics *metrics, const struct status *status)
         struct route_counts *counts = VEC_PUSH(&living);
         *counts = take_counts(metrics, target->serial);
         collect_route(&metrics->counters, target, counts);
+    }
+    const struct queue_status *queue = &status->queue;
+    if (queue->requests) {
+        struct route_counts *counts = VEC_PUSH(&living);
+        *counts = take_counts(metrics, queue->serial);
+        collect_route(
+            &metrics->counters,
+            &(struct target_status){.account = queue->account, .region = queue->region, .requests = queue->requests},
+            counts);
     }
     forget_counts(metrics);
     metrics->counted = living;
@@ -151,6 +166,24 @@ static void measure_target(struct series_table *table, const struct target_statu
         measure_cluster(table, target, cluster);
 }
 
+static void measure_queue(struct series_table *table, const struct queue_status *queue)
+{
+    if (queue->url)
+        series_add(table, &queue_up, NULL, !queue->error);
+    for (enum message_outcome outcome = 0; queue->messages && outcome < MESSAGE_OUTCOME_COUNT; outcome++)
+        series_add(table, &queue_messages, LABELS(message_outcome_name(outcome)), (double)queue->messages[outcome]);
+}
+
+static void print_delays(struct buf *out, const struct delays *delays)
+{
+    const char *name = queue_delay.name;
+    metric_print_heading(out, &queue_delay);
+    for (size_t i = 0; i < DELAY_BOUND_COUNT; i++)
+        buf_printf(out, "%s_bucket{le=\"%g\"} %" PRIu64 "\n", name, delay_bound(i), delays->within[i]);
+    buf_printf(out, "%s_bucket{le=\"+Inf\"} %" PRIu64 "\n", name, delays->count);
+    buf_printf(out, "%s_sum %.15g\n%s_count %" PRIu64 "\n", name, delays->sum, name, delays->count);
+}
+
 void metrics_print(struct metrics *metrics, const struct reconciler *reconciler, struct buf *out)
 {
     CLEANUP(status_done) struct status status;
@@ -163,7 +196,10 @@ void metrics_print(struct metrics *metrics, const struct reconciler *reconciler,
     series_add(&table, &log_dropped, NULL, (double)log_dropped_events());
     VEC_EACH (target, &status.targets)
         measure_target(&table, target);
+    measure_queue(&table, &status.queue);
     series_print(out, &table);
+    if (status.queue.messages)
+        print_delays(out, &status.counts.delays);
 }
 
 void metrics_done(struct metrics *metrics)

@@ -74,12 +74,17 @@ void series_copy(struct series_table *copy, const struct series_table *table)
         *VEC_PUSH(copy) = (struct series){series->metric, xstrdup(series->labels), series->value};
 }
 
+void metric_print_heading(struct buf *out, const struct metric *metric)
+{
+    buf_printf(out, "# HELP %s %s\n# TYPE %s %s\n", metric->name, metric->help, metric->name, metric->type);
+}
+
 void series_print(struct buf *out, const struct series_table *table)
 {
     VEC_EACH (series, table) {
         const struct metric *metric = series->metric;
         if (series == table->items || metric != series[-1].metric)
-            buf_printf(out, "# HELP %s %s\n# TYPE %s %s\n", metric->name, metric->help, metric->name, metric->type);
+            metric_print_heading(out, metric);
         buf_printf(out, "%s%s %.15g\n", metric->name, series->labels, series->value);
     }
 }

@@ -2,7 +2,7 @@
 
 #include "ekstagd/base/text.h"
 
-static bool may_be_in_scope(const struct asgs *asgs, const struct resource *known, const struct tagset *tags)
+bool asgs_may_be_in_scope(const struct asgs *asgs, const struct resource *known, const struct tagset *tags)
 {
     if (known && (known->group || known->listing.tags_wanted))
         return true;
@@ -26,7 +26,7 @@ static void thin(const struct asgs *asgs, struct asg *read)
     env_learn_account(asgs->store->env, read->account);
     free(TAKE(read->account));
     read->thinned = true;
-    read->out_of_scope = !may_be_in_scope(asgs, known, &read->tags);
+    read->out_of_scope = !asgs_may_be_in_scope(asgs, known, &read->tags);
     read->no_news = known && !known->listing.tags_dropped && !read->out_of_scope && known->recent_writes.len == 0 &&
                     known->reread_after == 0 && same_details(known, read) && tagset_equal(&known->tags, &read->tags);
     if (read->out_of_scope || read->no_news) {

@@ -78,17 +78,19 @@ void children_want(struct children *children, struct resource *parent)
     unsigned bit = RUNNING_BIT(children->calls.type);
     if (!(parent->listing.children_wanted & bit) && parent->listing.children.len > 0) {
         parent->listing.children_wanted |= bit;
-        strvec_add(&children->wanted, parent->id);
+        double queued_at = children->store->env->queued_at;
+        children->queued_at = earliest(children->queued_at, queued_at);
+        strvec_add(queued_at > 0 ? &children->urgent : &children->wanted, parent->id);
     }
 }
 
 /* Takes up to `room` ids from the queue, and drops those whose parent is gone or no longer wants them. */
-static struct strvec take_wanted(struct children *children, size_t room)
+static struct strvec take_wanted(struct children *children, struct strvec *wanted, size_t room)
 {
     unsigned bit = RUNNING_BIT(children->calls.type);
     struct strvec taken = {0};
     size_t kept = 0;
-    VEC_EACH (id, &children->wanted) {
+    VEC_EACH (id, wanted) {
         struct resource *parent = find_parent(children, *id);
         if (!parent || !(parent->listing.children_wanted & bit)) {
             free(*id);
@@ -96,30 +98,40 @@ static struct strvec take_wanted(struct children *children, size_t room)
             parent->listing.children_wanted &= ~bit;
             *VEC_PUSH(&taken) = *id;
         } else {
-            children->wanted.items[kept++] = *id;
+            wanted->items[kept++] = *id;
         }
     }
-    children->wanted.len = kept;
+    wanted->len = kept;
     return taken;
+}
+
+static double send_wanted(struct children *children, struct strvec *wanted, enum aws_priority priority,
+                          bool writes_wait)
+{
+    const struct tag_api *api = tag_api(children->calls.type);
+    double now = env_now(children->store->env) + TIMER_SLACK;
+    while (wanted->len > 0) {
+        double next = listing_calls_next_at(&children->calls, priority, writes_wait);
+        if (next > now) {
+            /* While the calls hang, the ids of nodes that have come and gone would pile up. */
+            if (wanted->len > 2 * children->store->tables[resource_kind(children->calls.type)->parent].len)
+                take_wanted(children, wanted, 0);
+            return next;
+        }
+        struct strvec parent_ids = take_wanted(children, wanted, api->ids_per_read);
+        if (parent_ids.len > 0)
+            listing_calls_start(&children->calls, api->id_filter, &parent_ids, priority)->queued_at =
+                priority == AWS_URGENT ? TAKE(children->queued_at) : 0;
+    }
+    return INFINITY;
 }
 
 double children_send(struct children *children, bool writes_wait)
 {
-    const struct tag_api *api = tag_api(children->calls.type);
-    double now = env_now(children->store->env) + TIMER_SLACK;
-    while (children->wanted.len > 0) {
-        double next = listing_calls_next_at(&children->calls, AWS_ROUTINE, writes_wait);
-        if (next > now) {
-            /* While the calls hang, the ids of nodes that have come and gone would pile up. */
-            if (children->wanted.len > 2 * children->store->tables[resource_kind(children->calls.type)->parent].len)
-                take_wanted(children, 0);
-            return next;
-        }
-        struct strvec parent_ids = take_wanted(children, api->ids_per_read);
-        if (parent_ids.len > 0)
-            listing_calls_start(&children->calls, api->id_filter, &parent_ids, AWS_ROUTINE);
-    }
-    return INFINITY;
+    double urgent = send_wanted(children, &children->urgent, AWS_URGENT, writes_wait);
+    if (children->urgent.len == 0)
+        children->queued_at = 0;
+    return fmin(urgent, send_wanted(children, &children->wanted, AWS_ROUTINE, writes_wait));
 }
 
 void children_init(struct children *children, struct store *store, enum resource_type type)
@@ -132,5 +144,6 @@ void children_done(struct children *children)
 {
     listing_calls_done(&children->calls);
     strvec_done(&children->wanted);
+    strvec_done(&children->urgent);
     free(children->error);
 }

@@ -102,6 +102,7 @@ static void add_if_covered(struct clusters *clusters, const char *name)
         poll_init(&cluster->listing, clusters->env, POLL_EACH_REFRESH, on_nodegroups_due, cluster);
         poll_init(&cluster->description, clusters->env, POLL_EACH_REFRESH, on_description_due, cluster);
         *VEC_INSERT(clusters, index) = cluster;
+        cluster->listing.queued_at = clusters->env->queued_at;
         cluster_list_nodegroups(cluster);
     }
     clusters->items[index]->is_named = scope_names(&clusters->scope, name);

@@ -7,11 +7,17 @@ void env_changed(struct env *env)
 
 void env_mark(struct env *env, struct mark *mark, double since)
 {
+    mark->queued_at = earliest(mark->queued_at, env->queued_at);
     if (mark->since > 0)
         return;
     mark->since = since;
     TAILQ_INSERT_TAIL(&env->marks, mark, link);
     env_changed(env);
+}
+
+void env_note_cause(struct env *env, double queued_at)
+{
+    env->queued_at = earliest(env->queued_at, queued_at);
 }
 
 double env_unmark(struct env *env, struct mark *mark)

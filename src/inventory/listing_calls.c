@@ -32,13 +32,14 @@ static void on_listed(void *context, void *result, const struct error *error)
     struct listing_calls *calls = call->calls;
     if (call->priority != AWS_URGENT)
         calls->last_activity = env_now(calls->env);
+    env_note_cause(calls->env, call->queued_at);
     calls->done(calls->context, call, result, error);
     call_free(call);
     env_changed(calls->env);
 }
 
-const struct listing_call *listing_calls_start(struct listing_calls *calls, const char *filter, struct strvec *values,
-                                               enum aws_priority priority)
+struct listing_call *listing_calls_start(struct listing_calls *calls, const char *filter, struct strvec *values,
+                                         enum aws_priority priority)
 {
     struct listing_call *call = NEW(struct listing_call);
     *call = (struct listing_call){

@@ -72,7 +72,8 @@ bool nodegroups_are_idle(const struct nodegroups *nodegroups)
 
 static void on_due(void *context)
 {
-    description_request(context, AWS_ROUTINE);
+    struct description *description = context;
+    description_request(description, description->poll.queued_at > 0 ? AWS_URGENT : AWS_ROUTINE);
 }
 
 struct description *description_open(struct nodegroups *nodegroups, struct eks_names names)

@@ -16,6 +16,7 @@ void poll_begin(struct poll *poll)
 {
     poll->in_flight = true;
     poll->began = env_now(poll->env);
+    poll->reading_for = TAKE(poll->queued_at);
     poll->env->reads_in_flight++;
 }
 
@@ -83,6 +84,8 @@ static void schedule(struct poll *poll, double start)
     for (; poll->due <= now + TIMER_SLACK; poll->rounds += poll->rounds < 2)
         poll->due += poll->rounds < 2 ? seconds * poll->stagger : seconds;
     double next = is_resting(poll) ? retry_at(poll) : fmin(poll->due, retry_at(poll));
+    if (poll->queued_at > 0)
+        next = now;
     if (isfinite(next))
         loop_timer_start(poll->timer, next - now);
     else
@@ -98,6 +101,9 @@ void poll_finish(struct poll *poll, const struct error *error, bool changed)
     poll->ended = env_now(poll->env);
     if (!error)
         poll->read_at = poll->began;
+    if (!error && changed)
+        poll->changed_at = poll->began;
+    env_note_cause(poll->env, TAKE(poll->reading_for));
     schedule(poll, poll->began);
 
     struct watcher *watcher;
@@ -108,11 +114,19 @@ void poll_finish(struct poll *poll, const struct error *error, bool changed)
     }
 }
 
+void poll_wake(struct poll *poll, double queued_at)
+{
+    poll->queued_at = earliest(poll->queued_at, queued_at);
+    if (!poll->in_flight)
+        loop_timer_start(poll->timer, 0);
+}
+
 void poll_cancel(struct poll *poll)
 {
     if (!poll->in_flight)
         return;
     pager_cancel(poll->pager);
+    poll->queued_at = earliest(poll->queued_at, TAKE(poll->reading_for));
     leave_flight(poll);
 }
 
@@ -122,7 +136,7 @@ void poll_forget(struct poll *poll)
     if (poll->timer)
         loop_timer_stop(poll->timer);
     error_store(&poll->error, NULL);
-    poll->read_at = poll->ended = poll->seconds = 0;
+    poll->read_at = poll->ended = poll->seconds = poll->queued_at = 0;
     poll->failures = 0;
 }
 

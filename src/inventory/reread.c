@@ -5,7 +5,7 @@
 #include "ekstagd/base/text.h"
 
 struct query {
-    struct inventory *inventory;
+    struct reread *reread;
     enum resource_type type;
     struct listing_filter filter; /* it owns the name too; Auto Scaling takes the values alone */
     double began;
@@ -16,12 +16,15 @@ struct reread {
     struct inventory *inventory;
     struct join *join;
     VEC(struct query *) queries;
+    void (*seen)(void *context, const struct listing *found);
+    void *context;
 };
 
 struct reread *reread_new(struct inventory *inventory, void (*done)(void *context), void *context)
 {
     struct reread *reread = NEW(struct reread);
     reread->inventory = inventory;
+    reread->context = context;
     reread->join = join_new(inventory->env->loop, done, context);
     return reread;
 }
@@ -43,7 +46,7 @@ static void ask(struct reread *reread, enum resource_type type, const char *filt
     }
     if (!open) {
         open = NEW(struct query);
-        *open = (struct query){.inventory = reread->inventory, .type = type, .filter.name = xstrdup(filter)};
+        *open = (struct query){.reread = reread, .type = type, .filter.name = xstrdup(filter)};
         *VEC_PUSH(&reread->queries) = open;
     }
     strvec_add(&open->filter.values, value);
@@ -65,6 +68,18 @@ void reread_add(struct reread *reread, const struct resource *resource)
     }
 }
 
+void reread_add_unknown(struct reread *reread, enum resource_type type, const char *id)
+{
+    const char *id_filter = tag_api(type)->id_filter;
+    if (resource_kind(type)->found == FOUND_BY_NAME || (reread->inventory->searches[type] && id_filter))
+        ask(reread, type, id_filter, id);
+}
+
+void reread_watch_replies(struct reread *reread, void (*seen)(void *context, const struct listing *found))
+{
+    reread->seen = seen;
+}
+
 bool reread_has_room(const struct reread *reread, enum resource_type type)
 {
     VEC_EACH (query, &reread->queries)
@@ -76,7 +91,8 @@ bool reread_has_room(const struct reread *reread, enum resource_type type)
 static void on_read(void *context, void *result, const struct error *error)
 {
     struct query *query = context;
-    struct inventory *inventory = query->inventory;
+    struct reread *reread = query->reread;
+    struct inventory *inventory = reread->inventory;
     if (error)
         error_store(&query->error, error);
     else if (resource_kind(query->type)->found == FOUND_BY_NAME)
@@ -85,6 +101,8 @@ static void on_read(void *context, void *result, const struct error *error)
         searches_absorb(inventory->searches[query->type], &query->filter, result, query->began);
     else
         children_absorb(inventory->children[query->type], &query->filter.values, result, query->began);
+    if (!error && reread->seen)
+        reread->seen(reread->context, resource_kind(query->type)->found == FOUND_BY_NAME ? NULL : result);
 }
 
 /* A write waits for it, with its turn in hand, so it is urgent whatever that write is. */

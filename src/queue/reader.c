@@ -4,6 +4,7 @@
 #include "ekstagd/aws/client.h"
 #include "ekstagd/aws/sqs.h"
 
+#include <float.h>
 #include <math.h>
 
 /* One poll waits at rest. A backlog is worked off by several, since each brings ten messages at most. */
@@ -11,6 +12,9 @@
 
 #define SHORTEST_WAIT 1
 #define LONGEST_REST 60.0
+
+/* A second attempt covers a connection that was closed while it waited. */
+const struct aws_limits queue_reader_limits = {.reads_in_flight = BATCHES, .attempts = 2};
 
 /* One receive, and then the deletion of what it brought. */
 struct batch {
@@ -94,7 +98,7 @@ static void deliver(struct batch *batch, struct sqs_messages *messages)
     double now = loop_now(reader->aws->loop);
     VEC_EACH (message, messages) {
         double age = message->sent_at > 0 ? fmax(0, aws_time(reader->aws) - message->sent_at) : 0;
-        reader->listener.received(reader->listener.context, message->body, now - age);
+        reader->listener.received(reader->listener.context, message->body, fmax(now - age, DBL_MIN));
         *VEC_PUSH(&batch->deletion.receipts) = TAKE(message->receipt);
     }
     batch->deletion.queue_url = reader->url;
@@ -141,8 +145,6 @@ struct queue_reader *queue_reader_new(struct aws_client *client, const char *url
     for (size_t i = 0; i < BATCHES; i++)
         reader->batches[i].reader = reader;
 
-    /* A second attempt covers a connection that was closed while it waited. */
-    aws_client_set_limits(client, &(struct aws_limits){.reads_in_flight = BATCHES, .attempts = 2});
     start_poll(reader);
     return reader;
 }

@@ -54,10 +54,12 @@ static void take_cluster_news(struct rosters *rosters)
 static void take_asg_news(struct rosters *rosters, bool first_listing)
 {
     struct inventory *inventory = rosters->inventory;
+    bool has_untied = false;
     VEC_EACH (item, &inventory->store.news) {
         struct resource *asg = *item;
         if (asg->type != RESOURCE_ASG)
             continue;
+        has_untied |= !asg->group;
         rosters->ties_stale |= !asg->group || !asg->group->sources.description;
         if (asg->listing.gone) {
             ties_release(rosters, asg);
@@ -69,7 +71,8 @@ static void take_asg_news(struct rosters *rosters, bool first_listing)
     }
     if (rosters->ties_stale || inventory->asgs.relisted)
         ties_update_all(rosters, first_listing ? AWS_BULK : AWS_URGENT);
-    if (inventory->asgs.relisted && !first_listing && !inventory->env->options->once)
+    if ((inventory->asgs.relisted || (has_untied && inventory->env->queued_at > 0)) && !first_listing &&
+        !inventory->env->options->once)
         VEC_EACH (asg, &inventory->store.tables[RESOURCE_ASG])
             ties_follow_lead(rosters, *asg);
 }

@@ -108,11 +108,15 @@ static void note_success(const struct batch *batch, struct resource *const *reso
 {
     const struct step *step = &batch->step;
     CLEANUP(past_write_release) struct past_write *write = past_write_new(step, false, env_now(batch->env));
+    double queued_at = 0;
     for (size_t i = 0; i < count; i++) {
         struct group *group = resources[i]->group;
+        queued_at = earliest(queued_at, TAKE(resources[i]->work.queued_at));
         resource_note_write(resources[i], batch->env->config->owner, step, write);
         write_errors_note_success(resources[i], group ? &group->parts[batch->type]->history : NULL, step);
     }
+    if (queued_at > 0)
+        delays_add(&batch->env->counts->delays, env_now(batch->env) - queued_at);
     batch->env->counts->markers += step->has_marker ? batch->ids.len : 0;
     for (size_t first = 0, end = 1; first < count; first = end++) {
         struct group *group = resources[first]->group;

@@ -72,10 +72,12 @@ static void note_work(const struct round *round, struct resource *resource, cons
     unsigned digest = work->sendable ? planning_digest(plan, resource->retry.limits) : 0;
 
     /* What someone else has just done may be another copy's work, from sources that are newer than ours. */
-    if (!work->sendable)
-        work->since = 0;
-    else if (work->since == 0 || (resource->changed_by_others && digest != work->digest))
+    if (!work->sendable) {
+        work->since = work->queued_at = 0;
+    } else if (work->since == 0 || (resource->changed_by_others && digest != work->digest)) {
         work->since = round->learnt_at;
+        work->queued_at = round->group->mark.queued_at;
+    }
     work->digest = digest;
     resource->changed_by_others = false;
 }
@@ -206,8 +208,9 @@ static void count_work(struct group *group, struct part *part, double now)
             continue;
         part->sendable++;
         part->ready += work->since <= group->progress.confirmed_since;
-        part->pressing |= (*member)->tamperings.len > 0 || (group->progress.priority == AWS_URGENT &&
-                                                            (work->awaited || (*member)->type == RESOURCE_ASG));
+        part->pressing |= (*member)->tamperings.len > 0 ||
+                          (group->progress.priority == AWS_URGENT &&
+                           (work->awaited || work->queued_at > 0 || (*member)->type == RESOURCE_ASG));
     }
 }
 

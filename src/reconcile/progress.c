@@ -129,7 +129,7 @@ void progress_advance(struct group *group, double since)
             break;
         compare_group(group, learnt_at);
         group->reconfigured = false;
-        progress->learnt_at = 0;
+        progress->learnt_at = group->mark.queued_at = 0;
         if (group->comparison.newest_work == 0 || progress->confirming_since > 0 || !must_confirm(group))
             break;
         progress->confirming_since = fmax(group->comparison.newest_work, progress->confirmed_since);

@@ -1,7 +1,7 @@
 #include "ekstagd/reconcile/reconciler.h"
 
 #include "ekstagd/base/text.h"
-#include "ekstagd/reconcile/routes.h"
+#include "ekstagd/reconcile/wakeups.h"
 
 /* A hundred accounts may be entered in a second, and each update looks at every route. */
 #define UPDATE_DELAY_FOR_EACH_ROUTE 2e-5
@@ -9,6 +9,7 @@
 struct reconciler {
     struct route_common common;
     struct routes routes;
+    struct wakeups wakeups;
     struct timer *update_timer;
     bool update_is_due;
 };
@@ -37,6 +38,14 @@ static void on_located(void *context)
     reconciler->update_is_due = true;
 }
 
+static bool configure(struct reconciler *reconciler, const struct config *config, struct error *error)
+{
+    if (!routes_configure(&reconciler->routes, config, error))
+        return false;
+    wakeups_configure(&reconciler->wakeups);
+    return true;
+}
+
 struct reconciler *reconciler_new(struct loop *loop, struct transport *transport, const struct config *config,
                                   const struct reconciler_options *options, struct error *error)
 {
@@ -49,9 +58,10 @@ struct reconciler *reconciler_new(struct loop *loop, struct transport *transport
                                                            .went_idle = on_idle},
                                                .identities = {loop, transport},
                                                .located = on_located};
+    reconciler->wakeups.routes = &reconciler->routes;
     reconciler->routes.common = &reconciler->common;
     reconciler->update_timer = loop_timer_new(loop, update, reconciler);
-    if (routes_configure(&reconciler->routes, config, error))
+    if (configure(reconciler, config, error))
         return reconciler;
     reconciler_free(reconciler);
     return NULL;
@@ -65,13 +75,14 @@ bool reconciler_reconfigure(struct reconciler *reconciler, const struct config *
                          "tags; run `ekstagd purge` and restart",
                          reconciler->common.targets.config->owner, config->owner);
     reconciler->common.reconfigured = true;
-    return routes_configure(&reconciler->routes, config, error);
+    return configure(reconciler, config, error);
 }
 
 void reconciler_free(struct reconciler *reconciler)
 {
     if (!reconciler)
         return;
+    wakeups_done(&reconciler->wakeups);
     routes_done(&reconciler->routes);
     VEC_FREE(&reconciler->common.identities);
     loop_timer_free(reconciler->update_timer);
@@ -82,6 +93,7 @@ void reconciler_status(const struct reconciler *reconciler, struct status *statu
 {
     const struct common *common = &reconciler->common.targets;
     *status = (struct status){.dry_run = common->options.mode.dry_run, .counts = common->counts};
+    wakeups_status(&reconciler->wakeups, &status->queue);
     VEC_EACH (route, &reconciler->routes)
         status_add_route(status, *route);
     VEC_EACH (discovery, &reconciler->routes.discoveries)
@@ -96,6 +108,7 @@ void reconciler_each_group(const struct reconciler *reconciler, group_view_fn *v
 
 void reconciler_each_finding(const struct reconciler *reconciler, finding_fn *visit, void *context)
 {
+    wakeups_findings(&reconciler->wakeups, visit, context);
     VEC_EACH (discovery, &reconciler->routes.discoveries)
         discovery_findings(*discovery, visit, context);
     VEC_EACH (route, &reconciler->routes)

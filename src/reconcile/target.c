@@ -48,12 +48,23 @@ static size_t groups_at(const struct target *target, enum group_stage stage)
     return target->stages[stage][AWS_URGENT] + target->stages[stage][AWS_BULK];
 }
 
+/* A node group that a message has led to does not wait for the next listing to show its Auto Scaling groups. */
+static void look_for_asgs(struct target *target, const struct group *group)
+{
+    if (group->mark.queued_at == 0)
+        return;
+    VEC_EACH (name, &sources_nodegroup(&group->sources)->asg_names)
+        if (!store_find(&target->inventory.store, RESOURCE_ASG, *name))
+            spot_checks_want(&target->spot_checks[RESOURCE_ASG], *name, group->mark.queued_at, false);
+}
+
 static void advance_marked_groups(struct target *target)
 {
     for (struct mark *mark; (mark = TAILQ_FIRST(&target->env.marks));) {
         struct group *group = mark->owner;
         if (!assign_check_group(&target->rosters, group))
             continue;
+        look_for_asgs(target, group);
         leave_stage(target, group);
         progress_advance(group, env_unmark(&target->env, mark));
         *stage_count(target, group) += group->progress.stage != STAGE_IDLE;
@@ -67,6 +78,8 @@ static void send_reads(struct target *target)
     for (enum aws_priority priority = 0; priority < AWS_PRIORITY_COUNT; priority++)
         backlog.groups[priority] += target->stages[STAGE_READING][priority];
     inventory_send(&target->inventory, &backlog);
+    for (enum resource_type type = 0; type < RESOURCE_TYPE_COUNT; type++)
+        spot_checks_send(&target->spot_checks[type]);
 }
 
 static bool every_cluster_is_listed(const struct clusters *clusters)
@@ -130,6 +143,7 @@ static void dispatch(void *context)
         take_news(target);
         advance_marked_groups(target);
     } while (has_news(target));
+    target->env.queued_at = 0;
     writer_advance(&target->writer);
     send_reads(target);
 
@@ -153,6 +167,8 @@ struct target *target_new(struct common *common, struct aws_client *client, cons
                                .changed = loop_timer_new(common->loop, dispatch, target)};
     TAILQ_INIT(&target->env.marks);
     inventory_init(&target->inventory, &target->env);
+    for (enum resource_type type = 0; type < RESOURCE_TYPE_COUNT; type++)
+        target->spot_checks[type] = (struct spot_checks){.inventory = &target->inventory, .type = type};
     target->rosters = (struct rosters){.inventory = &target->inventory, .leaving = on_group_leaving, .context = target};
     target->writer.inventory = &target->inventory;
     return target;
@@ -173,6 +189,8 @@ void target_free(struct target *target)
         return;
     rosters_done(&target->rosters);
     writer_done(&target->writer);
+    for (enum resource_type type = 0; type < RESOURCE_TYPE_COUNT; type++)
+        spot_checks_done(&target->spot_checks[type]);
     inventory_done(&target->inventory);
     conditions_done(&target->conditions);
     loop_timer_free(target->env.changed);

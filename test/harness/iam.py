@@ -85,6 +85,10 @@ def requests_of(standin, call):
         keys = [tag["Key"] for tag in ec2.tags_of(call)]
         return [write_request(action, region, region.compute.resources[each], keys) for each in ec2.resources_of(call)]
 
+    if call.service == "sqs":
+        *_, account, name = call.params["QueueUrl"].split("/")
+        return [Request(action.removesuffix("Batch"), f"arn:aws:sqs:{call.region}:{account}:{name}")]
+
     resource = call.params.get("RoleArn") or call.params.get("resourceArn", "*")
     if "nodegroup" in call.params:
         resource = region.arn("eks", "nodegroup/{cluster}/{nodegroup}/an-id".format(**call.params))

@@ -17,6 +17,12 @@ def through_sns(event):
     return {"Type": "Notification", "TopicArn": "arn:aws:sns:eu-west-1:111122223333:all", "Message": json.dumps(event)}
 
 
+def put_on_bus(client, event):
+    """Only an emulator takes an event that claims to be AWS's own."""
+    client.put_events(Entries=[{"Source": event["source"], "DetailType": event["detail-type"],
+                                "Detail": json.dumps(event["detail"]), "Resources": event["resources"]}])
+
+
 class Events:
     def __init__(self, account, region):
         self.account = account

@@ -125,7 +125,7 @@ static int set_up(UNUSED void **state)
     setenv("AWS_ACCESS_KEY_ID", "key", 1);
     setenv("AWS_SECRET_ACCESS_KEY", "secret", 1);
     sqs = (__typeof__(sqs)){.session = aws_session_new(&virtual_loop, &transport, NULL, &error)};
-    sqs.client = aws_client_new(sqs.session, "eu-west-1", &(struct aws_limits){.reads_in_flight = 1}, &error);
+    sqs.client = aws_client_new(sqs.session, "eu-west-1", &queue_reader_limits, &error);
     sqs.reader = queue_reader_new(sqs.client, "http://localhost:2/111122223333/q",
                                   &(struct queue_listener){on_received, on_error_changed, NULL});
     return 0;

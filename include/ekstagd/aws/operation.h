@@ -29,7 +29,6 @@ struct aws_operation {
     enum aws_service service;
     const char *action;
     const char *denial_advice; /* NULL if it is enough to grant the action */
-    const char *permission;    /* the action's name in IAM, if that is another */
     bool is_write;
 
     /* `token` is NULL for the first page. */

@@ -12,6 +12,7 @@ struct override {
 
 struct overrides {
     struct override file, region, profile, propagate, label_prefix, taint_prefix, owner, interval, refresh, listen;
+    struct override queue_url;
     struct strvec clusters;
     const char *clusters_origin;
 };

@@ -1,6 +1,7 @@
 /* What a checked configuration holds. config.h makes one. */
 #pragma once
 
+#include "ekstagd/config/queue_url.h"
 #include "ekstagd/core/policy.h"
 
 /* The lists are sorted and without repeats. */
@@ -27,5 +28,6 @@ struct config {
     double eks_rate, autoscaling_rate, ec2_rate;
     struct strvec protected_keys;
     char *listen; /* HOST:PORT or [IPV6]:PORT; NULL is off */
+    struct queue_url queue;
     struct policy_rules rules;
 };

@@ -43,6 +43,7 @@ enum resource_type {
 struct resource_kind {
     const char *name;         /* in `running` and in output: "volumes" */
     const char *list_subject; /* what a failure to list them is called */
+    const char *id_prefix;    /* tells its ids from those of its service's other types; may be NULL */
     unsigned group_kinds;     /* the bits of those that have such resources */
     enum {
         FOUND_BY_NAME,   /* all are listed, and the group knows its own */

@@ -37,6 +37,7 @@ struct nodegroup {
     char *capacity_type;
     unsigned disk_gib; /* 0 when not given */
     bool deleting;     /* DELETING or DELETE_FAILED */
+    bool busy;         /* CREATING or UPDATING */
     struct tagset labels;
     struct taints taints;
     struct tagset tags;

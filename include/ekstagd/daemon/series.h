@@ -29,5 +29,6 @@ void series_add(struct series_table *table, const struct metric *metric, const c
 void series_lower(struct series_table *table, const struct metric *metric, const char *const *labels, double value);
 
 void series_copy(struct series_table *copy, const struct series_table *table);
+void metric_print_heading(struct buf *out, const struct metric *metric);
 void series_print(struct buf *out, const struct series_table *table);
 void series_done(struct series_table *table);

@@ -31,5 +31,8 @@ void asgs_want(struct asgs *asgs);
 /* The same, with this one's tags kept. */
 void asgs_want_tags(struct asgs *asgs, struct resource *asg);
 
+/* For one with these tags. `known` is what the store has of it, or NULL. */
+bool asgs_may_be_in_scope(const struct asgs *asgs, const struct resource *known, const struct tagset *tags);
+
 /* Takes in a read that began at `began` and asked for `names`, or for all if that is NULL. */
 void asgs_absorb(struct asgs *asgs, struct asg_list *list, const struct strvec *names, double began);

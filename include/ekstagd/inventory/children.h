@@ -8,6 +8,8 @@ struct children {
     struct store *store;
     struct listing_calls calls;
     struct strvec wanted; /* the parents' ids, in the order of asking */
+    struct strvec urgent; /* the same, of those that a message led to */
+    double queued_at;     /* of the earliest such message */
     struct error *error;  /* the last; each parent's `children_unread` says whether it is concerned */
 };
 

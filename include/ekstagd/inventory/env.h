@@ -11,7 +11,8 @@
 /* A group's request to be looked at. Its owner sets the first member, and zeroes the others. */
 struct mark {
     void *owner;
-    double since; /* above 0 while it is marked: when the first of its news was learnt */
+    double since;     /* above 0 while it is marked: when the first of its news was learnt */
+    double queued_at; /* above 0 if a message led to news that has not been compared yet */
     TAILQ_ENTRY(mark) link;
 };
 
@@ -29,6 +30,7 @@ struct env {
     TAILQ_HEAD(, mark) marks;
     LIST_HEAD(, poll) polls;
     size_t reads_in_flight;
+    double queued_at; /* see env_note_cause */
 };
 
 /* Something is for the target to act on. It does so from the loop, so the caller may go on using all that it has. */
@@ -36,6 +38,18 @@ void env_changed(struct env *env);
 
 /* Something that concerns the mark's owner was learnt at `since`. */
 void env_mark(struct env *env, struct mark *mark, double since);
+
+/*
+ * A read has ended that was made for a message which reached the queue at `queued_at`; or for none, if that is 0. Until
+ * the target has acted on its news, the marks that are set and the reads that follow from it inherit that time.
+ */
+void env_note_cause(struct env *env, double queued_at);
+
+/* Of two times, where 0 is none. */
+static inline double earliest(double left, double right)
+{
+    return left > 0 && (left < right || right == 0) ? left : right;
+}
 
 /* Gives the time that it was marked with, or 0. */
 double env_unmark(struct env *env, struct mark *mark);

@@ -30,6 +30,7 @@ struct listing_call {
     struct listing_filter filter; /* it owns the name too; the values are sorted */
     enum aws_priority priority;
     double began;
+    double queued_at; /* above 0 if a message led to it; its starter may set that */
     struct pager *pager;
     LIST_ENTRY(listing_call) link;
 };
@@ -38,8 +39,8 @@ struct listing_call {
 double listing_calls_next_at(const struct listing_calls *calls, enum aws_priority priority, bool writes_wait);
 
 /* Copies the filter's name, and takes its values. */
-const struct listing_call *listing_calls_start(struct listing_calls *calls, const char *filter, struct strvec *values,
-                                               enum aws_priority priority);
+struct listing_call *listing_calls_start(struct listing_calls *calls, const char *filter, struct strvec *values,
+                                         enum aws_priority priority);
 
 /* Cancels those in flight. */
 void listing_calls_done(struct listing_calls *calls);

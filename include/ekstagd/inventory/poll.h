@@ -32,6 +32,9 @@ struct poll {
     double began;        /* the latest read */
     double ended;
     double read_at;      /* when the last good read began; 0 if there was none */
+    double changed_at;   /* the same, of the last that brought a change */
+    double queued_at;    /* above 0 from a wake-up until its read begins */
+    double reading_for;  /* that time, while that read is in flight */
     struct error *error; /* of the last read */
     unsigned failures;
     LIST_HEAD(, watcher) watchers;
@@ -63,6 +66,9 @@ void poll_begin(struct poll *poll);
 
 /* Records the outcome, marks the watchers whom it concerns, and schedules the next read. */
 void poll_finish(struct poll *poll, const struct error *error, bool changed);
+
+/* Has `due` fire at once, or when the read in flight has ended, for a message that reached the queue at `queued_at`. */
+void poll_wake(struct poll *poll, double queued_at);
 
 /* Ends the read in flight, if there is one, as if it had never begun. */
 void poll_cancel(struct poll *poll);

@@ -6,6 +6,7 @@
 
 #include "ekstagd/aws/stats.h"
 #include "ekstagd/core/hints.h"
+#include "ekstagd/queue/status.h"
 #include "ekstagd/state/group_state.h"
 #include "ekstagd/state/options.h"
 
@@ -35,6 +36,7 @@ struct target_status {
 struct status {
     bool dry_run;
     struct write_counts counts;
+    struct queue_status queue;
     VEC(struct target_status) targets;
 };
 

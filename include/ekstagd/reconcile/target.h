@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "ekstagd/inventory/spot_checks.h"
 #include "ekstagd/reconcile/roster.h"
 #include "ekstagd/reconcile/writer.h"
 
@@ -23,6 +24,7 @@ struct target {
     struct common *common;
     struct env env;
     struct inventory inventory;
+    struct spot_checks spot_checks[RESOURCE_TYPE_COUNT];
     struct rosters rosters;
     struct writer writer;
     size_t stages[STAGE_COUNT][AWS_PRIORITY_COUNT]; /* how many groups are at each, but for the idle */

@@ -1,6 +1,7 @@
 /* What a reconciler is asked to do, beyond the configuration, and whom it tells. */
 #pragma once
 
+#include "ekstagd/state/delays.h"
 #include "ekstagd/state/finding.h"
 
 #include <stdint.h>
@@ -25,4 +26,5 @@ struct reconciler_options {
 struct write_counts {
     uint64_t changes[ACTION_COUNT];
     uint64_t markers;
+    struct delays delays;
 };

@@ -26,15 +26,16 @@ struct resource_listing {
 
 /* Written by the comparison in reconcile/ alone. */
 struct resource_work {
-    double since;    /* when it was learnt of; 0 if there is nothing that could be written */
-    unsigned digest; /* of its plan, so that resources which may share a call can be found without planning */
-    bool differs;    /* its plan is not empty */
-    bool drifted;    /* and is about more than the marker */
-    bool sendable;   /* a call could be sent for it, given fresh sources and tags */
-    bool quiet;      /* there is nothing else to say of it */
-    bool judged;     /* for tampering, at least once */
-    bool awaited;    /* of an instance: its Auto Scaling group's launch-flagged keys wait for it */
-    bool narrowed;   /* of that group: they do */
+    double since;     /* when it was learnt of; 0 if there is nothing that could be written */
+    double queued_at; /* above 0 if a message led to it, until its first write */
+    unsigned digest;  /* of its plan, so that resources which may share a call can be found without planning */
+    bool differs;     /* its plan is not empty */
+    bool drifted;     /* and is about more than the marker */
+    bool sendable;    /* a call could be sent for it, given fresh sources and tags */
+    bool quiet;       /* there is nothing else to say of it */
+    bool judged;      /* for tampering, at least once */
+    bool awaited;     /* of an instance: its Auto Scaling group's launch-flagged keys wait for it */
+    bool narrowed;    /* of that group: they do */
 };
 
 /* Written by write_errors.c alone. */

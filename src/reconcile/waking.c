@@ -1,0 +1,129 @@
+#include "ekstagd/reconcile/waking.h"
+
+#include "ekstagd/aws/tag_apis.h"
+#include "ekstagd/base/text.h"
+
+#include <math.h>
+
+/* The last comes after 7 s, when a read is believed even against a write of ours. */
+#define REPEATS 3
+
+static bool find_type(const struct subject *subject, enum resource_type from, enum resource_type *type)
+{
+    for (*type = from; *type < RESOURCE_TYPE_COUNT; ++*type) {
+        const char *prefix = resource_kind(*type)->id_prefix;
+        if (tag_api(*type)->set->service == subject->service && (!prefix || str_after(subject->name, prefix)))
+            return true;
+    }
+    return false;
+}
+
+/* Several types may have ids of one form. */
+#define EACH_TYPE(type, subject) for (enum resource_type type = 0; find_type(subject, type, &type); type++)
+
+/* AWS's own tags aside, which an event may leave out. */
+static bool has_these_tags(const struct resource *resource, const struct tagset *tags)
+{
+    VEC_EACH (tag, tags)
+        if (!tag_key_is_aws(tag->key) && !str_eq(tag->value, tagset_value(&resource->tags, tag->key)))
+            return false;
+    return tagset_slots_used(tags) == tagset_slots_used(&resource->tags);
+}
+
+/* For a resource that no group has: whether the message's tags tie it to one, or it is new and they say nothing. */
+static bool may_join(const struct inventory *inventory, enum resource_type type, const struct message *message,
+                     const char *id)
+{
+    bool is_unexplained = message->verb == VERB_MADE && message->tags.len == 0;
+    if (resource_kind(type)->found == FOUND_BY_NAME)
+        return asgs_may_be_in_scope(&inventory->asgs, store_find(&inventory->store, type, id), &message->tags) ||
+               (is_unexplained && str_after(id, "eks-"));
+    const struct searches *searches = inventory->searches[type];
+    return searches && searches->len > 0 && (is_unexplained || searches_covering(searches, &message->tags));
+}
+
+enum message_outcome waking_judge(const struct target *target, const struct message *message,
+                                  const struct subject *subject)
+{
+    const struct inventory *inventory = &target->inventory;
+    if (subject->cluster)
+        return clusters_cover(&inventory->clusters, subject->cluster) ? MESSAGE_ACCEPTED : MESSAGE_OUT_OF_SCOPE;
+    EACH_TYPE(type, subject)
+    {
+        const struct resource *known = store_find(&inventory->store, type, subject->name);
+        if (known && known->group)
+            return message->has_all_tags && has_these_tags(known, &message->tags) ? MESSAGE_OWN : MESSAGE_ACCEPTED;
+        if (may_join(inventory, type, message, subject->name))
+            return MESSAGE_ACCEPTED;
+    }
+    return MESSAGE_OUT_OF_SCOPE;
+}
+
+static bool read_resource(struct target *target, const struct wakeup *wakeup)
+{
+    const char *id = wakeup->subject.name;
+    bool is_known = false, is_asked = false;
+    EACH_TYPE(type, &wakeup->subject)
+    is_known |= store_find(&target->inventory.store, type, id) != NULL;
+    EACH_TYPE(type, &wakeup->subject)
+    {
+        struct spot_checks *checks = &target->spot_checks[type];
+        bool is_candidate = is_known ? store_find(&target->inventory.store, type, id) != NULL
+                                     : resource_kind(type)->found == FOUND_BY_NAME || target->inventory.searches[type];
+        if (!is_candidate || (wakeup->repeats > 0 && !spot_checks_is_open(checks, id)))
+            continue;
+        spot_checks_want(checks, id, wakeup->queued_at, wakeup->verb == VERB_MADE);
+        is_asked = true;
+    }
+    return is_asked && wakeup->repeats < REPEATS && !(is_known && wakeup->verb == VERB_MADE);
+}
+
+static bool has_shown(const struct poll *poll, const struct wakeup *wakeup)
+{
+    return wakeup->repeats > 0 && poll->changed_at >= wakeup->woken_at;
+}
+
+/* An update takes an unknown time and ends without an event, so it is followed until polling would come as soon. */
+static bool read_nodegroup(struct group *group, const struct wakeup *wakeup)
+{
+    struct description *description = group->sources.description;
+    bool is_unfinished = description->nodegroup.busy || group_members(group, RESOURCE_ASG)->len == 0;
+    if (wakeup->repeats > 1 && has_shown(&description->poll, wakeup) && !is_unfinished)
+        return false;
+    poll_wake(&description->poll, wakeup->queued_at);
+    description_request(description, AWS_URGENT);
+    bool may_take_long = is_unfinished || wakeup->verb == VERB_CHANGED;
+    return wakeup->repeats < REPEATS || (may_take_long && exp2(wakeup->repeats) < group->env->config->refresh);
+}
+
+/* What is not known is looked for in a listing, so that a flood of invented names costs one call. */
+static bool read_eks(struct target *target, const struct wakeup *wakeup)
+{
+    const struct subject *subject = &wakeup->subject;
+    struct roster *roster = rosters_find(&target->rosters, subject->cluster);
+    struct group *group = roster && subject->name ? roster_find_group(roster, KIND_MANAGED, subject->name) : NULL;
+    if (group)
+        return read_nodegroup(group, wakeup);
+    if (wakeup->verb == VERB_DELETED && (!roster || subject->name))
+        return false;
+
+    struct clusters *clusters = &target->inventory.clusters;
+    if (!roster) {
+        if (!clusters_cover(clusters, subject->cluster))
+            return false;
+        poll_wake(&clusters->listing, wakeup->queued_at);
+    } else if (subject->name || wakeup->verb != VERB_TAGGED) {
+        poll_wake(&roster->cluster->listing, wakeup->queued_at);
+    } else {
+        struct poll *tags = &roster->cluster->description;
+        if (!poll_is_watched(tags) || has_shown(tags, wakeup))
+            return false;
+        poll_wake(tags, wakeup->queued_at);
+    }
+    return wakeup->repeats < REPEATS;
+}
+
+bool waking_read(struct target *target, const struct wakeup *wakeup)
+{
+    return wakeup->subject.cluster ? read_eks(target, wakeup) : read_resource(target, wakeup);
+}
