@@ -27,22 +27,21 @@ def make_organization(organizations):
     prod = add_unit("prod", root)
     nested = add_unit("nested", prod)
     parents = [prod, prod, nested, prod, root]
-    return [prod, nested], [add_account(f"a{number}", parent) for number, parent in enumerate(parents)]
+    return prod, [add_account(f"a{number}", parent) for number, parent in enumerate(parents)]
 
 
 def test_a_stack_set_and_the_example_tag_three_accounts(moto, ekstagd):
-    units, accounts = make_organization(moto.client("organizations"))
+    unit, accounts = make_organization(moto.client("organizations"))
     *served, excluded, outside = accounts
-    config = ekstagd.write("org.yaml", EXAMPLE.replace("ou-ab12-prod1234", units[0]).replace("444455556666", excluded))
+    config = ekstagd.write("org.yaml", EXAMPLE.replace("ou-ab12-prod1234", unit).replace("444455556666", excluded))
     template = ekstagd.run("iam-policy", "-c", config, "--output", "cloudformation").stdout
 
     cloudformation = moto.client("cloudformation")
     common = {"TemplateBody": template, "Capabilities": ["CAPABILITY_NAMED_IAM"],
               "Parameters": [{"ParameterKey": "CallerArn", "ParameterValue": CALLER}]}
     cloudformation.create_stack_set(StackSetName="ekstagd", PermissionModel="SERVICE_MANAGED", **common)
-    # Unlike AWS, moto does not descend into a unit's units.
     cloudformation.create_stack_instances(StackSetName="ekstagd", Regions=["eu-west-1"],
-                                          DeploymentTargets={"OrganizationalUnitIds": units})
+                                          DeploymentTargets={"OrganizationalUnitIds": [unit]})
     cloudformation.create_stack(StackName="ekstagd", **common)
 
     # moto lets anyone assume any role, even one that is absent, so the roles are read back.
@@ -50,8 +49,8 @@ def test_a_stack_set_and_the_example_tag_three_accounts(moto, ekstagd):
     for account in (MANAGEMENT, *served):
         iam = moto.account(account).client("iam")
         assert CALLER in json.dumps(iam.get_role(RoleName="ekstagd")["Role"]["AssumeRolePolicyDocument"])
-        assert iam.get_role_policy(RoleName="ekstagd", PolicyName="ekstagd")["PolicyDocument"] == \
-            printed["PolicyDocument"]
+        stored = iam.get_role_policy(RoleName="ekstagd", PolicyName="ekstagd")["PolicyDocument"]
+        assert str(stored) == str(printed["PolicyDocument"])  # moto keeps it as Python prints it
 
     places = [(served[0], "eu-west-1", "one"), (served[1], "us-east-1", "two"), (served[2], "eu-west-1", "three"),
               (served[0], "eu-west-1", "sandbox-1"), (excluded, "eu-west-1", "one"), (outside, "eu-west-1", "one")]
