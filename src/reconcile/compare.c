@@ -107,7 +107,7 @@ static void narrow_to_what_need_not_wait(struct round *round, struct resource *a
     if (!asg->work.sendable || !planning_concerns_instances(plan))
         return;
     round->awaits_instances = true;
-    asg->work.narrowed = instance_wait_goes_on(round->group, round->learnt_at);
+    asg->work.narrowed = instance_wait_goes_on(round->group, plan, round->learnt_at);
     if (asg->work.narrowed) {
         planning_narrow(round->group, asg, plan);
         asg->work.sendable = has_step(asg, plan);

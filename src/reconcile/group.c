@@ -45,6 +45,7 @@ void group_free(struct group *group)
     env_unmark(group->env, &group->mark);
     loop_timer_free(group->progress.timer);
     conditions_done(&group->comparison.conditions);
+    strvec_done(&group->instance_wait.keys);
     inherited_done(&group->instance_wait.inherited);
     policy_done(&group->policy);
     free(group->name);

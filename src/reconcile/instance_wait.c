@@ -1,5 +1,7 @@
 #include "ekstagd/reconcile/instance_wait.h"
 
+#include "ekstagd/reconcile/planning.h"
+
 #include <math.h>
 
 /* When the oldest of the last good listings began. */
@@ -56,13 +58,15 @@ static void want_listing(struct group *group, double since)
     }
 }
 
-bool instance_wait_goes_on(struct group *group, double since)
+bool instance_wait_goes_on(struct group *group, const struct plan *plan, double since)
 {
     struct instance_wait *wait = &group->instance_wait;
     if (!group_tags_type(group, RESOURCE_INSTANCE))
         return false;
-    if (wait->since == 0)
-        wait->since = since;
+    if (planning_note_launch_keys(plan, &wait->keys)) {
+        wait->since = fmax(wait->since, since);
+        wait->listed = false;
+    }
     if (!wait->listed && listed_at(group) < wait->since) {
         want_listing(group, wait->since);
         return true;
@@ -81,9 +85,10 @@ bool instance_wait_goes_on(struct group *group, double since)
 void instance_wait_end(struct group *group)
 {
     struct instance_wait *wait = &group->instance_wait;
-    if (wait->listed)
+    if (wait->keys.len > 0)
         VEC_EACH (instance, group_members(group, RESOURCE_INSTANCE))
             (*instance)->work.awaited = false;
+    strvec_done(&wait->keys);
     wait->since = 0;
     wait->listed = false;
 }

@@ -40,12 +40,22 @@ static void hold_what_is_unread(const struct group *group, const struct resource
             *VEC_PUSH(holds) = (struct hold){tag->key, tag->value, SKIP_WAITING};
 }
 
+/* Whether the marker in place is valid, and lists every tag that is known to be ours. */
+static bool marker_is_complete(const struct resource *resource, const struct plan *plan)
+{
+    const char *marker = tagset_value(&resource->tags, plan->marker_key);
+    if (!marker || marker_form(marker) != MARKER_VALID)
+        return false;
+    VEC_EACH (tag, &resource->tags)
+        if (tag->remembered && !str_eq(tag->key, plan->marker_key) && !marker_lists(marker, marker_hash(tag->key)))
+            return false;
+    return true;
+}
+
 /* Nor is the marker rewritten only to forget keys that are absent: the unread source may want them back. */
 static void keep_marker(const struct resource *resource, struct plan *plan)
 {
-    const char *marker = tagset_value(&resource->tags, plan->marker_key);
-    if (plan->changes.len == 0 && resource->recent_writes.len == 0 && marker && marker_form(marker) == MARKER_VALID &&
-        strlen(plan->marker) < strlen(marker))
+    if (plan->changes.len == 0 && resource->recent_writes.len == 0 && marker_is_complete(resource, plan))
         plan->marker_differs = false;
 }
 
@@ -102,6 +112,15 @@ bool planning_concerns_instances(const struct plan *plan)
     return false;
 }
 
+bool planning_note_launch_keys(const struct plan *plan, struct strvec *keys)
+{
+    size_t known = keys->len;
+    VEC_EACH (change, &plan->changes)
+        if (concerns_instances(change) && !strvec_contains(keys, change->key))
+            strvec_add(keys, change->key);
+    return keys->len > known;
+}
+
 static struct hold hold_of(const struct change *change)
 {
     return (struct hold){change->key, change->new ? change->new->value : NULL, SKIP_WAITING};
@@ -132,9 +151,8 @@ void planning_narrow(const struct group *group, const struct resource *resource,
     VEC_EACH (change, &plan->changes)
         is_part_of_whole &= is_listed(&whole, change) && !concerns_instances(change);
 
-    /* The marker is not rewritten for its own sake just before it will be again, unless it has been broken. */
-    const struct tampering *marker = tamper_find(&resource->tamperings, plan->marker_key);
-    if (is_part_of_whole || (plan->changes.len == 0 && marker && marker->unrepaired))
+    /* The marker is not rewritten for its own sake just before it will be again, unless it has lost a key. */
+    if (is_part_of_whole || (plan->changes.len == 0 && !marker_is_complete(resource, plan)))
         return;
     plan->changes.len = 0;
     plan->marker_differs = false;

@@ -151,7 +151,7 @@ def test_an_instance_that_leaves_its_group_is_no_longer_written_to(aws, ekstagd,
     wait_for_refreshes(aws)
     group.update(tags={"cost": "8"})
     wait_for_tags(group, marked({"cost": "8"}))
-    assert_tags(stays.parts(), marked({"cost": "8"}))
+    wait_for_user_tags(stays.parts(), marked({"cost": "8"}))
     assert_tags(leaves.parts(), marked({"cost": "7"}))
 
 

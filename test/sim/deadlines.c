@@ -27,7 +27,11 @@ static bool depends_on_ec2(const struct thing *thing, enum key key)
 {
     if (thing->type != THING_ASG || is_crowded(thing))
         return true;
-    bool launch = thing->tags.launch[key] || settings_wish(&settings, thing, key).launch;
+    struct wish wish = settings_wish(&settings, thing, key);
+    /* No tag is to change, and the marker may forget the key along with any other change. */
+    if (!wish.value && !thing->tags.values[key])
+        return true;
+    bool launch = thing->tags.launch[key] || wish.launch;
     bool has_template = thing->group->kind == SIM_SELF_MANAGED;
     return (launch && (has_template || settings_running(&settings, thing->group) & BIT(THING_INSTANCE))) ||
            (has_template && key == KEY_HINT);

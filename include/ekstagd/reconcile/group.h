@@ -64,8 +64,9 @@ struct comparison {
 
 /* instance_wait.c */
 struct instance_wait {
-    double since; /* above 0 while a launch-flagged key is to change: when that was first seen */
-    bool listed;  /* the instances have been, since then */
+    struct strvec keys; /* launch-flagged ones that are to change */
+    double since;       /* when the last of them was first seen to */
+    bool listed;        /* the instances have been, since then */
     double instances_done_at;
     struct inherited_tags inherited;
 };

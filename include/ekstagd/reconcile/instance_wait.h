@@ -10,8 +10,11 @@
 /* Follows what the Auto Scaling groups hand down. True if that changes the instances' plans. */
 bool instance_wait_track_inherited(struct group *group);
 
-/* For a change that was learnt of at `since`, once the instances have been compared. Asks for what it waits for. */
-bool instance_wait_goes_on(struct group *group, double since);
+/*
+ * For a plan that was learnt of at `since`, once the instances have been compared. Asks for what it waits for. A key
+ * that joins those that wait begins the wait anew; each can do so once, so it ends.
+ */
+bool instance_wait_goes_on(struct group *group, const struct plan *plan, double since);
 
 /* No launch-flagged key is to change now. */
 void instance_wait_end(struct group *group);
