@@ -66,9 +66,12 @@ struct thing *cloud_find(const char *id)
 
 void group_set_source(struct sim_group *group, enum key key, enum value value)
 {
-    if (group->sources[key] != value)
-        group->source_held_until[key][group->sources[key]] = clock_now();
+    if (group->sources[key] == value)
+        return;
+    group->source_held_until[key][group->sources[key]] = clock_now();
     group->sources[key] = (uint8_t)value;
+    if (cloud.on_source)
+        cloud.on_source(group, key);
 }
 
 void group_create_asg(struct sim_group *group)
@@ -110,6 +113,8 @@ struct thing *thing_create(struct sim_group *group, enum thing_type type, struct
     *VEC_PUSH(&group->things) = thing;
     if (parent)
         *VEC_PUSH(&parent->attached) = thing;
+    if (cloud.on_thing)
+        cloud.on_thing(thing, true);
     return thing;
 }
 
@@ -133,6 +138,8 @@ void thing_change(struct thing *thing, const struct tags *tags)
     if (thing->tags.padding)
         thing->padded_until = clock_now();
     thing->tags = *tags;
+    if (cloud.on_thing)
+        cloud.on_thing(thing, false);
 }
 
 static void visit_tags(const struct thing *thing, const struct tags *tags, tag_visit_fn *visit, void *context)

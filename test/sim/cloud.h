@@ -124,6 +124,10 @@ struct cloud {
     uint8_t cluster_tags[KEY_PREFIXED_CLUSTER_TAG - KEY_CLUSTER_TAG];
     unsigned page_size; /* if not 0, it caps every page */
     double read_lag;    /* the longest */
+
+    /* Told of each change, if not NULL. */
+    void (*on_thing)(const struct thing *thing, bool is_new);
+    void (*on_source)(const struct sim_group *group, enum key key);
 };
 
 extern struct cloud cloud;

@@ -2,6 +2,7 @@
 
 #include "sim/clock.h"
 #include "sim/outages.h"
+#include "sim/queue.h"
 #include "sim/report.h"
 #include "sim/services.h"
 #include "sim/settings.h"
@@ -210,6 +211,9 @@ static void trace_request(const struct exchange *exchange)
 static struct transfer *start(struct transport *transport, const struct http_request *http, transfer_done_fn *done,
                               void *context)
 {
+    struct transfer *to_queue = queue_start_transfer(http, done, context);
+    if (to_queue)
+        return to_queue;
     struct link *link = (struct link *)transport;
     struct exchange *exchange = NEW(struct exchange);
     *exchange = (struct exchange){.base = {transport},

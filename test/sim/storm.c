@@ -8,6 +8,7 @@
 #include "sim/operator.h"
 #include "sim/outages.h"
 #include "sim/people.h"
+#include "sim/queue.h"
 #include "sim/report.h"
 #include "sim/windows.h"
 #include "sim/world.h"
@@ -80,8 +81,8 @@ static const struct {
 } acts[] = {
     {people_change_source, 8},   {people_change_groups, 3}, {people_change_nodes, 3}, {people_set_own_tag, 4},
     {people_take_room, 0.7},     {people_tamper, 6},        {people_toggle_pause, 1}, {operator_reload, 3},
-    {operator_start_or_kill, 1}, {begin_churn, 0.2},        {begin_outage, 1.5},      {begin_slowness, 0.15},
-    {jump_clock, 0.3},
+    {operator_start_or_kill, 1}, {queue_forge, 3},          {begin_churn, 0.2},       {begin_outage, 1.5},
+    {begin_slowness, 0.15},      {jump_clock, 0.3},
 };
 
 /* Each run leaves some acts out altogether, so that what they would excuse or hide is tested too. */
@@ -109,6 +110,7 @@ static void converge(void)
     for (enum dialect dialect = 0; dialect < DIALECT_COUNT; dialect++)
         outages.slowness[dialect].until = fmin(outages.slowness[dialect].until, clock_now());
     people_finish();
+    queue_calm();
 
     double deadline = clock_now() + KEY_BACK_OFF + 3 * TIME_TO_SETTLE;
     for (unsigned long writes = measures.writes; pass_time(TIME_TO_SETTLE) || writes != measures.writes;) {
@@ -174,6 +176,8 @@ void storm_run(unsigned long seed, double hours)
     trace("reads lag by %.1f s", cloud.read_lag);
     operator_choose_settings();
     people_build_account();
+    if (chance(0.5))
+        queue_open();
     copy_start(0);
 
     rage(hours * 3600);

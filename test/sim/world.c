@@ -7,6 +7,7 @@
 #include "sim/network.h"
 #include "sim/outages.h"
 #include "sim/promises.h"
+#include "sim/queue.h"
 #include "sim/report.h"
 
 #define LONGEST_REQUEST 600.0
@@ -38,6 +39,7 @@ void world_end(void)
     for (unsigned slot = 0; slot < MOST_COPIES; slot++)
         copy_kill(slot);
     world_run(LONGEST_REQUEST);
+    queue_close();
     cloud_empty();
     promises_reset();
 }
@@ -52,6 +54,8 @@ static struct config *parse_settings(void)
 {
     CLEANUP(buf_done) struct buf text = {0};
     settings_print(&text);
+    if (queue_is_open())
+        buf_puts(&text, "queue_url: " QUEUE_URL "\n");
     trace("the configuration is\n%s", buf_str(&text));
     struct error error;
     struct config *config = config_parse(&text, &(struct overrides){.file = {"simulated.yaml", "--config"}}, &error);
