@@ -10,11 +10,11 @@ from pathlib import Path
 
 from harness.program import BINARY
 
-from . import churn, growth, organization, passes, reaction, sharing
+from . import churn, events, growth, organization, passes, reaction, sharing
 
 # The races have the machine to themselves. The others mostly wait, and run side by side afterwards.
 RACES = {"quiet": passes.quiet, "first-sync": passes.first_sync, "churn": churn.churn,
-         "organization": organization.organization}
+         "organization": organization.organization, "events": events.events}
 WAITERS = {"growth": growth.growth, "reaction": reaction.reaction, "sharing": sharing.sharing}
 
 
@@ -28,6 +28,7 @@ def parse_options():
     parser.add_argument("--groups", type=int, action="append", choices=growth.MEMORY_TARGETS,
                         help="only this size in `growth`; repeatable")
     parser.add_argument("--accounts", type=int, default=1000, help="the size of `organization`")
+    parser.add_argument("--events", type=int, default=200, help="how many of each sort, in `events`")
     options = parser.parse_args()
     for name in set(options.parts) - set(names):
         parser.error(f"no part is called {name}")
