@@ -11,4 +11,4 @@ test-terraform: all $(TERRAFORM_TOOLS)/bin/terraform
 $(TERRAFORM_TOOLS)/bin/terraform:
 	@command -v micromamba >/dev/null || { echo "make test-terraform needs micromamba" >&2; false; }
 	micromamba create --quiet --yes --prefix $(abspath $(TERRAFORM_TOOLS)) --channel conda-forge \
-		terraform terraform-provider-aws moto flask flask-cors
+		terraform terraform-provider-aws moto flask flask-cors jsonpath-ng

@@ -7,6 +7,7 @@ import pytest
 
 from harness.program import CHECKOUT
 from standin import Reply
+from test_forwarding import PATTERNS, check_an_event_lands
 from tools import need, run
 
 MODULE = CHECKOUT / "deploy/terraform"
@@ -86,6 +87,20 @@ def test_pod_identity_for_a_caller_that_assumes_roles(moto, aws, terraform, ekst
     assert sorted(trust["Action"]) == ["sts:AssumeRole", "sts:TagSession"]
     assert [association[name] for name in ("namespace", "serviceAccount", "roleArn")] == [
         "kube-system", "ekstagd", terraform.outputs()["role_arn"]]
+
+
+def test_an_event_passes_through_the_rules_and_the_queue(moto, terraform, ekstagd):
+    printed = ekstagd.run("iam-policy", "--cluster", "prod")
+    terraform.apply(policy=printed.stdout, oidc_provider_arn=PROVIDER, queue=True)
+    url = terraform.outputs()["queue_url"]
+    rules = moto.client("events").list_rules()["Rules"]
+    assert {rule["Name"].removeprefix("ekstagd-"): json.loads(rule["EventPattern"]) for rule in rules} == PATTERNS
+
+    # moto delivers whatever the queue's policy says.
+    attributes = moto.client("sqs").get_queue_attributes(QueueUrl=url, AttributeNames=["All"])["Attributes"]
+    statement, = json.loads(attributes["Policy"])["Statement"]
+    assert sorted(statement["Condition"]["ArnEquals"]["aws:SourceArn"]) == sorted(rule["Arn"] for rule in rules)
+    check_an_event_lands(moto, ekstagd, url)
 
 
 @pytest.mark.parametrize("variables, message", [
