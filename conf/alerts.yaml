@@ -19,6 +19,22 @@ groups:
             Tags in {{ or $labels.account "an unknown account" }}, {{ or $labels.region "an unknown region" }}
             are not being kept true. The sync.failed events say why.
 
+      - alert: EkstagdRemovalsHeld
+        expr: ekstagd_removals_held > 0
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            max_removals holds {{ $value }} removals in {{ $labels.account }}, {{ $labels.region }}.
+            "ekstagd plan" lists them.
+
+      - alert: EkstagdManyRemovals
+        expr: ekstagd_removals_many_timestamp_seconds > 0 and time() - ekstagd_removals_many_timestamp_seconds < 3600
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            A new configuration removed or overwrote many tags in {{ $labels.account }}, {{ $labels.region }}.
+            If that was not meant, "ekstagd undo" takes it back.
+
       # The second half finds tampering that was counted before the first scrape, which increase() cannot see.
       - alert: EkstagdTagsTampered
         expr: |

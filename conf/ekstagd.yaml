@@ -1,6 +1,13 @@
 # ekstagd's configuration. As it stands, everything is off and no tag is added.
 # Check it with "ekstagd check-config -c FILE", and preview it with "ekstagd plan -c FILE".
-# The values that are not commented out are the defaults, except for "clusters".
+# The values that are not commented out are the defaults, except for "max_removals" and "clusters".
+
+# Hold all removals and overwrites in an account and region when there are more than this: a count, a share, or none.
+# It comes first, so that a file which is cut short keeps it.
+max_removals: 20%
+
+# true, or a list of cluster globs, stops every write there.
+paused: false
 
 # Cluster names or globs; "*" is every cluster.
 clusters: [my-cluster]
@@ -32,7 +39,7 @@ rate_limit: {eks: 10, autoscaling: 5, ec2: 5}
 # Globs of keys that are never written or removed, such as tags that grant access.
 protected_keys: []
 
-# HOST:PORT for /metrics and /healthz; empty is off.
+# HOST:PORT for /metrics, /status and /healthz; empty is off.
 listen: ""
 
 # The URL of an SQS queue of EventBridge events, which tell "run" of a change at once; empty is off.

@@ -18,7 +18,8 @@ _ekstagd_offer() {
 _ekstagd_value() {
     local flag=$1 word=$2
     case $flag in
-    -c | --config) _filedir ;;
+    -c | --config | --from) _filedir ;;
+    --max-removals) _ekstagd_offer -W 'none' -- "$word" ;;
     --output)
         local formats='text json'
         [[ " ${words[*]} " != *' iam-policy '* ]] || formats='json cloudformation'

@@ -52,6 +52,15 @@ bool timestamp_parse_iso(const char *text, double *time)
     return true;
 }
 
+bool timestamp_parse_rfc3339(const char *text, double *time)
+{
+    const char *clock = strchr(text, ':'), *fraction = strchr(text, '.');
+    if (!clock || !strpbrk(clock, "Z+-") || !timestamp_parse_iso(text, time))
+        return false;
+    *time += fraction ? strtod(fraction, NULL) : 0;
+    return true;
+}
+
 bool timestamp_parse_http(const char *text, double *time)
 {
     struct tm fields = {0};

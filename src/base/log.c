@@ -120,11 +120,18 @@ void log_describe(struct buf *out, const struct event *event)
 static void append_time(struct buf *line)
 {
     struct timespec now;
-    struct tm utc;
-    char seconds[32];
     clock_gettime(CLOCK_REALTIME, &now);
-    strftime(seconds, sizeof seconds, "%Y-%m-%dT%H:%M:%S", gmtime_r(&now.tv_sec, &utc));
-    buf_printf(line, "%s.%03ldZ", seconds, now.tv_nsec / 1000000);
+    text_append_time(line, (double)now.tv_sec + (double)now.tv_nsec / 1e9);
+}
+
+static void append_ids(struct buf *line, const struct event *event)
+{
+    buf_puts(line, ",\"resources\":");
+    for (size_t i = 0; i < event->resources; i++) {
+        buf_putc(line, i ? ',' : '[');
+        text_quote_json(line, event->ids[i]);
+    }
+    buf_putc(line, ']');
 }
 
 static void append_json(struct buf *line, const struct event *event)
@@ -139,8 +146,14 @@ static void append_json(struct buf *line, const struct event *event)
         buf_printf(line, ",\"%s\":", log_field_name(field));
         text_quote_json(line, event->fields[field]);
     }
+    for (const struct log_detail *detail = event->details; detail && detail->name; detail++) {
+        buf_printf(line, ",\"%s\":", detail->name);
+        (detail->is_literal ? buf_puts : text_quote_json)(line, detail->value);
+    }
     if (event->resources > 1)
         buf_printf(line, ",\"count\":%zu", event->resources);
+    if (event->resources > 1 && event->ids)
+        append_ids(line, event);
     buf_putc(line, '}');
 }
 

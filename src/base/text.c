@@ -1,6 +1,7 @@
 #include "ekstagd/base/text.h"
 
 #include <string.h>
+#include <time.h>
 
 int str_order(const char *left, const char *right)
 {
@@ -130,4 +131,13 @@ void text_quote_json(struct buf *out, const char *text)
     buf_putc(out, '"');
     escape(out, text, true);
     buf_putc(out, '"');
+}
+
+void text_append_time(struct buf *out, double time)
+{
+    time_t whole = (time_t)time;
+    struct tm utc;
+    char seconds[32];
+    strftime(seconds, sizeof seconds, "%Y-%m-%dT%H:%M:%S", gmtime_r(&whole, &utc));
+    buf_printf(out, "%s.%03dZ", seconds, (int)((time - (double)whole) * 1000));
 }

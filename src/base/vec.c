@@ -119,3 +119,12 @@ void strvec_done(struct strvec *list)
         free(*item);
     VEC_FREE(list);
 }
+
+bool strvec_add_sorted(struct strvec *list, const char *text)
+{
+    size_t index;
+    if (VEC_SEARCH(list, &text, compare_strings, &index))
+        return false;
+    *VEC_INSERT(list, index) = xstrdup(text);
+    return true;
+}

@@ -71,7 +71,7 @@ enum exit_status command_audit(const struct invocation *invocation)
 
     struct audit audit = {invocation, .report.autoscaler_minor = invocation->options->autoscaler_minor};
     const struct single_pass pass = {.mode.dry_run = true, .context = &audit, .conclude = conclude};
-    enum exit_status status = single_pass_run(&pass, &reading);
+    enum exit_status status = single_pass_run(&pass, invocation->options, &reading);
     VEC_EACH (asg, &audit.report.asgs)
         audit_result_done(&asg->result);
     VEC_FREE(&audit.report.asgs);

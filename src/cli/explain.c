@@ -98,7 +98,8 @@ static void report_absence(struct inquiry *inquiry, const struct config *config)
                                          .purge = true, /* so that it reads no source */
                                          .only_cluster = inquiry->cluster_exists ? cluster : NULL,
                                          .only_group = inquiry->cluster_exists ? NULL : group};
-    single_pass_run(&(struct single_pass){.mode = mode, .context = inquiry, .conclude = take_others}, config);
+    single_pass_run(&(struct single_pass){.mode = mode, .context = inquiry, .conclude = take_others}, inquiry->options,
+                    config);
 
     CLEANUP(buf_done) struct buf detail = {0};
     buf_puts(&detail, inquiry->cluster_exists ? "the cluster's groups are: " : "the clusters in scope are: ");
@@ -134,7 +135,7 @@ enum exit_status command_explain(const struct invocation *invocation)
         .mode = {.dry_run = true, .only_cluster = options->explain_cluster, .only_group = options->explain_group},
         .context = &inquiry,
         .conclude = take_group};
-    enum exit_status status = single_pass_run(&pass, invocation->config);
+    enum exit_status status = single_pass_run(&pass, options, invocation->config);
     if (status == STATUS_OK && inquiry.groups.len == 0 && inquiry.report.errors.len == 0)
         report_absence(&inquiry, invocation->config);
     if (status == STATUS_OK)

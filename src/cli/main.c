@@ -8,6 +8,8 @@ static command_fn *const commands[COMMAND_COUNT] = {
     [COMMAND_PLAN] = command_plan,
     [COMMAND_APPLY] = command_apply,
     [COMMAND_PURGE] = command_purge,
+    [COMMAND_UNDO] = command_undo,
+    [COMMAND_STATUS] = command_status,
     [COMMAND_EXPLAIN] = command_explain,
     [COMMAND_AUDIT] = command_audit,
     [COMMAND_CHECK_CONFIG] = command_check_config,
@@ -42,6 +44,9 @@ static enum exit_status execute(const struct options *options)
         return output_refusal(&error, STATUS_CONFIG);
     if (!overrides_check(overrides, &error))
         return output_refusal(&error, STATUS_USAGE);
+    /* A broken file must not keep anyone from seeing what the daemon does. */
+    if (options->command == COMMAND_STATUS && (overrides->listen.value || !overrides->file.value))
+        return command_status(&(struct invocation){.options = options});
 
     CLEANUP(buf_done) struct buf content = {0};
     const struct buf *text = overrides->file.value ? &content : NULL;

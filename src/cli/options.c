@@ -1,5 +1,6 @@
 #include "ekstagd/cli/options.h"
 
+#include "ekstagd/aws/timestamp.h"
 #include "ekstagd/base/text.h"
 #include "ekstagd/cli/help.h"
 #include "ekstagd/cli/options_table.h"
@@ -8,6 +9,7 @@
 #include "ekstagd/config/values.h"
 
 #include <string.h>
+#include <time.h>
 
 #define DIGITS "0123456789"
 
@@ -16,7 +18,7 @@ struct arguments {
     enum command command; /* COMMAND_COUNT until one is seen */
     const char *operand;
     struct override flags[FLAG_COUNT];
-    struct strvec *clusters;
+    struct strvec *lists[FLAG_COUNT]; /* where the values of a repeatable flag add up */
 };
 
 static bool blame(const struct override *setting, struct error *error)
@@ -57,10 +59,10 @@ static bool scan_flag(int argc, char **argv, int *index, struct arguments *argum
         value = argv[++*index];
     }
     /* Someone who repeats these expects them to add up, and the tags of the one that lost would be removed. */
-    if (arguments->flags[flag].value && (flag == FLAG_CONFIG || flag == FLAG_PROPAGATE))
+    if (arguments->flags[flag].value && (flag == FLAG_CONFIG || flag == FLAG_PROPAGATE || flag == FLAG_FROM))
         return error_set(error, "%s can be given only once", spec->name);
-    if (flag == FLAG_CLUSTER)
-        overrides_split(value, arguments->clusters);
+    if (arguments->lists[flag])
+        overrides_split(value, arguments->lists[flag]);
     arguments->flags[flag] = (struct override){value, spec->name};
     return true;
 }
@@ -120,15 +122,15 @@ static bool settle_flag(struct arguments *arguments, enum flag flag, struct erro
     if (spec->commands & COMMAND_BIT(arguments->command)) {
         if (!given->value && variable.value) {
             *given = variable;
-            if (flag == FLAG_CLUSTER)
-                overrides_split(variable.value, arguments->clusters);
+            if (arguments->lists[flag])
+                overrides_split(variable.value, arguments->lists[flag]);
         }
         return true;
     }
     if (!(spec->unsafe_to_ignore & COMMAND_BIT(arguments->command)))
         return !given->value || error_set(error, "%s does not apply to %s", spec->name, command);
 
-    bool on = given->value != NULL;
+    bool on = given->value || (spec->argument && variable.value);
     if (!on && !parse_switch(&variable, &on, error))
         return false;
     return !on || error_set(error, "%s does not apply to %s, so nothing was done; %s",
@@ -188,6 +190,36 @@ static bool parse_autoscaler_version(const struct override *setting, unsigned *m
     return error_set(error, "%s: \"%.80s\" is not a version, such as 1.30", setting->origin, setting->value);
 }
 
+static bool parse_only(const struct arguments *arguments, struct selection *selection, struct error *error)
+{
+    VEC_EACH (path, arguments->lists[FLAG_ONLY])
+        if (!selection_add(selection, *path, error))
+            return blame(&arguments->flags[FLAG_ONLY], error);
+    return true;
+}
+
+static bool parse_wait(const struct override *setting, double *seconds, struct error *error)
+{
+    return !setting->value || value_parse_duration(setting->value, seconds, error) || blame(setting, error);
+}
+
+static bool parse_since(const struct override *setting, double *since, struct error *error)
+{
+    struct timespec clock;
+    clock_gettime(CLOCK_REALTIME, &clock);
+    double now = (double)clock.tv_sec + (double)clock.tv_nsec / 1e9, ago;
+    if (!setting->value)
+        return true;
+    if (value_parse_duration(setting->value, &ago, error))
+        *since = now - ago;
+    else if (!timestamp_parse_rfc3339(setting->value, since))
+        return error_set(error,
+                         "%s: \"%.80s\" is neither a time with its zone, such as 2026-03-02T09:00:00Z, nor a duration "
+                         "up to 168h, such as 90m",
+                         setting->origin, setting->value);
+    return *since <= now || error_set(error, "%s: %.80s is in the future", setting->origin, setting->value);
+}
+
 static bool parse_group(const char *operand, struct options *options, struct error *error)
 {
     const char *slash = operand ? strchr(operand, '/') : NULL;
@@ -223,6 +255,7 @@ static void copy_overrides(const struct override *flags, struct overrides *overr
     overrides->refresh = flags[FLAG_REFRESH];
     overrides->listen = flags[FLAG_LISTEN];
     overrides->queue_url = flags[FLAG_QUEUE_URL];
+    overrides->max_removals = flags[FLAG_MAX_REMOVALS];
 }
 
 static bool understand(struct arguments *arguments, struct options *options, struct error *error)
@@ -240,9 +273,17 @@ static bool understand(struct arguments *arguments, struct options *options, str
                          "%s needs --config or --propagate. With neither it would remove every tag that ekstagd "
                          "owns; \"--propagate none\" asks for that",
                          command_specs[command].name);
-    return parse_switch(&flags[FLAG_DRY_RUN], &options->dry_run, error) &&
+    options->from = flags[FLAG_FROM].value;
+    if (command == COMMAND_UNDO && !options->from)
+        return error_set(error, "undo needs --from FILE, or \"--from -\" for standard input");
+    return parse_only(arguments, &options->only, error) && parse_wait(&flags[FLAG_WAIT], &options->wait, error) &&
+           parse_since(&flags[FLAG_SINCE], &options->since, error) &&
+           parse_switch(&flags[FLAG_STRICT], &options->strict, error) &&
+           parse_switch(&flags[FLAG_DRY_RUN], &options->dry_run, error) &&
            parse_switch(&flags[FLAG_KEEP_TAGS], &options->keep_tags, error) &&
            parse_switch(&flags[FLAG_DETAILED_EXITCODE], &options->detailed_exitcode, error) &&
+           (!options->strict || options->detailed_exitcode ||
+            error_set(error, "%s needs --detailed-exitcode", flags[FLAG_STRICT].origin)) &&
            parse_choices(flags, options, error) &&
            parse_autoscaler_version(&flags[FLAG_AUTOSCALER_VERSION], &options->autoscaler_minor, error) &&
            (command != COMMAND_EXPLAIN || parse_group(arguments->operand, options, error));
@@ -272,7 +313,9 @@ static enum exit_status print_information(const struct arguments *arguments)
 bool options_parse(int argc, char **argv, struct options *options, enum exit_status *status)
 {
     *options = (struct options){0};
-    struct arguments arguments = {.command = COMMAND_COUNT, .clusters = &options->overrides.clusters};
+    CLEANUP(strvec_done) struct strvec only = {0};
+    struct arguments arguments = {.command = COMMAND_COUNT,
+                                  .lists = {[FLAG_CLUSTER] = &options->overrides.clusters, [FLAG_ONLY] = &only}};
     struct error error;
     if (!scan(argc, argv, &arguments, &error)) {
         *status = print_usage_error(arguments.command, &error);
@@ -294,6 +337,7 @@ bool options_parse(int argc, char **argv, struct options *options, enum exit_sta
 void options_done(struct options *options)
 {
     strvec_done(&options->overrides.clusters);
+    selection_done(&options->only);
     free(TAKE(options->explain_cluster));
     free(TAKE(options->explain_group));
 }

@@ -32,6 +32,23 @@ const struct command_spec command_specs[COMMAND_COUNT] = {
                            "Stop the daemon first, or it will put them back.",
             .example = "--cluster prod --dry-run",
         },
+    [COMMAND_UNDO] =
+        {
+            .name = "undo",
+            .summary = "take back the changes that a log or an output lists",
+            .description =
+                "Put each tag back as it was before, unless it has changed since. Reads the JSON log,\n"
+                "\"journalctl -o json\", or the JSON output of apply or purge. Stop or pause the daemon first.",
+            .example = "--config good.yaml --from ekstagd.log --since 1h --dry-run",
+        },
+    [COMMAND_STATUS] =
+        {
+            .name = "status",
+            .summary = "show what a running daemon is doing",
+            .description = "Ask the daemon at --listen, or at the file's \"listen\", for its configuration's digest\n"
+                           "and for the groups, holds and failures of each account and region.",
+            .example = "--listen 127.0.0.1:9464",
+        },
     [COMMAND_EXPLAIN] =
         {
             .name = "explain",
@@ -70,33 +87,48 @@ const struct command_spec command_specs[COMMAND_COUNT] = {
 #define ON(command) COMMAND_BIT(COMMAND_##command)
 #define ALL (COMMAND_BIT(COMMAND_COUNT) - 1)
 #define DAEMON (ON(RUN) | ON(CHECK_CONFIG))
-#define SOURCES (ALL & ~ON(PURGE))
+#define SCOPED (ALL & ~ON(STATUS))
+#define SOURCES (SCOPED & ~(ON(PURGE) | ON(UNDO)))
+#define ONE_PASS (SCOPED & ~(DAEMON | ON(IAM_POLICY)))
 
 const struct flag_spec flag_specs[FLAG_COUNT] = {
     [FLAG_CONFIG] = {"--config", "-c", "EKSTAGD_CONFIG", "FILE", ALL,
                      .summary = "the YAML file; none is read unless named"},
-    [FLAG_CLUSTER] = {"--cluster", NULL, "EKSTAGD_CLUSTER", "NAME", ALL,
+    [FLAG_CLUSTER] = {"--cluster", NULL, "EKSTAGD_CLUSTER", "NAME", SCOPED,
                       .summary = "a cluster's name or a glob; repeatable"},
-    [FLAG_REGION] = {"--region", NULL, "EKSTAGD_REGION", "REGION", ALL,
+    [FLAG_REGION] = {"--region", NULL, "EKSTAGD_REGION", "REGION", SCOPED,
                      .summary = "default: AWS_REGION, the profile, instance metadata"},
-    [FLAG_PROFILE] = {"--profile", NULL, "EKSTAGD_PROFILE", "NAME", ALL, .summary = "the AWS profile"},
+    [FLAG_PROFILE] = {"--profile", NULL, "EKSTAGD_PROFILE", "NAME", SCOPED, .summary = "the AWS profile"},
     [FLAG_PROPAGATE] = {"--propagate", NULL, "EKSTAGD_PROPAGATE", "LIST", SOURCES,
                         .summary = "of labels,taints,tags,cluster_tags,hints; or none"},
     [FLAG_LABEL_PREFIX] = {"--label-prefix", NULL, "EKSTAGD_LABEL_PREFIX", "TEXT", SOURCES,
                            .summary = "before label keys (default: cluster-autoscaler's)"},
     [FLAG_TAINT_PREFIX] = {"--taint-prefix", NULL, "EKSTAGD_TAINT_PREFIX", "TEXT", SOURCES,
                            .summary = "before taint keys (default: cluster-autoscaler's)"},
-    [FLAG_OWNER] = {"--owner", NULL, "EKSTAGD_OWNER", "NAME", ALL,
+    [FLAG_OWNER] = {"--owner", NULL, "EKSTAGD_OWNER", "NAME", SCOPED,
                     .summary = "the name in the ownership marker (default: default)"},
     [FLAG_INTERVAL] = {"--interval", NULL, "EKSTAGD_INTERVAL", "DURATION", DAEMON,
                        .summary = "how often tags are read (default: 15s)"},
     [FLAG_REFRESH] = {"--refresh", NULL, "EKSTAGD_REFRESH", "DURATION", DAEMON,
                       .summary = "how often node groups are read (default: 60s)"},
-    [FLAG_LISTEN] = {"--listen", NULL, "EKSTAGD_LISTEN", "HOST:PORT", DAEMON,
-                     .summary = "serve /metrics and /healthz (default: off)"},
+    [FLAG_LISTEN] = {"--listen", NULL, "EKSTAGD_LISTEN", "HOST:PORT", DAEMON | ON(STATUS),
+                     .summary = "for /metrics, /status and /healthz (default: off)"},
     [FLAG_QUEUE_URL] = {"--queue-url", NULL, "EKSTAGD_QUEUE_URL", "URL", DAEMON | ON(IAM_POLICY),
                         .summary = "an SQS queue of EventBridge events (default: off)"},
-    [FLAG_DRY_RUN] = {"--dry-run", NULL, "EKSTAGD_DRY_RUN", NULL, ON(RUN) | ON(PURGE) | ON(IAM_POLICY),
+    [FLAG_MAX_REMOVALS] = {"--max-removals", NULL, "EKSTAGD_MAX_REMOVALS", "LIMIT", DAEMON | ON(PLAN) | ON(APPLY),
+                           .summary = "hold more than this: 25, 20% or none (default)"},
+    [FLAG_ONLY] = {"--only", NULL, "EKSTAGD_ONLY", "PATH", ONE_PASS,
+                   .summary = "ACCOUNT/REGION/CLUSTER[/GROUP], globs; repeatable", .unsafe_to_ignore = ON(RUN),
+                   .advice = "\"clusters\" and \"paused\" in the file narrow the daemon"},
+    [FLAG_WAIT] = {"--wait", NULL, "EKSTAGD_WAIT", "DURATION", ON(APPLY),
+                   .summary = "for node groups without an Auto Scaling group yet"},
+    [FLAG_FROM] = {"--from", NULL, "EKSTAGD_FROM", "FILE", ON(UNDO),
+                   .summary = "the log or output; - is standard input"},
+    [FLAG_SINCE] = {"--since", NULL, "EKSTAGD_SINCE", "TIME", ON(UNDO),
+                    .summary = "RFC 3339, or a duration back from now"},
+    [FLAG_STRICT] = {"--strict", NULL, "EKSTAGD_STRICT", NULL, ON(PLAN),
+                     .summary = "with --detailed-exitcode, 2 for skips and warnings"},
+    [FLAG_DRY_RUN] = {"--dry-run", NULL, "EKSTAGD_DRY_RUN", NULL, ON(RUN) | ON(PURGE) | ON(UNDO) | ON(IAM_POLICY),
                       .summary = "report, and never write", .unsafe_to_ignore = ON(APPLY),
                       .advice = "\"ekstagd plan\" shows the changes without writing"},
     [FLAG_KEEP_TAGS] = {"--keep-tags", NULL, "EKSTAGD_KEEP_TAGS", NULL, ON(PURGE),

@@ -12,14 +12,29 @@ void report_add(void *context, const struct finding *finding)
         entry.fields[FIELD_REASON] = skip_reason_name(SKIP_PAUSED);
     }
 
+    if (entry.type == FINDING_WRITTEN)
+        report->applied_at = entry.time;
+
     /* A change that apply left pending has a failure to its name. */
     bool is_change = entry.type == (report->applied ? FINDING_WRITTEN : FINDING_PENDING);
-    struct findings *list = is_change                       ? &report->changes
+    struct findings *list = is_change ? (entry.action == ACTION_RELEASE ? &report->released : &report->changes)
                             : entry.type == FINDING_SKIPPED ? &report->skipped
                             : entry.type == FINDING_FAILURE ? &report->errors
                                                             : NULL;
     if (list && !entry.is_marker)
         *VEC_PUSH(list) = finding_copy(&entry);
+}
+
+void report_warn(struct report *report, struct finding place, const char *reason, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    AUTO_FREE char *message = xvasprintf(format, arguments);
+    va_end(arguments);
+    place.type = FINDING_WARNING;
+    place.fields[FIELD_REASON] = reason;
+    place.detail = message;
+    *VEC_PUSH(&report->warnings) = finding_copy(&place);
 }
 
 static int order_fields(const struct finding *left, const struct finding *right, const enum log_field *fields)
@@ -68,6 +83,33 @@ static void count_markers(void *context, const struct group_view *group)
         ((struct report *)context)->markers += resource->id && !group->paused && resource->plan.marker_differs;
 }
 
+static void note_awaited(void *context, const struct group_view *group)
+{
+    struct report *report = context;
+    report->awaited += group->awaits_asg;
+    if (group->awaits_asg)
+        report_warn(report, group->place, "no_auto_scaling_group",
+                    "%s/%s has no Auto Scaling group yet, so it has no tags", group->cluster, group->name);
+}
+
+static void add_warnings(struct report *report, const struct reconciler *reconciler, const struct status *status)
+{
+    size_t pending = 0;
+    VEC_EACH (target, &status->targets) {
+        const struct finding place = {.fields = {[FIELD_ACCOUNT] = target->account, [FIELD_REGION] = target->region}};
+        report->held += target->held;
+        if (target->held)
+            report_warn(report, place, "held",
+                        "in %s, %zu tags of groups would be removed or overwritten, and max_removals allows %zu, so "
+                        "all are held",
+                        target->region, target->held, target->allowed);
+        VEC_EACH (cluster, &target->clusters)
+            pending += cluster->states[GROUP_PENDING];
+    }
+    if (pending > 0)
+        reconciler_each_group(reconciler, note_awaited, report);
+}
+
 void report_complete(struct report *report, const struct reconciler *reconciler)
 {
     CLEANUP(status_done) struct status status;
@@ -78,7 +120,9 @@ void report_complete(struct report *report, const struct reconciler *reconciler)
     else if (report->changes.len == 0)
         reconciler_each_group(reconciler, count_markers, report);
     report->many_targets = status.targets.len > 1;
+    add_warnings(report, reconciler, &status);
     VEC_SORT(&report->changes, compare_findings);
+    VEC_SORT(&report->released, compare_findings);
     VEC_SORT(&report->skipped, compare_findings);
     VEC_SORT(&report->errors, compare_findings);
 }
@@ -95,4 +139,6 @@ void report_done(struct report *report)
     findings_done(&report->changes);
     findings_done(&report->skipped);
     findings_done(&report->errors);
+    findings_done(&report->released);
+    findings_done(&report->warnings);
 }

@@ -1,7 +1,20 @@
+#include "ekstagd/base/text.h"
 #include "ekstagd/cli/output.h"
 #include "ekstagd/cli/report.h"
 
-static void print_entry(const struct finding *finding, struct buf *out)
+static void print_details(const struct finding *change, const char *owner, struct buf *out)
+{
+    struct log_detail details[CHANGE_DETAILS];
+    finding_change_details(change, owner, details);
+    for (const struct log_detail *detail = details; detail->name; detail++) {
+        if (detail->is_literal)
+            buf_printf(out, ", \"%s\": %s", detail->name, detail->value);
+        else
+            output_json_member(out, detail->name, detail->value);
+    }
+}
+
+static void print_entry(const struct finding *finding, const char *owner, struct buf *out)
 {
     bool is_change = finding->type == FINDING_WRITTEN || finding->type == FINDING_PENDING;
     buf_putc(out, '{');
@@ -9,7 +22,7 @@ static void print_entry(const struct finding *finding, struct buf *out)
     for (enum log_field field = 0; field < FIELD_COUNT; field++)
         output_json_member(out, log_field_name(field), finding->fields[field]);
     if (is_change) {
-        buf_printf(out, ", \"propagate_at_launch\": %s", finding->launch ? "true" : "false");
+        print_details(finding, owner, out);
     } else {
         CLEANUP(buf_done) struct buf message = {0};
         buf_puts(&message, finding->type == FINDING_FAILURE ? "cannot " : "");
@@ -19,23 +32,44 @@ static void print_entry(const struct finding *finding, struct buf *out)
     buf_putc(out, '}');
 }
 
-void report_print_json_list(const struct findings *findings, struct buf *out)
+static void print_list(const struct findings *findings, const char *owner, struct buf *out)
 {
     buf_putc(out, '[');
     VEC_EACH (finding, findings) {
         buf_puts(out, finding == findings->items ? "\n    " : ",\n    ");
-        print_entry(*finding, out);
+        print_entry(*finding, owner, out);
     }
     buf_puts(out, findings->len ? "\n  ]" : "]");
 }
 
+void report_print_json_list(const struct findings *findings, struct buf *out)
+{
+    print_list(findings, NULL, out);
+}
+
+static void print_rare_list(const char *name, const struct findings *findings, const char *owner, struct buf *out)
+{
+    if (findings->len == 0)
+        return;
+    buf_printf(out, ",\n  \"%s\": ", name);
+    print_list(findings, owner, out);
+}
+
 void report_print_json(const struct report *report, struct buf *out)
 {
-    buf_puts(out, "{\n  \"version\": 1,\n  \"changes\": ");
-    report_print_json_list(&report->changes, out);
+    buf_puts(out, "{\n  \"version\": 1,\n");
+    if (report->applied_at > 0) {
+        buf_puts(out, "  \"applied_at\": \"");
+        text_append_time(out, report->applied_at);
+        buf_puts(out, "\",\n");
+    }
+    buf_puts(out, "  \"changes\": ");
+    print_list(&report->changes, report->owner, out);
+    print_rare_list("released", &report->released, report->owner, out);
     buf_puts(out, ",\n  \"skipped\": ");
     report_print_json_list(&report->skipped, out);
     buf_puts(out, ",\n  \"errors\": ");
     report_print_json_list(&report->errors, out);
+    print_rare_list("warnings", &report->warnings, NULL, out);
     buf_puts(out, "\n}\n");
 }

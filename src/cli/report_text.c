@@ -3,13 +3,29 @@
 #include "ekstagd/cli/prose.h"
 #include "ekstagd/cli/report.h"
 
+static bool shows_values(const struct finding *skip)
+{
+    return skip->skipped == SKIP_CONFLICT || skip->skipped == SKIP_HELD || skip->skipped == SKIP_CHANGED;
+}
+
+static void describe_values(const char *old, const char *new, struct buf *line)
+{
+    if (str_eq(old, new))
+        buf_printf(line, ", is \"%s\" with another launch flag or owner", old);
+    else
+        buf_printf(line, ", is %s%s%s and would be %s%s%s", old ? "\"" : "", old ? old : "absent", old ? "\"" : "",
+                   new ? "\"" : "", new ? new : "removed", new ? "\"" : "");
+}
+
 static enum colour describe(const struct finding *finding, struct buf *line)
 {
     const char *key = finding->fields[FIELD_KEY], *old = finding->fields[FIELD_OLD], *new = finding->fields[FIELD_NEW];
     const char *launch = finding->launch ? " (propagated at launch)" : "";
     if (finding->type == FINDING_SKIPPED) {
-        buf_printf(line, "! %s: %s (%s)", key, skip_reason_name(finding->skipped),
-                   skip_reason_meaning(finding->skipped));
+        buf_printf(line, "! %s: %s", key, skip_reason_name(finding->skipped));
+        if (shows_values(finding))
+            describe_values(old, new, line);
+        buf_printf(line, " (%s)", skip_reason_meaning(finding->skipped));
         return COLOUR_YELLOW;
     }
     switch (finding->action) {
@@ -46,21 +62,33 @@ static void print_line(const struct finding *finding, size_t count, struct buf *
     buf_putc(out, '\n');
 }
 
-/* Node groups commonly carry protected keys, so those are left to the JSON form. Gives the number of skips shown. */
-static size_t merge_lines(const struct report *report, struct findings *lines)
+/* Adds the findings to the lines, keeping both in order. */
+static void merge_lines(struct findings *lines, const struct findings *findings)
 {
-    size_t next = 0, skips = 0;
-    VEC_EACH (skip, &report->skipped) {
-        if ((*skip)->skipped == SKIP_PROTECTED)
-            continue;
-        while (next < report->changes.len && report_order_changes(report->changes.items[next], *skip) <= 0)
-            *VEC_PUSH(lines) = report->changes.items[next++];
-        *VEC_PUSH(lines) = *skip;
-        skips++;
+    struct findings before = TAKE(*lines);
+    size_t next = 0;
+    VEC_EACH (finding, findings) {
+        while (next < before.len && report_order_changes(before.items[next], *finding) <= 0)
+            *VEC_PUSH(lines) = before.items[next++];
+        *VEC_PUSH(lines) = *finding;
     }
-    while (next < report->changes.len)
-        *VEC_PUSH(lines) = report->changes.items[next++];
-    return skips;
+    while (next < before.len)
+        *VEC_PUSH(lines) = before.items[next++];
+    VEC_FREE(&before);
+}
+
+/* Node groups commonly carry protected keys, so those are left to the JSON form. Gives the number of skips shown. */
+static size_t list_lines(const struct report *report, struct findings *lines)
+{
+    struct findings skips = {0};
+    VEC_EACH (skip, &report->skipped)
+        if ((*skip)->skipped != SKIP_PROTECTED || report->is_undo)
+            *VEC_PUSH(&skips) = *skip;
+    size_t count = skips.len;
+    merge_lines(lines, &report->changes);
+    merge_lines(lines, &skips);
+    VEC_FREE(&skips);
+    return count;
 }
 
 static void print_count(const struct report *report, size_t skips, struct buf *out)
@@ -79,6 +107,9 @@ static void print_count(const struct report *report, size_t skips, struct buf *o
                    report->applied ? "rewritten or removed" : "to rewrite or remove");
     else
         buf_puts(out, report->errors.len && !report->applied ? "No changes in what could be read" : "No changes");
+    if (report->released.len > 0 && report->is_undo)
+        buf_printf(out, "; %zu %s", report->released.len,
+                   report->applied ? "no longer owned" : "to be owned no longer");
     if (report->changes.len > 0 || skips > 0)
         buf_printf(out, "; %zu skipped", skips);
     if (report->errors.len > 0)
@@ -86,12 +117,12 @@ static void print_count(const struct report *report, size_t skips, struct buf *o
     buf_puts(out, ".\n");
 }
 
-/* The line of a skip shows no value, so resources that differ only in that share it. */
+/* The line of most skips shows no value, so resources that differ only in that share it. */
 static bool share_line(const struct finding *left, const struct finding *right)
 {
     if (left->resource_type == RESOURCE_ASG || left->resource_type != right->resource_type)
         return false;
-    if (left->type != FINDING_SKIPPED)
+    if (left->type != FINDING_SKIPPED || shows_values(left))
         return report_order_changes(left, right) == 0;
     return report_same_heading(left, right) && left->skipped == right->skipped &&
            str_eq(left->fields[FIELD_KEY], right->fields[FIELD_KEY]);
@@ -100,7 +131,7 @@ static bool share_line(const struct finding *left, const struct finding *right)
 void report_print_text(const struct report *report, struct buf *out)
 {
     struct findings lines = {0};
-    size_t skips = merge_lines(report, &lines);
+    size_t skips = list_lines(report, &lines);
     for (size_t first = 0, end = 1; first < lines.len; first = end++) {
         const struct finding *finding = lines.items[first];
         while (end < lines.len && share_line(finding, lines.items[end]))
@@ -115,5 +146,10 @@ void report_print_text(const struct report *report, struct buf *out)
             buf_putc(out, '\n');
     }
     VEC_FREE(&lines);
+    VEC_EACH (warning, &report->warnings) {
+        output_paint(out, COLOUR_YELLOW, "Warning: ");
+        text_escape(out, (*warning)->detail);
+        buf_puts(out, ".\n");
+    }
     print_count(report, skips, out);
 }

@@ -62,8 +62,24 @@ static void on_unusable(void *context, const struct error *error)
     runtime_stop(&execution->runtime);
 }
 
+/* False if there is neither a group nor a failure that could hide one. */
+static bool has_found_any(const struct reconciler *reconciler)
+{
+    CLEANUP(status_done) struct status status;
+    reconciler_status(reconciler, &status);
+    bool any = false;
+    VEC_EACH (target, &status.targets) {
+        any |= target->failing;
+        VEC_EACH (cluster, &target->clusters)
+            any |= cluster->groups > 0;
+    }
+    return any;
+}
+
 static void run_to_end(struct execution *execution)
 {
+    if (reconciler_is_idle(execution->reconciler))
+        return;
     execution->progress_timer = loop_timer_new(execution->runtime.loop, show_progress, execution);
     if (log_is_for_people() && output_is_terminal(STDERR_FILENO))
         loop_timer_start(execution->progress_timer, PROGRESS_DELAY);
@@ -72,15 +88,18 @@ static void run_to_end(struct execution *execution)
     log_show_progress("");
 }
 
-enum exit_status single_pass_run(const struct single_pass *pass, const struct config *config)
+enum exit_status single_pass_run(const struct single_pass *pass, const struct options *given,
+                                 const struct config *config)
 {
     struct execution execution = {.pass = pass};
     struct error error;
     if (!runtime_open(&execution.runtime, &error))
         return output_refusal(&error, STATUS_FAILED);
 
+    struct reconciler_mode mode = pass->mode;
+    mode.only = given->only;
     const struct reconciler_options options = {.once = true,
-                                               .mode = pass->mode,
+                                               .mode = mode,
                                                .context = &execution,
                                                .written = on_written,
                                                .finished = on_finished,
@@ -91,6 +110,10 @@ enum exit_status single_pass_run(const struct single_pass *pass, const struct co
         run_to_end(&execution);
     else
         execution.status = output_refusal(&error, STATUS_CONFIG);
+    if (execution.status == STATUS_OK && given->only.len > 0 && !has_found_any(execution.reconciler)) {
+        error_set(&error, "--only matches no group of the clusters in scope");
+        execution.status = output_refusal(&error, STATUS_FAILED);
+    }
     if (execution.status == STATUS_OK)
         execution.status = pass->conclude(pass->context, execution.reconciler);
     reconciler_free(execution.reconciler);

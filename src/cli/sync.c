@@ -1,55 +1,77 @@
-/* plan, apply and purge: one pass and one report, in three modes. */
-#include "ekstagd/cli/commands.h"
+#include "ekstagd/cli/sync.h"
+
 #include "ekstagd/cli/output.h"
-#include "ekstagd/cli/report.h"
 #include "ekstagd/cli/single_pass.h"
 #include "ekstagd/config/warnings.h"
-
-struct sync {
-    struct report report;
-    const struct options *options;
-};
 
 static void on_written(void *context, const struct finding *finding)
 {
     report_add(&((struct sync *)context)->report, finding);
 }
 
+static bool has_notable_skip(const struct report *report)
+{
+    VEC_EACH (skip, &report->skipped)
+        if ((*skip)->skipped != SKIP_PROTECTED && (*skip)->skipped != SKIP_SHADOWED)
+            return true;
+    return false;
+}
+
+static enum exit_status status_of(const struct report *report, const struct options *options)
+{
+    if (report->errors.len > 0 || (report->applied && report->held > 0) || (options->wait > 0 && report->awaited > 0))
+        return STATUS_FAILED;
+    bool differs = report->changes.len > 0 || report->held > 0 || (options->strict && has_notable_skip(report));
+    return options->detailed_exitcode && differs ? STATUS_DIFFERENCES : STATUS_OK;
+}
+
 static enum exit_status conclude(void *context, const struct reconciler *reconciler)
 {
     struct sync *sync = context;
+    const struct options *options = sync->invocation->options;
     struct report *report = &sync->report;
+    enum exit_status reviewed = sync->review ? sync->review(sync, reconciler) : STATUS_OK;
     report_complete(report, reconciler);
     CLEANUP(buf_done) struct buf text = {0};
-    (sync->options->json_output ? report_print_json : report_print_text)(report, &text);
+    (options->json_output ? report_print_json : report_print_text)(report, &text);
 
-    bool differs = sync->options->detailed_exitcode && report->changes.len > 0;
-    return output_print(&text, report->errors.len > 0 ? STATUS_FAILED : differs ? STATUS_DIFFERENCES : STATUS_OK);
+    enum exit_status status = status_of(report, options);
+    return output_print(&text, status == STATUS_OK ? reviewed : status);
 }
 
-static enum exit_status sync_once(const struct invocation *invocation, struct reconciler_mode mode)
+enum exit_status sync_run(struct sync *sync, const struct config *config)
 {
-    struct sync sync = {.report.applied = !mode.dry_run, .options = invocation->options};
-    const struct single_pass pass = {.mode = mode, .context = &sync, .written = on_written, .conclude = conclude};
-    enum exit_status status = single_pass_run(&pass, invocation->config);
-    report_done(&sync.report);
+    sync->report.applied = !sync->mode.dry_run;
+    sync->report.owner = config->owner;
+    const struct single_pass pass = {.mode = sync->mode, .context = sync, .written = on_written, .conclude = conclude};
+    enum exit_status status = single_pass_run(&pass, sync->invocation->options, config);
+    report_done(&sync->report);
     return status;
+}
+
+static enum exit_status review_plan(struct sync *sync, const struct reconciler *reconciler)
+{
+    const struct options *options = sync->invocation->options;
+    size_t warnings = config_warn_if_idle(sync->invocation->config, options->overrides.file.value);
+    if (options->only.len == 0)
+        warnings += reconciler_warn_of_unmatched(reconciler);
+    return options->strict && warnings > 0 ? STATUS_DIFFERENCES : STATUS_OK;
 }
 
 enum exit_status command_plan(const struct invocation *invocation)
 {
     config_log_warnings(invocation->config);
-    return sync_once(invocation, (struct reconciler_mode){.dry_run = true});
+    return sync_run(&(struct sync){invocation, .mode.dry_run = true, .review = review_plan}, invocation->config);
 }
 
 enum exit_status command_apply(const struct invocation *invocation)
 {
-    return sync_once(invocation, (struct reconciler_mode){0});
+    return sync_run(&(struct sync){invocation, .mode.wait = invocation->options->wait}, invocation->config);
 }
 
 enum exit_status command_purge(const struct invocation *invocation)
 {
     const struct options *options = invocation->options;
-    return sync_once(invocation, (struct reconciler_mode){
-                                     .dry_run = options->dry_run, .purge = true, .keep_tags = options->keep_tags});
+    const struct reconciler_mode mode = {.dry_run = options->dry_run, .purge = true, .keep_tags = options->keep_tags};
+    return sync_run(&(struct sync){invocation, .mode = mode}, invocation->config);
 }

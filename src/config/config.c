@@ -49,12 +49,33 @@ static bool read_queue(const struct node *root, struct config *config, struct er
            (!url || queue_url_parse(&config->queue, url, error));
 }
 
+static bool read_max_removals(const struct node *node, struct config *config, struct error *error)
+{
+    config->names_max_removals = node != NULL;
+    return !node || (field_expect(node, "max_removals", NODE_SCALAR, error) &&
+                     (value_parse_removal_limit(node->text, &config->max_removals, error) ||
+                      field_blame(node, "max_removals", error)));
+}
+
+static bool read_paused(const struct node *root, struct config *config, struct error *error)
+{
+    const struct node *node = node_get(root, "paused");
+    if (!node || node->type == NODE_LIST)
+        return field_list(root, "paused", value_check_cluster, &config->paused, error);
+    bool all;
+    if (node->type != NODE_SCALAR || !value_parse_boolean(node->text, &all, error))
+        return node_fail(node, error, "paused: expected true, false or a list of clusters, such as [prod]");
+    if (all)
+        strvec_add(&config->paused, "*");
+    return true;
+}
+
 static bool read_document(const struct buf *content, const struct overrides *overrides, struct config *config,
                           struct error *error)
 {
     static const char *const keys[] = {
-        "clusters",   "exclude_clusters", "region", "targets",   "owner",    "interval", "refresh",
-        "rate_limit", "protected_keys",   "listen", "queue_url", "defaults", "groups",   NULL};
+        "clusters",       "exclude_clusters", "region", "targets", "owner",     "interval", "refresh", "rate_limit",
+        "protected_keys", "max_removals",     "paused", "listen",  "queue_url", "defaults", "groups",  NULL};
     CLEANUP(tree_done) struct tree tree = {0};
     if (content->len > CONFIG_SIZE_LIMIT)
         return fail_too_large(overrides->file.value, error);
@@ -69,6 +90,7 @@ static bool read_document(const struct buf *content, const struct overrides *ove
            read_rates(field_section(root, "rate_limit"), config, error) &&
            (!field_section(root, "protected_keys") ||
             field_list(root, "protected_keys", value_check_name, &config->protected_keys, error)) &&
+           read_max_removals(node_get(root, "max_removals"), config, error) && read_paused(root, config, error) &&
            field_text(root, "listen", value_check_listen, &config->listen, error) && read_queue(root, config, error) &&
            rules_read(root, &config->rules, error) && targets_read(root, overrides, config, error);
 }
@@ -121,6 +143,7 @@ void config_free(struct config *config)
     VEC_FREE(&config->targets);
     free(config->owner);
     strvec_done(&config->protected_keys);
+    strvec_done(&config->paused);
     free(config->listen);
     queue_url_done(&config->queue);
     policy_rules_done(&config->rules);

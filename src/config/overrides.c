@@ -61,6 +61,12 @@ static bool parse_duration(const struct override *override, double *seconds, str
     return !override->value || value_parse_duration(override->value, seconds, error) || blame(override->origin, error);
 }
 
+static bool parse_limit(const struct override *override, struct removal_limit *limit, struct error *error)
+{
+    return !override->value || value_parse_removal_limit(override->value, limit, error) ||
+           blame(override->origin, error);
+}
+
 bool overrides_check(const struct overrides *overrides, struct error *error)
 {
     if (str_eq(overrides->file.value, ""))
@@ -70,6 +76,7 @@ bool overrides_check(const struct overrides *overrides, struct error *error)
             return blame(overrides->clusters_origin, error);
 
     struct propagation propagation = {0};
+    struct removal_limit limit;
     double seconds;
     return check(&overrides->region, value_check_region, error) &&
            check(&overrides->profile, value_check_name, error) &&
@@ -79,6 +86,7 @@ bool overrides_check(const struct overrides *overrides, struct error *error)
            check(&overrides->queue_url, queue_url_check, error) &&
            parse_duration(&overrides->interval, &seconds, error) &&
            parse_duration(&overrides->refresh, &seconds, error) &&
+           parse_limit(&overrides->max_removals, &limit, error) &&
            (!overrides->propagate.value || parse_propagation(overrides, &propagation, error));
 }
 
@@ -132,7 +140,9 @@ bool overrides_apply(const struct overrides *overrides, struct config *config, s
         str_replace(&config->owner, overrides->owner.value);
     if (overrides->listen.value)
         str_replace(&config->listen, overrides->listen.value);
-    return parse_duration(&overrides->interval, &config->interval, error) &&
+    config->names_max_removals |= overrides->max_removals.value != NULL;
+    return parse_limit(&overrides->max_removals, &config->max_removals, error) &&
+           parse_duration(&overrides->interval, &config->interval, error) &&
            parse_duration(&overrides->refresh, &config->refresh, error) &&
            (!overrides->queue_url.value || queue_url_parse(&config->queue, overrides->queue_url.value, error)) &&
            (!overrides->propagate.value || apply_propagation(overrides, defaults, error));

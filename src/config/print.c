@@ -250,8 +250,20 @@ static void print_scope(struct printer *printer, const struct config *config)
     close_block(printer, ']');
 }
 
+static void print_safeguards(struct printer *printer, const struct config *config)
+{
+    CLEANUP(buf_done) struct buf limit = {0};
+    removal_limit_print(config->max_removals, &limit);
+    (config->max_removals.form == LIMIT_COUNT ? put_literal : put_text)(printer, "max_removals", limit.data);
+    if (config->paused.len == 0 || strvec_contains(&config->paused, "*"))
+        put_boolean(printer, "paused", config->paused.len > 0);
+    else
+        put_list(printer, "paused", &config->paused);
+}
+
 static void print_config(struct printer *printer, const struct config *config)
 {
+    print_safeguards(printer, config);
     print_scope(printer, config);
     put_text(printer, "owner", config->owner);
     put_duration(printer, "interval", config->interval);

@@ -212,3 +212,18 @@ bool value_parse_rate(const char *text, double *rate, struct error *error)
     *rate = number;
     return true;
 }
+
+bool value_parse_removal_limit(const char *text, struct removal_limit *limit, struct error *error)
+{
+    size_t digits = strspn(text, DIGITS), amount = strtoul(text, NULL, 10);
+    if (str_eq(text, "none"))
+        *limit = (struct removal_limit){LIMIT_NONE, 0};
+    else if (made_of(text, DIGITS, 1, 9))
+        *limit = (struct removal_limit){LIMIT_COUNT, amount};
+    else if (digits > 0 && str_eq(text + digits, "%") && amount <= 100)
+        *limit = (struct removal_limit){LIMIT_PERCENT, amount};
+    else
+        return error_set(error, "\"%.80s\" is not a count such as 25, a whole share up to 100%% such as 20%%, or none",
+                         text);
+    return true;
+}

@@ -227,3 +227,18 @@ void config_log_warnings(const struct config *config)
     VEC_EACH (warning, &warnings)
         log_message(LEVEL_WARNING, "config.warning", "%s", *warning);
 }
+
+bool config_warn_if_idle(const struct config *config, const char *file)
+{
+    const struct policy_rules *rules = &config->rules;
+    struct survey survey = {0};
+    survey_layer(&survey, &rules->defaults, ~0U);
+    VEC_EACH (rule, &rules->groups)
+        survey_layer(&survey, rule, ~0U);
+    bool is_idle = file && !rules->defaults.upsert_only;
+    for (enum source source = 0; source < SOURCE_COUNT; source++)
+        is_idle &= !survey.enabled[source];
+    if (is_idle)
+        log_message(LEVEL_WARNING, "config.warning", "%s enables nothing, so every owned tag is to be removed", file);
+    return is_idle;
+}

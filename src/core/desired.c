@@ -21,8 +21,12 @@ static const struct {
     [SKIP_REFUSED] = {"refused", "AWS refused it"},
     [SKIP_CONTESTED] = {"contested", "something else keeps changing it back"},
     [SKIP_WAITING] = {"waiting", "a source that could give this key cannot be read"},
-    [SKIP_PAUSED] = {"paused", "the group is tagged " PAUSE_KEY "=true"},
+    [SKIP_PAUSED] = {"paused", "the group is tagged " PAUSE_KEY "=true, or \"paused\" covers its cluster"},
     [SKIP_STARTUP] = {"startup", "the taint goes once a node is ready, and its tag would stop the group from growing"},
+    [SKIP_HELD] = {"held", "more would be removed or overwritten than max_removals allows"},
+    [SKIP_UNCOUNTED] = {"uncounted", "the removals of the other groups are still being counted"},
+    [SKIP_CHANGED] = {"changed", "it is no longer as ekstagd left it"},
+    [SKIP_NOT_FOUND] = {"not_found", "the resource is gone, or out of scope"},
 };
 
 const char *skip_reason_name(enum skip_reason reason)

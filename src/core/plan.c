@@ -7,7 +7,8 @@
  *   nobody's          SET if on_conflict allows, or LEAVE    LEAVE
  *   a rival's         LEAVE                                  LEAVE
  *
- * Then holds and the want of room take some fates back. The marker lists what is SET or RETAINed.
+ * In an undo, the key's reversal decides instead. Then holds and the want of room take some fates back. The marker
+ * lists what is SET or RETAINed.
  */
 #include "ekstagd/core/plan.h"
 
@@ -27,7 +28,8 @@ struct entry {
     const struct tag *old;
     const struct desired_tag *new;
     struct key_hash hash;
-    bool owned;
+    bool owned, inherited;
+    bool released; /* it leaves the marker: now, or once it is SET */
     bool shares_hash;
     bool ambiguous; /* the marker could not say that this key is ours, as against another with its hash */
     enum skip_reason setting_held, removal_held;
@@ -37,14 +39,29 @@ struct entry {
 
 struct planner {
     const struct plan_input *input;
+    const struct desired *desired;
     struct markers markers;
     VEC(struct entry) entries; /* sorted by key; without our marker and aws: keys, which take no slot */
 };
 
+static const struct {
+    const char *name, *event_name;
+} actions[ACTION_COUNT] = {
+    [ACTION_ADD] = {"add", "tag.added"},
+    [ACTION_UPDATE] = {"update", "tag.updated"},
+    [ACTION_REMOVE] = {"remove", "tag.removed"},
+    [ACTION_ADOPT] = {"adopt", "tag.adopted"},
+    [ACTION_RELEASE] = {"release", "tag.released"},
+};
+
 const char *action_name(enum action action)
 {
-    static const char *const names[ACTION_COUNT] = {"add", "update", "remove", "adopt"};
-    return names[action];
+    return actions[action].name;
+}
+
+const char *action_event_name(enum action action)
+{
+    return actions[action].event_name;
 }
 
 static void add_entry(struct planner *planner, const char *key, const struct tag *old, const struct desired_tag *new)
@@ -57,7 +74,7 @@ static void merge_keys(struct planner *planner)
 {
     const struct tagset *in_place = planner->input->in_place;
     size_t next = 0;
-    VEC_EACH (new, &planner->input->desired->tags) {
+    VEC_EACH (new, &planner->desired->tags) {
         for (; next < in_place->len && strcmp(in_place->items[next].key, new->key) < 0; next++)
             add_entry(planner, in_place->items[next].key, &in_place->items[next], NULL);
         bool present = next < in_place->len && str_eq(in_place->items[next].key, new->key);
@@ -133,53 +150,90 @@ static void note_holds(struct planner *planner, const struct holds *holds)
 static void hold_back(struct entry *entry, enum skip_reason reason)
 {
     entry->fate = entry->owned ? FATE_RETAIN : FATE_LEAVE;
+    entry->released = false;
     if (entry->new ? differs(entry) : reason != SKIP_CONFLICT)
         entry->skipped = reason;
 }
 
-static void decide_desired(const struct plan_input *input, struct entry *entry, bool inherited)
+static bool overwrites(const struct entry *entry)
 {
-    bool may_set = !entry->old || entry->owned || inherited || input->on_conflict == CONFLICT_OVERWRITE ||
+    return entry->old && !entry->owned && !entry->inherited && !str_eq(entry->old->value, entry->new->value);
+}
+
+/* What holds back the change that the entry asks for. */
+static enum skip_reason hold_of(const struct plan_input *input, const struct entry *entry)
+{
+    enum skip_reason held = entry->new ? entry->setting_held : entry->removal_held;
+    return held || (entry->new && !overwrites(entry)) ? held : input->losses_wait;
+}
+
+static void decide_desired(const struct plan_input *input, struct entry *entry)
+{
+    bool may_set = !entry->old || entry->owned || entry->inherited || input->on_conflict == CONFLICT_OVERWRITE ||
                    (input->on_conflict == CONFLICT_ADOPT && str_eq(entry->old->value, entry->new->value));
+    enum skip_reason held = hold_of(input, entry);
     if (!may_set)
         hold_back(entry, SKIP_CONFLICT);
-    else if (entry->setting_held && differs(entry))
-        hold_back(entry, entry->setting_held);
+    else if (held && differs(entry))
+        hold_back(entry, held);
     else
         entry->fate = FATE_SET;
 }
 
-static void decide_undesired(const struct plan_input *input, struct entry *entry, bool inherited)
+static void decide_undesired(const struct plan_input *input, struct entry *entry)
 {
-    if (!entry->owned && !inherited)
+    if (!entry->owned && !entry->inherited)
         return;
-    if (key_is_protected(input->protection, entry->key)) {
-        if (input->goal != GOAL_PURGE)
-            hold_back(entry, SKIP_NONE);
-    } else if (input->goal == GOAL_UPSERT) {
+    enum skip_reason held = hold_of(input, entry);
+    bool is_protected = key_is_protected(input->protection, entry->key);
+    if (is_protected && input->goal == GOAL_PURGE) {
+        entry->released = true;
+    } else if (is_protected || input->goal == GOAL_UPSERT) {
         hold_back(entry, SKIP_NONE);
-    } else if (entry->removal_held) {
-        hold_back(entry, entry->removal_held);
+    } else if (held) {
+        hold_back(entry, held);
     } else {
         entry->fate = FATE_REMOVE;
     }
+}
+
+static void decide_reversal(const struct plan_input *input, struct entry *entry, bool may_be_ours)
+{
+    const struct reversal *reversal = reversals_find(input->reversals, entry->key);
+    enum reversal_stage stage = reversal ? reversal_stage(reversal, entry->old, entry->owned) : REVERSAL_DONE;
+    hold_back(entry, SKIP_NONE);
+    if (stage == REVERSAL_DONE)
+        return;
+
+    entry->skipped = key_is_protected(input->protection, entry->key) ? SKIP_PROTECTED
+                     : stage == REVERSAL_OVERTAKEN                   ? SKIP_CHANGED
+                     : !may_be_ours || entry->shares_hash            ? SKIP_CONFLICT
+                     : stage == REVERSAL_DUE                         ? hold_of(input, entry)
+                                                                     : SKIP_NONE;
+    if (entry->skipped)
+        return;
+    entry->fate = stage == REVERSAL_TO_RELEASE ? FATE_LEAVE : entry->new ? FATE_SET : FATE_REMOVE;
+    entry->released = entry->new && !reversal->before.owned;
 }
 
 static void decide(const struct planner *planner, struct entry *entry)
 {
     const struct plan_input *input = planner->input;
     enum claim claim = markers_claim(&planner->markers, entry->hash);
-    if (claim == CLAIM_RIVAL || entry->ambiguous || key_is_reserved(input->protection, entry->key)) {
-        hold_back(entry, SKIP_CONFLICT);
-        return;
-    }
+    bool may_be_ours = claim != CLAIM_RIVAL && !entry->ambiguous && !key_is_reserved(input->protection, entry->key);
+    entry->owned = may_be_ours && entry->old && (claim == CLAIM_OURS || entry->old->remembered);
+    entry->inherited = input->inherited && tagset_find(input->inherited, entry->key);
 
-    entry->owned = entry->old && (claim == CLAIM_OURS || entry->old->remembered);
-    bool inherited = input->inherited && tagset_find(input->inherited, entry->key);
-    if (entry->new)
-        decide_desired(input, entry, inherited);
+    if (input->goal == GOAL_UNDO)
+        decide_reversal(input, entry, may_be_ours);
+    else if (input->goal == GOAL_RELEASE)
+        entry->released = entry->owned;
+    else if (!may_be_ours)
+        hold_back(entry, SKIP_CONFLICT);
+    else if (entry->new)
+        decide_desired(input, entry);
     else
-        decide_undesired(input, entry, inherited);
+        decide_undesired(input, entry);
 }
 
 static size_t slots_needed(const struct planner *planner)
@@ -198,7 +252,8 @@ static bool leave_out(const struct plan_input *input, struct entry *entry)
             hold_back(entry, SKIP_NO_ROOM);
         return !entry->old;
     }
-    if (input->goal == GOAL_UPSERT || entry->shares_hash || entry->removal_held)
+    if (input->goal == GOAL_UPSERT || input->goal == GOAL_UNDO || input->losses_wait || entry->shares_hash ||
+        entry->removal_held)
         return false;
     entry->fate = FATE_REMOVE;
     entry->skipped = SKIP_NO_ROOM;
@@ -247,7 +302,7 @@ static void claim_nothing_after(struct planner *planner, const struct entry *wai
 static bool make_room(struct planner *planner)
 {
     size_t needed = slots_needed(planner);
-    for (unsigned source = SOURCE_COUNT; source-- > 0;) {
+    for (unsigned source = SOURCE_NONE + 1; source-- > 0;) {
         for (size_t i = planner->entries.len; needed >= TAG_LIMIT && i-- > 0;) {
             struct entry *entry = &planner->entries.items[i];
             if (entry->fate == FATE_SET && entry->new->source == source)
@@ -268,7 +323,7 @@ static bool make_room(struct planner *planner)
 
 static void list_change(const struct entry *entry, struct plan *plan)
 {
-    struct change change = {.key = entry->key, .old = entry->old, .new = entry->new};
+    struct change change = {.key = entry->key, .old = entry->old, .new = entry->new, .was_owned = entry->owned};
     change.action = !entry->new ? ACTION_REMOVE : !entry->old ? ACTION_ADD : ACTION_UPDATE;
     if (entry->skipped) {
         struct change *skipped = VEC_PUSH(&plan->skipped);
@@ -286,7 +341,36 @@ static void list_change(const struct entry *entry, struct plan *plan)
             return;
         change.action = ACTION_ADOPT;
     }
+    change.is_loss = !change.new || overwrites(entry);
+    plan->losses += change.is_loss;
     *VEC_PUSH(&plan->changes) = change;
+    if (change.action == ACTION_UPDATE && !entry->owned)
+        *VEC_PUSH(&plan->claims) = (struct change){.action = ACTION_ADOPT, .key = entry->key, .old = entry->old};
+}
+
+static void list_release(const struct planner *planner, const struct entry *entry, struct plan *plan)
+{
+    struct change change = {.action = ACTION_RELEASE, .key = entry->key, .was_owned = true};
+    if (entry->fate == FATE_SET)
+        change.new = entry->new;
+    else if (markers_claim(&planner->markers, entry->hash) == CLAIM_OURS)
+        change.old = entry->old;
+    if (change.old || change.new)
+        *VEC_PUSH(&plan->changes) = change;
+}
+
+static void desire_former_values(const struct plan_input *input, struct desired *restored)
+{
+    VEC_EACH (reversal, input->reversals) {
+        const struct tag_state *before = &reversal->before;
+        const struct tag *tag = tagset_find(input->in_place, reversal->key);
+        if (before->value)
+            *VEC_PUSH(&restored->tags) =
+                (struct desired_tag){.key = reversal->key,
+                                     .value = before->value,
+                                     .source = SOURCE_NONE,
+                                     .launch = before->launch_unknown ? tag && tag->launch : before->launch};
+    }
 }
 
 static void plan_marker(const struct planner *planner, bool has_room, struct plan *plan)
@@ -315,17 +399,22 @@ void plan_make(const struct plan_input *input, struct plan *plan)
     if (plan->read_only)
         return;
 
+    if (input->goal == GOAL_UNDO)
+        desire_former_values(input, &plan->restored);
+    planner.desired = input->goal == GOAL_UNDO ? &plan->restored : input->desired;
     merge_keys(&planner);
     find_shared_hashes(&planner);
     if (input->holds)
         note_holds(&planner, input->holds);
-    if (input->goal != GOAL_RELEASE)
-        VEC_EACH (entry, &planner.entries)
-            decide(&planner, entry);
+    VEC_EACH (entry, &planner.entries)
+        decide(&planner, entry);
     bool has_room = make_room(&planner);
 
-    VEC_EACH (entry, &planner.entries)
+    VEC_EACH (entry, &planner.entries) {
         list_change(entry, plan);
+        if (entry->released)
+            list_release(&planner, entry, plan);
+    }
     plan_marker(&planner, has_room, plan);
     VEC_FREE(&planner.entries);
 }
@@ -339,4 +428,6 @@ void plan_done(struct plan *plan)
 {
     VEC_FREE(&plan->changes);
     VEC_FREE(&plan->skipped);
+    VEC_FREE(&plan->claims);
+    VEC_FREE(&plan->restored.tags);
 }

@@ -76,6 +76,11 @@ bool rule_matches_cluster(const struct policy_layer *rule, enum group_kind kind,
            matches(rule->region_glob, place->region) && matches(rule->cluster_glob, place->cluster);
 }
 
+bool rule_matches_group(const struct policy_layer *rule, enum group_kind kind, const struct placeholders *group)
+{
+    return rule_matches_cluster(rule, kind, group) && matches(rule->name_glob, group->group);
+}
+
 static void apply_source(struct source_policy *source, const struct source_layer *layer)
 {
     if (layer->enabled_origin) {
@@ -152,7 +157,7 @@ void policy_resolve(const struct policy_rules *rules, enum group_kind kind, cons
     bool selected = !group_kind_row(kind)->needs_rule;
     apply_layer(policy, &rules->defaults);
     VEC_EACH (rule, &rules->groups) {
-        if (rule_matches_cluster(rule, kind, group) && matches(rule->name_glob, group->group)) {
+        if (rule_matches_group(rule, kind, group)) {
             apply_layer(policy, rule);
             selected = true;
         }

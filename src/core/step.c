@@ -8,7 +8,8 @@ static void add_tags(const struct plan *plan, size_t limit, struct step *step)
     VEC_EACH (change, &plan->changes) {
         if (step->tag_count == end)
             break;
-        if (change->action == ACTION_ADOPT || (change->action == ACTION_REMOVE) != step->deletes)
+        if (change->action == ACTION_ADOPT || change->action == ACTION_RELEASE ||
+            (change->action == ACTION_REMOVE) != step->deletes)
             continue;
         step->changes[step->change_count++] = change;
         step->tags[step->tag_count++] =
@@ -23,8 +24,20 @@ static void add_marker(const struct plan *plan, struct step *step)
     step->has_marker = true;
     step->tags[step->tag_count++] = (struct tag){.key = plan->marker_key, .value = plan->marker};
     VEC_EACH (change, &plan->changes)
-        if (change->action == ACTION_ADOPT)
+        if (change->action == ACTION_ADOPT || (change->action == ACTION_RELEASE && change->old))
             step->changes[step->change_count++] = change;
+}
+
+/* The later update would say that the tag was ours already, so an undo must hear of this. */
+static void add_claims(const struct plan *plan, struct step *step)
+{
+    VEC_EACH (claim, &plan->claims) {
+        bool is_set = false;
+        for (size_t i = 0; i < step->tag_count; i++)
+            is_set |= str_eq(step->tags[i].key, claim->key);
+        if (!is_set)
+            step->changes[step->change_count++] = claim;
+    }
 }
 
 bool step_next(const struct plan *plan, struct step_limits limits, struct step *step)
@@ -41,14 +54,16 @@ bool step_next(const struct plan *plan, struct step_limits limits, struct step *
         add_marker(plan, step);
     if (!limits.marker_alone)
         add_tags(plan, limits.tags, step);
+    if (step->has_marker)
+        add_claims(plan, step);
     return step->tag_count > 0;
 }
 
 static bool same_change(const struct change *left, const struct change *right)
 {
-    return left->action == right->action && str_eq(left->key, right->key) &&
-           (!left->old || str_eq(left->old->value, right->old->value)) &&
-           (!left->new || left->new->source == right->new->source);
+    return left->action == right->action && str_eq(left->key, right->key) && left->was_owned == right->was_owned &&
+           (!left->old || (str_eq(left->old->value, right->old->value) && left->old->launch == right->old->launch)) &&
+           (!left->new || !right->new || left->new->source == right->new->source);
 }
 
 bool step_equal(const struct step *left, const struct step *right)

@@ -1,11 +1,13 @@
 #include "ekstagd/daemon/daemon.h"
 
 #include "ekstagd/base/text.h"
+#include "ekstagd/config/digest.h"
 #include "ekstagd/config/warnings.h"
 #include "ekstagd/daemon/log_pump.h"
 #include "ekstagd/daemon/metrics.h"
 #include "ekstagd/daemon/notifier.h"
 #include "ekstagd/daemon/server.h"
+#include "ekstagd/daemon/status_json.h"
 #include "ekstagd/daemon/watch.h"
 #include "ekstagd/io/runtime.h"
 #include "ekstagd/reconcile/reconciler.h"
@@ -22,28 +24,37 @@ struct daemon {
     struct notifier *notifier;
     struct server *server; /* NULL without `listen` */
     struct metrics metrics;
-    struct config *reloaded; /* in force, if not NULL */
+    struct config *reloaded; /* owns what is in force, after a reload */
+    struct config_state in_force;
+    bool coverage_checked; /* under that configuration */
     struct reconciler *reconciler;
     enum daemon_outcome outcome;
     struct error *error;
 };
 
-static void print_metrics(void *context, struct buf *out)
+static void print_page(void *context, enum page page, struct buf *out)
 {
     struct daemon *daemon = context;
-    metrics_print(&daemon->metrics, daemon->reconciler, out);
+    if (page == PAGE_METRICS) {
+        metrics_print(&daemon->metrics, daemon->reconciler, out);
+        return;
+    }
+    CLEANUP(status_done) struct status status;
+    reconciler_status(daemon->reconciler, &status);
+    status_print_json(&status, &daemon->in_force, out);
 }
 
 /* Leaves *server alone if the configuration asks for none. */
 static bool open_server(struct daemon *daemon, const struct config *config, struct server **server, struct error *error)
 {
-    return !config->listen || (*server = server_new(&daemon->runtime, config->listen, print_metrics, daemon, error));
+    return !config->listen || (*server = server_new(&daemon->runtime, config->listen, print_page, daemon, error));
 }
 
 static void announce_server(const struct server *server)
 {
     if (server)
-        log_message(LEVEL_INFO, "daemon.listening", "serving /metrics and /healthz on %s", server_address(server));
+        log_message(LEVEL_INFO, "daemon.listening", "serving /metrics, /status and /healthz on %s",
+                    server_address(server));
 }
 
 static bool reconfigure_reconciler(struct daemon *daemon, const struct config *config, struct error *error)
@@ -57,7 +68,7 @@ static bool reconfigure_reconciler(struct daemon *daemon, const struct config *c
 /* All or nothing: a new address is bound before anything changes, and the old one is closed last. */
 static bool put_in_force(struct daemon *daemon, const struct config *config, struct error *error)
 {
-    if (str_eq(config->listen, (daemon->reloaded ? daemon->reloaded : daemon->settings->config)->listen))
+    if (str_eq(config->listen, daemon->in_force.config->listen))
         return reconfigure_reconciler(daemon, config, error);
 
     struct server *server = NULL;
@@ -71,17 +82,61 @@ static bool put_in_force(struct daemon *daemon, const struct config *config, str
     return true;
 }
 
+static void log_reload(const struct daemon *daemon, const struct config *before, const struct config *after)
+{
+    const char *file = daemon->settings->overrides->file.value;
+    struct config_digest digest = config_digest(after);
+    CLEANUP(buf_done) struct buf changed = {0};
+    config_list_changes(before, after, &changed);
+    AUTO_FREE char *message =
+        xasprintf("%s is in force, with digest %s; %s changed", file ? file : "what the flags say", digest.text,
+                  changed.len ? changed.data : "nothing has");
+    const struct log_detail details[] = {{"digest", digest.text, false}, {"changed", buf_str(&changed), false}, {0}};
+    log_event(&(struct event){.level = LEVEL_INFO, .name = "config.reloaded", .message = message, .details = details});
+}
+
+/* A file that was cut short may have lost the key along with what it guards. */
+static void keep_removal_limit(const struct daemon *daemon, struct config *config)
+{
+    if (!config->names_max_removals)
+        config->max_removals = daemon->in_force.config->max_removals;
+}
+
+static void log_warnings(struct daemon *daemon)
+{
+    const struct config *config = daemon->in_force.config;
+    config_log_warnings(config);
+    config_warn_if_idle(config, daemon->settings->overrides->file.value);
+    daemon->coverage_checked = false;
+}
+
+static void on_surveyed(void *context)
+{
+    struct daemon *daemon = context;
+    if (daemon->coverage_checked || !reconciler_is_surveyed(daemon->reconciler))
+        return;
+    daemon->coverage_checked = true;
+    reconciler_warn_of_unmatched(daemon->reconciler);
+}
+
 static bool reload(struct daemon *daemon, const struct buf *content, struct error *error)
 {
     struct config *config = config_parse(content, daemon->settings->overrides, error);
+    if (config)
+        keep_removal_limit(daemon, config);
     if (!config || !put_in_force(daemon, config, error)) {
         config_free(config);
         return false;
     }
+    log_reload(daemon, daemon->in_force.config, config);
     config_free(daemon->reloaded);
     daemon->reloaded = config;
-    log_message(LEVEL_INFO, "config.reloaded", "%s is in force", daemon->settings->overrides->file.value);
-    config_log_warnings(config);
+    daemon->in_force = (struct config_state){.config = config, .loaded_at = loop_wall(daemon->runtime.loop)};
+    log_warnings(daemon);
+    if (!config->names_max_removals && config->max_removals.form != LIMIT_NONE)
+        log_message(LEVEL_WARNING, "config.warning",
+                    "%s has no max_removals, so the last one stays in force until a restart; \"none\" lifts it",
+                    daemon->settings->overrides->file.value);
     return true;
 }
 
@@ -94,14 +149,14 @@ static void on_config_changed(void *context, const struct buf *content, const st
     if (rejected)
         log_message(LEVEL_ERROR, "config.rejected", "%s; the last good configuration stays in force",
                     (content ? &error : read_error)->message);
-    daemon->metrics.config_rejected = rejected;
+    daemon->metrics.config_rejected = daemon->in_force.rejected = rejected;
     notifier_reloaded(daemon->notifier, rejected);
 }
 
 static void reload_nothing(struct daemon *daemon)
 {
     notifier_reloading(daemon->notifier);
-    log_message(LEVEL_INFO, "config.reloaded", "no file is named, so nothing has changed");
+    log_reload(daemon, daemon->in_force.config, daemon->in_force.config);
     notifier_reloaded(daemon->notifier, false);
 }
 
@@ -167,7 +222,7 @@ static void serve(struct daemon *daemon)
     log_message(LEVEL_INFO, "daemon.started", "ekstagd " EKSTAGD_VERSION "%s",
                 settings->dry_run ? ", in a dry run: nothing will be written" : "");
     announce_server(daemon->server);
-    config_log_warnings(settings->config);
+    log_warnings(daemon);
 
     daemon->notifier = notifier_new(daemon->runtime.loop, daemon->reconciler);
     runtime_run(&daemon->runtime);
@@ -184,11 +239,13 @@ enum daemon_outcome daemon_run(const struct daemon_settings *settings, struct er
         return DAEMON_FAILED;
     struct log_pump *log_pump = log_pump_new(daemon.runtime.loop);
     catch_signals(&daemon);
+    daemon.in_force = (struct config_state){.config = settings->config, .loaded_at = loop_wall(daemon.runtime.loop)};
 
     const struct reconciler_options options = {.mode.dry_run = settings->dry_run,
                                                .context = &daemon,
                                                .written = on_written,
                                                .drifted = on_drifted,
+                                               .surveyed = on_surveyed,
                                                .unusable = on_unusable};
     daemon.reconciler =
         reconciler_new(daemon.runtime.loop, daemon.runtime.transport, settings->config, &options, error);

@@ -69,6 +69,11 @@ static void encode(struct buf *record, const struct event *event)
             *VEC_PUSH(&fields) = own_field(log_field_name(field), event->fields[field]);
     if (event->resources > 1)
         *VEC_PUSH(&fields) = xasprintf("EKSTAGD_COUNT=%zu", event->resources);
+    /* A field for each, since journalctl leaves out a long one. */
+    for (size_t i = 0; event->resources > 1 && event->ids && i < event->resources; i++)
+        *VEC_PUSH(&fields) = own_field("resources", event->ids[i]);
+    for (const struct log_detail *detail = event->details; detail && detail->name; detail++)
+        *VEC_PUSH(&fields) = own_field(detail->name, detail->value);
 
     VEC_EACH (field, &fields)
         buf_append(record, *field, strlen(*field) + 1);

@@ -14,6 +14,9 @@ static const struct metric
         "Events lost because the log took no more.", {0}},
     last_success = {"ekstagd_last_success_timestamp_seconds", "gauge",
         "When every group was last compared without a failure; 0 if never.", {PLACE}},
+    removals_held = {"ekstagd_removals_held", "gauge", "Pairs of group and key that max_removals holds back.", {PLACE}},
+    removals_many = {"ekstagd_removals_many_timestamp_seconds", "gauge",
+        "When a start or a reload last brought many removals, with no limit; 0 if never.", {PLACE}},
     groups = {"ekstagd_groups", "gauge", "Groups in scope.", {CLUSTER, "state"}},
     tags_drifted = {"ekstagd_tags_drifted", "gauge", "Tags whose drift is not yet resolved.", {CLUSTER, "reason"}},
     tags_contested = {"ekstagd_tags_contested", "gauge", "Tags that something else keeps changing back.", {CLUSTER}},
@@ -148,7 +151,7 @@ static void measure_cluster(struct series_table *table, const struct target_stat
 /* Prometheus sees a counter's first increase only if it has seen the zero. */
 static void show_zeros(struct series_table *table, const char *account, const char *region)
 {
-    for (enum action action = 0; action < ACTION_COUNT; action++)
+    for (enum action action = 0; action <= ACTION_ADOPT; action++)
         series_add(table, &tag_changes, LABELS(account, region, action_name(action)), 0);
     series_add(table, &drift_detected, LABELS(account, region, "tampered"), 0);
     series_add(table, &drift_detected, LABELS(account, region, "unsynced"), 0);
@@ -160,8 +163,11 @@ static void measure_target(struct series_table *table, const struct target_statu
     /* Nobody does the work of one that is not located, and a missing series would raise no alert. */
     if (target->at_work || !target->located)
         series_lower(table, &last_success, LABELS(target->account, target->region), target->last_success);
-    if (target->at_work && !target->dormant)
+    if (target->at_work && !target->dormant) {
         show_zeros(table, target->account, target->region);
+        series_add(table, &removals_held, LABELS(target->account, target->region), (double)target->held);
+        series_add(table, &removals_many, LABELS(target->account, target->region), target->many_at);
+    }
     VEC_EACH (cluster, &target->clusters)
         measure_cluster(table, target, cluster);
 }

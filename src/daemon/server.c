@@ -15,6 +15,13 @@
 /* After each turn the server is deaf for this long, so that a flood cannot keep the loop busy. */
 #define REST_SECONDS 0.01
 
+static const struct {
+    const char *path, *type;
+} pages[PAGE_COUNT] = {
+    [PAGE_METRICS] = {"/metrics", "text/plain; version=0.0.4; charset=utf-8"},
+    [PAGE_STATUS] = {"/status", "application/json"},
+};
+
 struct server {
     struct MHD_Daemon *http;
     char *address;
@@ -22,8 +29,8 @@ struct server {
     ev_io activity;
     struct timer *rest_timer, *deadline_timer;
     VEC(struct MHD_Connection *) connections; /* oldest first */
-    struct MHD_Response *metrics;             /* shared by the requests of one turn */
-    server_metrics_fn *print_metrics;
+    struct MHD_Response *answers[PAGE_COUNT]; /* shared by the requests of one turn */
+    server_page_fn *print_page;
     void *context;
 };
 
@@ -43,14 +50,14 @@ static enum MHD_Result send_text(struct MHD_Connection *connection, unsigned sta
     return result;
 }
 
-static enum MHD_Result send_metrics(struct server *server, struct MHD_Connection *connection)
+static enum MHD_Result send_page(struct server *server, enum page page, struct MHD_Connection *connection)
 {
-    if (!server->metrics) {
+    if (!server->answers[page]) {
         CLEANUP(buf_done) struct buf text = {0};
-        server->print_metrics(server->context, &text);
-        server->metrics = new_response(buf_str(&text), "text/plain; version=0.0.4; charset=utf-8");
+        server->print_page(server->context, page, &text);
+        server->answers[page] = new_response(buf_str(&text), pages[page].type);
     }
-    return MHD_queue_response(connection, MHD_HTTP_OK, server->metrics);
+    return MHD_queue_response(connection, MHD_HTTP_OK, server->answers[page]);
 }
 
 /* It answers at the end of the headers, so no body is ever read and the connection closes after the reply. */
@@ -60,11 +67,12 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
 {
     if (!str_eq(method, "GET") && !str_eq(method, "HEAD"))
         return send_text(connection, MHD_HTTP_METHOD_NOT_ALLOWED, "only GET and HEAD are served\n");
-    if (str_eq(path, "/metrics"))
-        return send_metrics(context, connection);
+    for (enum page page = 0; page < PAGE_COUNT; page++)
+        if (str_eq(path, pages[page].path))
+            return send_page(context, page, connection);
     if (str_eq(path, "/healthz"))
         return send_text(connection, MHD_HTTP_OK, "ok\n");
-    return send_text(connection, MHD_HTTP_NOT_FOUND, "only /metrics and /healthz are served\n");
+    return send_text(connection, MHD_HTTP_NOT_FOUND, "only /metrics, /status and /healthz are served\n");
 }
 
 /* The oldest connection makes way for the newest. Otherwise idle clients could fail a liveness probe. */
@@ -90,8 +98,9 @@ static void take_turn(void *context)
 {
     struct server *server = context;
     MHD_run(server->http);
-    if (server->metrics)
-        MHD_destroy_response(TAKE(server->metrics));
+    for (enum page page = 0; page < PAGE_COUNT; page++)
+        if (server->answers[page])
+            MHD_destroy_response(TAKE(server->answers[page]));
     ev_io_stop(server->ev, &server->activity);
     loop_timer_stop(server->deadline_timer);
     loop_timer_start(server->rest_timer, REST_SECONDS);
@@ -125,8 +134,8 @@ static struct MHD_Daemon *start_http(struct server *server, int listener)
     /* clang-format on */
 }
 
-struct server *server_new(const struct runtime *runtime, const char *address, server_metrics_fn *print_metrics,
-                          void *context, struct error *error)
+struct server *server_new(const struct runtime *runtime, const char *address, server_page_fn *print_page, void *context,
+                          struct error *error)
 {
     int listener = listener_open(address, error);
     if (listener < 0)
@@ -136,7 +145,7 @@ struct server *server_new(const struct runtime *runtime, const char *address, se
                               .ev = runtime->ev,
                               .rest_timer = loop_timer_new(runtime->loop, await_turn, server),
                               .deadline_timer = loop_timer_new(runtime->loop, take_turn, server),
-                              .print_metrics = print_metrics,
+                              .print_page = print_page,
                               .context = context};
     server->http = start_http(server, listener);
     if (!server->http) {

@@ -84,6 +84,11 @@ void children_want(struct children *children, struct resource *parent)
     }
 }
 
+bool children_are_idle(const struct children *children)
+{
+    return children->wanted.len == 0 && LIST_EMPTY(&children->calls.in_flight);
+}
+
 /* Takes up to `room` ids from the queue, and drops those whose parent is gone or no longer wants them. */
 static struct strvec take_wanted(struct children *children, struct strvec *wanted, size_t room)
 {

@@ -87,7 +87,7 @@ struct cluster *clusters_find(const struct clusters *clusters, const char *name)
 bool clusters_cover(const struct clusters *clusters, const char *name)
 {
     const char *only = clusters->env->options->mode.only_cluster;
-    return (!only || str_eq(only, name)) && scope_has(&clusters->scope, name);
+    return (!only || str_eq(only, name)) && env_selects(clusters->env, name, NULL) && scope_has(&clusters->scope, name);
 }
 
 static void add_if_covered(struct clusters *clusters, const char *name)

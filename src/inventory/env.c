@@ -52,3 +52,8 @@ struct finding env_place(const struct env *env)
 {
     return (struct finding){.fields = {[FIELD_ACCOUNT] = env->account, [FIELD_REGION] = env->region}};
 }
+
+bool env_selects(const struct env *env, const char *cluster, const char *group)
+{
+    return selection_admits(&env->options->mode.only, env->account, env->region, cluster, group);
+}

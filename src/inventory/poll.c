@@ -46,7 +46,7 @@ static double period_seconds(const struct poll *poll)
 }
 
 /* Not after the first denial: a new role's policy takes a moment to arrive. */
-static bool is_resting(const struct poll *poll)
+bool poll_is_resting(const struct poll *poll)
 {
     return poll->env->rest > 0 && poll->failures > 1 && error_shuts_out(poll->error);
 }
@@ -54,7 +54,7 @@ static bool is_resting(const struct poll *poll)
 static double retry_at(const struct poll *poll)
 {
     const struct config *config = poll->env->config;
-    if (is_resting(poll))
+    if (poll_is_resting(poll))
         return poll->ended + poll->env->rest;
     return poll->error ? poll->ended + fmin(config->refresh, config->interval * exp2(poll->failures - 1)) : INFINITY;
 }
@@ -83,7 +83,7 @@ static void schedule(struct poll *poll, double start)
     }
     for (; poll->due <= now + TIMER_SLACK; poll->rounds += poll->rounds < 2)
         poll->due += poll->rounds < 2 ? seconds * poll->stagger : seconds;
-    double next = is_resting(poll) ? retry_at(poll) : fmin(poll->due, retry_at(poll));
+    double next = poll_is_resting(poll) ? retry_at(poll) : fmin(poll->due, retry_at(poll));
     if (poll->queued_at > 0)
         next = now;
     if (isfinite(next))

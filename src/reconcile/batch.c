@@ -33,7 +33,8 @@ static const char *keep(struct batch *batch, const char *text)
 
 static const struct change *keep_change(struct batch *batch, const struct change *change, struct kept_change *kept)
 {
-    kept->change = (struct change){.action = change->action, .key = keep(batch, change->key)};
+    kept->change =
+        (struct change){.action = change->action, .key = keep(batch, change->key), .was_owned = change->was_owned};
     if (change->old) {
         kept->old = (struct tag){.value = keep(batch, change->old->value), .launch = change->old->launch};
         kept->change.old = &kept->old;
@@ -89,16 +90,19 @@ void batch_add(struct batch *batch, struct resource *resource, const struct step
 /* The resources of one group share each event; a command still gets every one. */
 static void announce(const struct batch *batch, struct resource *const *resources, size_t count)
 {
-    static const char *const events[ACTION_COUNT] = {"tag.added", "tag.updated", "tag.removed", "tag.adopted"};
     const struct group *group = resources[0]->group;
     const struct reconciler_options *options = batch->env->options;
+    const char *ids[MOST_IDS_PER_WRITE];
+    for (size_t k = 0; k < count; k++)
+        ids[k] = resources[k]->id;
     for (size_t i = 0; i < batch->step.change_count; i++) {
         const struct change *change = batch->step.changes[i];
         struct finding finding = finding_of_change(group_place(group, resources[0]), FINDING_WRITTEN, change);
-        finding_log(&finding, LEVEL_INFO, events[change->action], "", count);
+        finding.time = loop_wall(batch->env->loop);
+        finding_log_change(&finding, batch->env->config->owner, ids, count);
         batch->env->counts->changes[change->action] += count;
         for (size_t k = 0; options->written && k < count; k++) {
-            finding.fields[FIELD_RESOURCE] = resources[k]->id;
+            finding.fields[FIELD_RESOURCE] = ids[k];
             options->written(options->context, &finding);
         }
     }
@@ -125,6 +129,7 @@ static void note_success(const struct batch *batch, struct resource *const *reso
         if (group) {
             announce(batch, &resources[first], end - first);
             instance_wait_note_write(group, step);
+            group->losses.owned_frozen |= batch->env->ledger.is_judging;
         }
     }
 }

@@ -15,7 +15,9 @@ struct round {
     bool keeps_drift;         /* drift has been reported, and goes on only if it is found again */
     bool compared_all, quiet; /* so far */
     bool failed, drifted, differs, awaits_instances;
-    size_t notable; /* findings, other than of a change that is simply to be made */
+    struct strvec lost_keys; /* by the plans that it has made */
+    bool keeps_losses;       /* some plan that it did not make again has others */
+    size_t notable;          /* findings, other than of a change that is simply to be made */
 };
 
 static void note_pending(struct round *round, struct finding finding)
@@ -62,7 +64,10 @@ static void note_work(const struct round *round, struct resource *resource, cons
     struct resource_work *work = &resource->work;
     double now = round->timing.now;
     work->differs = !plan_is_empty(plan);
-    work->drifted = plan->changes.len > 0;
+    work->drifted = plan->changes.len > 0 || work->loses;
+    work->pending = (unsigned char)plan->changes.len;
+    VEC_EACH (change, &plan->skipped)
+        work->pending += change->skipped == SKIP_UNCOUNTED || change->skipped == SKIP_CONTESTED;
 
     /* No tag goes without its marker, so while that must wait, all do. */
     work->sendable = work->differs && round->group->parts[resource->type]->writable &&
@@ -118,8 +123,12 @@ static void compare_resource(struct round *round, struct resource *resource)
 {
     struct group *group = round->group;
     CLEANUP(plan_done) struct plan plan = {0};
-    planning_make(group, resource, &plan);
+    planning_make_unguarded(group, resource, &plan);
     write_errors_prune(resource, &plan);
+    resource->work.loses = plan.losses > 0 && !group->comparison.paused;
+    if (resource->work.loses)
+        losses_note(&group->losses, &group->env->ledger, &plan, &round->lost_keys, round->learnt_at);
+    planning_guard(group, resource, &plan);
     note_work(round, resource, &plan);
     if (judge_tampering(round, resource, &plan)) {
         plan_done(&plan);
@@ -175,7 +184,10 @@ static void compare_part(struct round *round, enum resource_type type)
             resource->work = (struct resource_work){.judged = resource->work.judged, .quiet = true};
         } else if (all_stale || !last_plan_holds(round, resource)) {
             compare_resource(round, resource);
+        } else {
+            round->keeps_losses |= resource->work.loses;
         }
+        group->comparison.pending += resource->work.pending;
         differs |= resource->work.differs;
         round->drifted |= resource->work.drifted;
         round->quiet &= resource->work.quiet;
@@ -247,6 +259,29 @@ static enum group_state state_of(const struct round *round)
     return round->drifted ? GROUP_DRIFTED : GROUP_SYNCED;
 }
 
+static enum skip_reason why_losses_wait(const struct group *group)
+{
+    return group->losses.keys.len > 0 && !group->losses.cleared ? group->env->ledger.wait : SKIP_NONE;
+}
+
+static void settle_losses(struct round *round, bool were_cleared)
+{
+    struct group *group = round->group;
+    struct loss_ledger *ledger = &group->env->ledger;
+    if (!round->keeps_losses)
+        losses_narrow(&group->losses, ledger, &round->lost_keys,
+                      group->sources.built && !sources_are_partial(&group->sources), round->timing.now);
+    strvec_done(&round->lost_keys);
+    if (ledger->wait && !group->losses.owned_frozen)
+        group->losses.owned = group_owned_keys(group);
+
+    /* A new loss has ended the clearance under which the other resources were planned. */
+    if (were_cleared && !group->losses.cleared)
+        group_mark(group);
+    else
+        group->comparison.losses_wait = why_losses_wait(group);
+}
+
 static struct round begin_round(struct group *group, double learnt_at)
 {
     struct comparison *comparison = &group->comparison;
@@ -255,7 +290,8 @@ static struct round begin_round(struct group *group, double learnt_at)
         .group = group,
         .timing = env_timing(group->env),
         .learnt_at = learnt_at,
-        .all_stale = inherited_changed || paused != comparison->paused || comparison->builds != group->sources.builds,
+        .all_stale = inherited_changed || paused != comparison->paused || comparison->builds != group->sources.builds ||
+                     comparison->losses_wait != why_losses_wait(group),
         .keeps_drift = has_reported_drift(&comparison->conditions),
         .compared_all = group->sources.built,
         .quiet = true,
@@ -272,11 +308,13 @@ void compare_group(struct group *group, double learnt_at)
 {
     struct comparison *comparison = &group->comparison;
     struct round round = begin_round(group, learnt_at);
+    bool were_cleared = group->losses.cleared;
 
     /* The Auto Scaling groups come last, since they may wait for the instances. */
     for (unsigned type = RESOURCE_TYPE_COUNT; type-- > 0;)
         if (group->parts[type])
             compare_part(&round, type);
+    settle_losses(&round, were_cleared);
     if (!round.awaits_instances)
         instance_wait_end(group);
     for (enum resource_type type = 0; type < RESOURCE_TYPE_COUNT; type++)

@@ -43,10 +43,11 @@ static void remove_account(const struct discovery *discovery, struct account *ac
 static void follow_list(struct discovery *discovery)
 {
     const struct organization_config *organization = &discovery->config->organization;
+    const struct selection *only = &discovery->lookup.common->targets.options.mode.only;
     __typeof__(discovery->accounts) old = TAKE(discovery->accounts);
     size_t next = 0;
     VEC_EACH (id, &discovery->listed) {
-        if (strvec_has_sorted(&organization->exclude_accounts, *id))
+        if (strvec_has_sorted(&organization->exclude_accounts, *id) || !selection_admits(only, *id, NULL, NULL, NULL))
             continue;
         while (next < old.len && str_order(old.items[next]->identity->account, *id) < 0)
             remove_account(discovery, old.items[next++]);

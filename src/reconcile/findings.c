@@ -92,7 +92,7 @@ void findings_of_resource(const struct finding_sink *sink, const struct group *g
         emit_pending(sink, place, resource, *change);
     VEC_EACH (change, &plan->skipped) {
         /* What waits for a source has that source's failure to its name. */
-        if (change->skipped == SKIP_CONTESTED)
+        if (change->skipped == SKIP_CONTESTED || change->skipped == SKIP_UNCOUNTED)
             emit_pending(sink, place, resource, *change);
         else if (change->skipped != SKIP_REFUSED && change->skipped != SKIP_WAITING)
             emit(sink, finding_of_change(place, FINDING_SKIPPED, change));
@@ -150,7 +150,8 @@ void findings_of_all(const struct finding_sink *sink, const struct group *group)
     for (enum resource_type type = 0; type < RESOURCE_TYPE_COUNT; type++) {
         VEC_EACH (member, group_members(group, type)) {
             const struct resource *resource = *member;
-            bool is_known_quiet = resource->compared && resource->work.quiet && !resource->work.differs;
+            bool is_known_quiet =
+                resource->compared && resource->work.quiet && !resource->work.differs && !resource->work.loses;
             if (is_known_quiet || !group_tags_type(group, type) || !planning_is_possible(group, resource))
                 continue;
             CLEANUP(plan_done) struct plan plan = {0};

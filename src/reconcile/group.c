@@ -1,5 +1,7 @@
 #include "ekstagd/reconcile/group.h"
 
+#include "ekstagd/base/text.h"
+
 #include <math.h>
 
 struct group *group_new(struct inventory *inventory, struct cluster *cluster, enum group_kind kind, const char *name,
@@ -46,6 +48,7 @@ void group_free(struct group *group)
     loop_timer_free(group->progress.timer);
     conditions_done(&group->comparison.conditions);
     strvec_done(&group->instance_wait.keys);
+    losses_forget(&group->losses);
     inherited_done(&group->instance_wait.inherited);
     policy_done(&group->policy);
     free(group->name);
@@ -63,6 +66,17 @@ static void shorten_waits(struct group *group)
     }
 }
 
+/* A pause is the time for an undo, which gives tags back to those who had them. */
+static void follow_pause(struct group *group)
+{
+    const struct config *config = group->env->config;
+    bool was_paused = group->paused_by_config;
+    group->paused_by_config = glob_match_any(&config->paused, group->cluster->name);
+    for (enum resource_type type = 0; was_paused && !group->paused_by_config && type < RESOURCE_TYPE_COUNT; type++)
+        VEC_EACH (member, group_members(group, type))
+            resource_forget_ownership(*member, config->owner, env_now(group->env));
+}
+
 void group_configure(struct group *group)
 {
     const struct config *config = group->env->config;
@@ -70,7 +84,8 @@ void group_configure(struct group *group)
     policy_done(&group->policy);
     struct placeholders place = env_placeholders(group->env, group->cluster->name, group->name);
     policy_resolve(&config->rules, group->kind, &place, &group->policy);
-    if (group->env->options->mode.purge) {
+    losses_forget(&group->losses);
+    if (group->env->options->mode.purge || group->env->options->mode.undo) {
         for (size_t i = 0; i < SOURCE_COUNT; i++)
             group->policy.sources[i].enabled = false;
         group->policy.extra_tags.len = 0;
@@ -78,6 +93,7 @@ void group_configure(struct group *group)
     group->protection = (struct protection){.globs = &config->protected_keys,
                                             .cluster = group->cluster->name,
                                             .self_managed = group_kind_row(group->kind)->launches_own_template};
+    follow_pause(group);
     shorten_waits(group);
     group_subscribe(group);
     group->reconfigured = true;
@@ -152,13 +168,33 @@ bool group_has_resources(const struct group *group)
     return false;
 }
 
+size_t group_owned_keys(const struct group *group)
+{
+    CLEANUP(strvec_done) struct strvec keys = {0};
+    for (enum resource_type type = 0; type < RESOURCE_TYPE_COUNT; type++)
+        if (group_tags_type(group, type))
+            VEC_EACH (member, group_members(group, type))
+                VEC_EACH (tag, &(*member)->tags)
+                    if (tag->remembered && !key_is_reserved(&group->protection, tag->key))
+                        strvec_add_sorted(&keys, tag->key);
+    return keys.len;
+}
+
 bool group_is_deleting(const struct group *group)
 {
     return sources_nodegroup(&group->sources)->deleting;
 }
 
+bool group_awaits_asg(const struct group *group)
+{
+    return group->sources.description && group->sources.description->poll.read_at > 0 && !group_is_deleting(group) &&
+           group->sources.inventory->asgs.listing.read_at > 0 && group_members(group, RESOURCE_ASG)->len == 0;
+}
+
 bool group_is_paused(const struct group *group)
 {
+    if (group->paused_by_config)
+        return true;
     VEC_EACH (asg, group_members(group, RESOURCE_ASG))
         if (tags_ask_for_pause(&(*asg)->tags))
             return true;

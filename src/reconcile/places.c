@@ -28,11 +28,17 @@ static void put_to_work(struct route *const *routes, size_t count, bool config_c
     VEC_FREE(&scope);
 }
 
+static bool is_selected(const struct route *route)
+{
+    const struct selection *only = &route->lookup.common->targets.options.mode.only;
+    return selection_admits(only, route->identity->account, route->region, NULL, NULL);
+}
+
 void places_arrange(struct route *const *routes, size_t count, bool config_changed)
 {
     VEC(struct route *) located = {0};
     for (size_t i = 0; i < count; i++) {
-        if (route_is_located(routes[i]))
+        if (route_is_located(routes[i]) && is_selected(routes[i]))
             *VEC_PUSH(&located) = routes[i];
         else
             target_retire(TAKE(routes[i]->target));

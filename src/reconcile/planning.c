@@ -62,15 +62,34 @@ static void keep_marker(const struct resource *resource, struct plan *plan)
 static enum plan_goal goal_of(const struct group *group)
 {
     const struct reconciler_mode *mode = &group->env->options->mode;
+    if (mode->undo)
+        return GOAL_UNDO;
     if (mode->purge)
         return mode->keep_tags ? GOAL_RELEASE : GOAL_PURGE;
     return group->policy.upsert_only ? GOAL_UPSERT : GOAL_SYNC;
 }
 
-/* Adds its own holds to those given, and frees them all. */
-static void plan_with(const struct group *group, const struct resource *resource, struct holds *holds,
-                      struct plan *plan)
+static const struct reversals *reversals_of(const struct group *group, const struct resource *resource)
 {
+    const struct history_place place = {.account = group->env->account,
+                                        .region = group->env->region,
+                                        .cluster = group->cluster->name,
+                                        .kind = group->kind,
+                                        .resource = resource->id};
+    const struct past_resource *past = history_find(group->env->options->mode.undo, &place);
+    return past ? &past->reversals : NULL;
+}
+
+/* Adds its own holds to those given. */
+static void plan_with(const struct group *group, const struct resource *resource, struct holds *holds,
+                      enum skip_reason losses_wait, struct plan *plan)
+{
+    const struct reversals *reversals = goal_of(group) == GOAL_UNDO ? reversals_of(group, resource) : NULL;
+    if (goal_of(group) == GOAL_UNDO && !reversals) {
+        *plan = (struct plan){0};
+        return;
+    }
+
     const struct desired *desired = planning_desired(group, resource);
     bool is_partial = sources_are_partial(&group->sources);
     hold_what_failed(resource, desired, env_now(group->env), holds);
@@ -86,21 +105,41 @@ static void plan_with(const struct group *group, const struct resource *resource
                                    .on_conflict = group->policy.on_conflict,
                                    .goal = goal_of(group),
                                    .holds = holds,
-                                   .inherited = &inherited},
+                                   .inherited = &inherited,
+                                   .losses_wait = losses_wait,
+                                   .reversals = reversals},
               plan);
     if (is_partial)
         keep_marker(resource, plan);
-    VEC_FREE(holds);
+}
+
+void planning_make_unguarded(const struct group *group, const struct resource *resource, struct plan *plan)
+{
+    struct holds holds = {0};
+    plan_with(group, resource, &holds, SKIP_NONE, plan);
+    VEC_FREE(&holds);
+}
+
+void planning_guard(const struct group *group, const struct resource *resource, struct plan *plan)
+{
+    enum skip_reason wait = losses_wait(&group->losses, &group->env->ledger, plan);
+    if (!wait || group_is_paused(group))
+        return;
+    struct holds holds = {0};
+    plan_done(plan);
+    plan_with(group, resource, &holds, wait, plan);
+    VEC_FREE(&holds);
 }
 
 void planning_make(const struct group *group, const struct resource *resource, struct plan *plan)
 {
-    plan_with(group, resource, &(struct holds){0}, plan);
+    planning_make_unguarded(group, resource, plan);
+    planning_guard(group, resource, plan);
 }
 
 static bool concerns_instances(const struct change *change)
 {
-    return change->action != ACTION_ADOPT &&
+    return change->action != ACTION_ADOPT && change->action != ACTION_RELEASE &&
            ((change->old && change->old->launch) || (change->new && change->new->launch));
 }
 
@@ -142,9 +181,10 @@ void planning_narrow(const struct group *group, const struct resource *resource,
         if (concerns_instances(change))
             *VEC_PUSH(&holds) = hold_of(change);
     VEC_EACH (change, &whole.skipped)
-        if (change->skipped == SKIP_NO_ROOM)
+        if (change->skipped == SKIP_NO_ROOM || change->skipped == SKIP_HELD || change->skipped == SKIP_UNCOUNTED)
             *VEC_PUSH(&holds) = hold_of(change);
-    plan_with(group, resource, &holds, plan);
+    plan_with(group, resource, &holds, SKIP_NONE, plan);
+    VEC_FREE(&holds);
 
     /* Near the limit of 50, a tag that waits changes the room for the others. Then they do depend on it. */
     bool is_part_of_whole = plan->changes.len > 0;

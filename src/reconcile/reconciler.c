@@ -1,6 +1,7 @@
 #include "ekstagd/reconcile/reconciler.h"
 
 #include "ekstagd/base/text.h"
+#include "ekstagd/reconcile/coverage.h"
 #include "ekstagd/reconcile/wakeups.h"
 
 /* A hundred accounts may be entered in a second, and each update looks at every route. */
@@ -14,11 +15,16 @@ struct reconciler {
     bool update_is_due;
 };
 
+bool reconciler_is_idle(const struct reconciler *reconciler)
+{
+    return !reconciler->update_is_due && routes_are_idle(&reconciler->routes);
+}
+
 static void on_idle(void *context)
 {
     const struct reconciler *reconciler = context;
     const struct reconciler_options *options = &reconciler->common.targets.options;
-    if (options->once && options->finished && !reconciler->update_is_due && routes_are_idle(&reconciler->routes))
+    if (options->once && options->finished && reconciler_is_idle(reconciler))
         options->finished(options->context);
 }
 
@@ -54,6 +60,7 @@ struct reconciler *reconciler_new(struct loop *loop, struct transport *transport
                                                            .transport = transport,
                                                            .config = config,
                                                            .options = *options,
+                                                           .began = loop_now(loop),
                                                            .context = reconciler,
                                                            .went_idle = on_idle},
                                                .identities = {loop, transport},
@@ -75,7 +82,28 @@ bool reconciler_reconfigure(struct reconciler *reconciler, const struct config *
                          "tags; run `ekstagd purge` and restart",
                          reconciler->common.targets.config->owner, config->owner);
     reconciler->common.reconfigured = true;
-    return configure(reconciler, config, error);
+    CLEANUP(holdings_done) struct holdings holdings = {0};
+    coverage_note_holdings(&reconciler->routes, &holdings);
+    if (!configure(reconciler, config, error))
+        return false;
+    coverage_warn_of_stranded(&reconciler->routes, &holdings);
+    return true;
+}
+
+bool reconciler_is_surveyed(const struct reconciler *reconciler)
+{
+    VEC_EACH (route, &reconciler->routes)
+        if ((*route)->target ? !(*route)->target->guard.surveyed : !route_is_located(*route))
+            return false;
+    VEC_EACH (discovery, &reconciler->routes.discoveries)
+        if (!discovery_is_idle(*discovery))
+            return false;
+    return !reconciler->update_is_due;
+}
+
+size_t reconciler_warn_of_unmatched(const struct reconciler *reconciler)
+{
+    return coverage_warn_of_unmatched(&reconciler->routes);
 }
 
 void reconciler_free(struct reconciler *reconciler)

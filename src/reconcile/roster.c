@@ -55,7 +55,7 @@ struct group *roster_discover(struct rosters *rosters, struct roster *roster, en
 {
     const char *only = rosters->inventory->env->options->mode.only_group;
     size_t index;
-    if (only && !str_eq(only, name))
+    if ((only && !str_eq(only, name)) || !env_selects(rosters->inventory->env, roster->cluster->name, name))
         return NULL;
     if (!search_group(roster, kind, name, &index)) {
         struct group *group = group_new(rosters->inventory, roster->cluster, kind, name, priority);
@@ -154,9 +154,16 @@ void roster_subscribe(struct rosters *rosters, struct roster *roster)
     }
 }
 
+bool roster_is_narrowed(const struct roster *roster)
+{
+    return !env_selects(roster->cluster->listing.env, roster->cluster->name, "*");
+}
+
 bool roster_knows_groups(const struct roster *roster, enum group_kind kind)
 {
     const struct group_kind_row *row = group_kind_row(kind);
+    if (roster_is_narrowed(roster))
+        return false;
     VEC_EACH (subscription, &roster->subscriptions)
         if ((row->revealed_by & RUNNING_BIT((*subscription)->searches->calls.type)) &&
             str_eq((*subscription)->search->key, row->cluster_key) && (*subscription)->search->poll.read_at == 0)

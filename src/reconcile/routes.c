@@ -47,9 +47,12 @@ static struct route *find_or_add(struct routes *routes, struct identity *identit
 static bool wish_for_regions(struct routes *routes, struct wishes *wishes, const struct target_config *entry,
                              struct identity *identity, const char *otherwise, struct error *error)
 {
+    const struct selection *only = &routes->common->targets.options.mode.only;
     for (size_t i = 0; i == 0 || i < entry->regions.len; i++) {
-        struct route *route =
-            find_or_add(routes, identity, entry->regions.len ? entry->regions.items[i] : otherwise, error);
+        const char *region = entry->regions.len ? entry->regions.items[i] : otherwise;
+        if (!selection_admits(only, identity->role_arn ? identity->account : NULL, region, NULL, NULL))
+            continue;
+        struct route *route = find_or_add(routes, identity, region, error);
         if (!route)
             return false;
         *VEC_PUSH(wishes) = (struct wish){entry, route};
@@ -168,8 +171,9 @@ static void note_need_for_accounts(struct route_common *common, const struct con
     common->rules_need_accounts = false;
     VEC_EACH (rule, &config->rules.groups)
         common->rules_need_accounts |= rule->account_glob != NULL;
-    common->needs_accounts =
-        common->rules_need_accounts || common->identities.len > 1 || config_has_organization(config);
+    common->needs_accounts = common->rules_need_accounts || common->identities.len > 1 ||
+                             config_has_organization(config) ||
+                             selection_names_accounts(&common->targets.options.mode.only);
 }
 
 bool routes_configure(struct routes *routes, const struct config *config, struct error *error)

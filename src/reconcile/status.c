@@ -9,6 +9,7 @@ static void add_group(struct cluster_status *totals, const struct group *group)
 {
     const struct comparison *comparison = &group->comparison;
     totals->groups++;
+    totals->pending += comparison->pending;
     totals->groups_idle += group->progress.stage == STAGE_IDLE && group->mark.since == 0;
     totals->states[comparison->state]++;
     for (enum skip_reason reason = 0; reason < SKIP_REASON_COUNT; reason++)
@@ -21,6 +22,13 @@ static void add_group(struct cluster_status *totals, const struct group *group)
         else if (condition->finding->type == FINDING_PENDING)
             *(condition->finding->tampered ? &totals->tampered : &totals->unsynced) += condition->resources;
     }
+}
+
+static void add_failures(struct target_status *status, const struct conditions *conditions)
+{
+    VEC_EACH (condition, conditions)
+        if (condition->finding->type == FINDING_FAILURE)
+            *VEC_PUSH(&status->failures) = condition->finding;
 }
 
 void status_add_route(struct status *status, const struct route *route)
@@ -37,15 +45,23 @@ void status_add_route(struct status *status, const struct route *route)
                                     .failing = (target ? target->conditions.len : route->lookup.conditions.len) > 0,
                                     .last_success = target ? target->last_success : 0,
                                     .requests = route->client ? aws_client_stats(route->client) : NULL};
+    add_failures(added, &route->lookup.conditions);
     if (!target)
         return;
+    added->held = target->guard.held;
+    added->allowed = target->guard.allowed;
+    added->many_at = target->guard.many_at;
+    add_failures(added, &target->conditions);
     VEC_EACH (roster, &target->rosters) {
         struct cluster_status *totals = VEC_PUSH(&added->clusters);
         *totals = (struct cluster_status){.name = (*roster)->cluster->name,
                                           .missing = cluster_is_missing((*roster)->cluster),
                                           .free_slots = TAG_LIMIT};
-        VEC_EACH (group, &(*roster)->groups)
+        add_failures(added, &(*roster)->conditions);
+        VEC_EACH (group, &(*roster)->groups) {
             add_group(totals, *group);
+            add_failures(added, &(*group)->comparison.conditions);
+        }
         added->failing |= (*roster)->conditions.len > 0;
     }
 }
@@ -59,16 +75,23 @@ void status_add_discovery(struct status *status, const struct discovery *discove
                                .failing = failing,
                                .last_success = discovery->listed_at,
                                .requests = discovery->client ? aws_client_stats(discovery->client) : NULL};
-    VEC_EACH (account, &discovery->accounts)
-        if ((*account)->lookup.conditions.len > 0)
-            *VEC_PUSH(&status->targets) = (struct target_status){
-                .serial = (*account)->serial, .account = (*account)->identity->account, .failing = true};
+    add_failures(&status->targets.items[status->targets.len - 1], &discovery->lookup.conditions);
+    VEC_EACH (account, &discovery->accounts) {
+        if ((*account)->lookup.conditions.len == 0)
+            continue;
+        struct target_status *added = VEC_PUSH(&status->targets);
+        *added = (struct target_status){
+            .serial = (*account)->serial, .account = (*account)->identity->account, .failing = true};
+        add_failures(added, &(*account)->lookup.conditions);
+    }
 }
 
 void status_done(struct status *status)
 {
-    VEC_EACH (target, &status->targets)
+    VEC_EACH (target, &status->targets) {
         VEC_FREE(&target->clusters);
+        VEC_FREE(&target->failures);
+    }
     VEC_FREE(&status->targets);
 }
 
@@ -104,6 +127,7 @@ static void visit_group(const struct group *group, group_view_fn *visit, void *c
                               .protection = &group->protection,
                               .paused = group_is_paused(group),
                               .deleting = group_is_deleting(group),
+                              .awaits_asg = group_awaits_asg(group),
                               .sources_read = sources->built,
                               .sources_partial = sources_are_partial(sources),
                               .nodegroup = sources->description ? sources_nodegroup(sources) : NULL,

@@ -3,6 +3,11 @@
 #include "ekstagd/reconcile/assign.h"
 #include "ekstagd/reconcile/progress.h"
 
+#include <math.h>
+
+/* Seconds between looks for an Auto Scaling group that is awaited, at most. */
+#define WAIT_PERIOD 5.0
+
 void target_findings(const struct target *target, finding_fn *visit, void *context)
 {
     const struct inventory *inventory = &target->inventory;
@@ -41,6 +46,7 @@ static void on_group_leaving(void *context, struct group *group)
     struct target *target = context;
     leave_stage(target, group);
     writer_drop(&target->writer, group);
+    target->env.ledger.changed |= group->losses.keys.len > 0;
 }
 
 static size_t groups_at(const struct target *target, enum group_stage stage)
@@ -124,12 +130,37 @@ static bool has_nothing_to_do(const struct target *target)
            writer_is_idle(&target->writer);
 }
 
+static void end_wait_period(void *context)
+{
+    struct target *target = context;
+    loop_timer_free(TAKE(target->wait_timer));
+    EACH_GROUP (group, &target->rosters)
+        if (group_awaits_asg(*group))
+            description_request((*group)->sources.description, AWS_URGENT);
+    asgs_want(&target->inventory.asgs);
+    env_changed(&target->env);
+}
+
+static bool waits_for_asgs(struct target *target)
+{
+    double left = target->common->began + target->env.options->mode.wait - env_now(&target->env);
+    EACH_GROUP (group, &target->rosters) {
+        if (!target->wait_timer && left > TIMER_SLACK && group_awaits_asg(*group)) {
+            target->wait_timer = loop_timer_new(target->env.loop, end_wait_period, target);
+            loop_timer_start(target->wait_timer, fmin(left, fmin(WAIT_PERIOD, target->env.config->interval)));
+        }
+    }
+    return target->wait_timer != NULL;
+}
+
 /* A single pass has no next listing, so it looks once more for groups that had to wait for others to be read. */
 static void finish_single_pass(struct target *target)
 {
     target->rosters.ties_stale = true;
     take_news(target);
-    target->finished = has_nothing_to_do(target);
+    if (has_nothing_to_do(target))
+        guard_advance(&target->guard);
+    target->finished = has_nothing_to_do(target) && !waits_for_asgs(target);
     if (target->finished)
         target->common->went_idle(target->common->context);
 }
@@ -142,6 +173,8 @@ static void dispatch(void *context)
     do {
         take_news(target);
         advance_marked_groups(target);
+        if (!target->env.options->once && !has_news(target))
+            guard_advance(&target->guard);
     } while (has_news(target));
     target->env.queued_at = 0;
     writer_advance(&target->writer);
@@ -170,6 +203,7 @@ struct target *target_new(struct common *common, struct aws_client *client, cons
     for (enum resource_type type = 0; type < RESOURCE_TYPE_COUNT; type++)
         target->spot_checks[type] = (struct spot_checks){.inventory = &target->inventory, .type = type};
     target->rosters = (struct rosters){.inventory = &target->inventory, .leaving = on_group_leaving, .context = target};
+    target->guard.rosters = &target->rosters;
     target->writer.inventory = &target->inventory;
     return target;
 }
@@ -180,6 +214,7 @@ void target_configure(struct target *target, struct scope *scope)
     target->finished = false;
     inventory_configure(&target->inventory, scope);
     assign_configure(&target->rosters);
+    guard_configure(&target->guard);
     env_changed(&target->env);
 }
 
@@ -188,6 +223,8 @@ void target_free(struct target *target)
     if (!target)
         return;
     rosters_done(&target->rosters);
+    guard_done(&target->guard);
+    loop_timer_free(target->wait_timer);
     writer_done(&target->writer);
     for (enum resource_type type = 0; type < RESOURCE_TYPE_COUNT; type++)
         spot_checks_done(&target->spot_checks[type]);
@@ -206,5 +243,6 @@ void target_retire(struct target *target)
     while (target->rosters.len > 0)
         rosters_remove(&target->rosters, target->rosters.items[0]);
     conditions_end(&target->conditions);
+    guard_retire(&target->guard);
     target_free(target);
 }

@@ -70,7 +70,7 @@ static bool may_be_of_unread_nodegroup(const struct roster *roster, const struct
     VEC_EACH (group, &roster->groups)
         if (is_nodegroup(*group) && (*group)->sources.description->poll.read_at == 0)
             return true;
-    return false;
+    return roster_is_narrowed(roster);
 }
 
 static void update_self_managed(struct rosters *rosters, struct resource *asg, enum aws_priority priority)

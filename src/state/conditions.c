@@ -72,9 +72,12 @@ void conditions_keep_unseen(struct conditions *conditions, bool (*unseen)(void *
 }
 
 /* Some tags are left out by design, and there is nothing to mend. */
-static enum log_level level_of_skip(enum skip_reason reason)
+static enum log_level level_of_skip(const struct finding *skip)
 {
-    return reason == SKIP_PROTECTED ? LEVEL_DEBUG : reason == SKIP_STARTUP ? LEVEL_INFO : LEVEL_WARNING;
+    bool is_cluster_tag = str_eq(skip->fields[FIELD_SOURCE], source_name(SOURCE_CLUSTER_TAGS));
+    if (skip->skipped == SKIP_PROTECTED || (skip->skipped == SKIP_SHADOWED && is_cluster_tag))
+        return LEVEL_DEBUG;
+    return skip->skipped == SKIP_STARTUP ? LEVEL_INFO : LEVEL_WARNING;
 }
 
 static void log_start(const struct condition *condition, const struct reconciler_options *options)
@@ -99,7 +102,7 @@ static void log_start(const struct condition *condition, const struct reconciler
         finding_log(finding, LEVEL_ERROR, "sync.failed", "cannot ", count);
         break;
     default:
-        finding_log(finding, level_of_skip(finding->skipped), "tag.skipped", "", count);
+        finding_log(finding, level_of_skip(finding), "tag.skipped", "", count);
     }
 }
 

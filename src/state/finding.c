@@ -7,16 +7,19 @@ struct finding finding_of_change(struct finding where, enum finding_type type, c
     where.type = type;
     where.action = change->action;
     where.skipped = change->skipped;
+    where.was_owned = change->was_owned;
     where.fields[FIELD_KEY] = change->key;
     where.fields[FIELD_REASON] = skip_reason_name(change->skipped);
     if (change->old) {
         where.fields[FIELD_OLD] = change->old->value;
-        where.launch = change->old->launch;
+        where.launch = where.old_launch = change->old->launch;
     }
     if (change->new) {
         where.fields[FIELD_NEW] = change->new->value;
-        where.fields[FIELD_SOURCE] = source_name(change->new->source);
+        where.fields[FIELD_SOURCE] = change->new->source == SOURCE_NONE ? NULL : source_name(change->new->source);
         where.launch = change->new->launch;
+    } else if (change->action == ACTION_ADOPT) {
+        where.fields[FIELD_NEW] = where.fields[FIELD_OLD];
     }
     return where;
 }
@@ -71,13 +74,15 @@ struct finding *finding_copy(const struct finding *finding)
 static void describe_change(struct buf *out, const struct finding *finding)
 {
     const char *key = finding->fields[FIELD_KEY], *old = finding->fields[FIELD_OLD], *new = finding->fields[FIELD_NEW];
-    if (finding->type == FINDING_PENDING) {
+    if (finding->type != FINDING_WRITTEN) {
         if (finding->action == ACTION_ADD)
             buf_printf(out, "%s=%s is missing", key, new);
         else if (finding->action == ACTION_REMOVE)
             buf_printf(out, "%s=%s is no longer wanted", key, old);
         else if (finding->action == ACTION_ADOPT)
             buf_printf(out, "%s=%s is not owned yet", key, old);
+        else if (finding->action == ACTION_RELEASE)
+            buf_printf(out, "%s=%s is still owned", key, old ? old : new);
         else if (strcmp(old, new) == 0)
             buf_printf(out, "%s=%s has the wrong launch flag", key, old);
         else
@@ -100,7 +105,12 @@ static void describe_place(struct buf *out, const struct finding *finding, size_
 void finding_describe(struct buf *out, const struct finding *finding, size_t count)
 {
     const char *key = finding->fields[FIELD_KEY];
-    if (finding->type == FINDING_WRITTEN || finding->type == FINDING_PENDING)
+    if (finding->type == FINDING_WARNING) {
+        buf_puts(out, finding->detail);
+        return;
+    }
+    if (finding->type == FINDING_WRITTEN || finding->type == FINDING_PENDING ||
+        (finding->skipped == SKIP_CONFLICT && finding->fields[FIELD_NEW]))
         describe_change(out, finding);
     else if (finding->type == FINDING_FAILURE)
         buf_printf(out, "%s%s%s", finding->subject, key ? " " : "", key ? key : "");
@@ -114,17 +124,48 @@ void finding_describe(struct buf *out, const struct finding *finding, size_t cou
         buf_printf(out, ": %s", finding->detail);
 }
 
-void finding_log(const struct finding *finding, enum log_level level, const char *name, const char *lead, size_t count)
+static struct log_detail boolean_detail(const char *name, bool value)
 {
-    if (!log_wants(level))
+    return (struct log_detail){name, value ? "true" : "false", true};
+}
+
+void finding_change_details(const struct finding *change, const char *owner, struct log_detail details[CHANGE_DETAILS])
+{
+    *details++ = (struct log_detail){"type", resource_type_name(change->resource_type), false};
+    *details++ = (struct log_detail){"owner", owner, false};
+    *details++ = boolean_detail("propagate_at_launch", change->launch);
+    if (change->fields[FIELD_OLD]) {
+        *details++ = boolean_detail("old_propagate_at_launch", change->old_launch);
+        *details++ = boolean_detail("old_owned", change->was_owned);
+    }
+    *details = (struct log_detail){0};
+}
+
+static void log_as(struct event event, const struct finding *finding, const char *lead)
+{
+    if (!log_wants(event.level))
         return;
     CLEANUP(buf_done) struct buf message = {0};
     buf_puts(&message, lead);
-    finding_describe(&message, finding, count);
+    finding_describe(&message, finding, event.resources);
 
-    struct event event = {.level = level, .name = name, .message = message.data, .resources = count};
+    event.message = message.data;
     memcpy(event.fields, finding->fields, sizeof event.fields);
-    if (count > 1)
+    if (event.resources > 1)
         event.fields[FIELD_RESOURCE] = NULL;
     log_event(&event);
+}
+
+void finding_log_change(const struct finding *change, const char *owner, const char *const *ids, size_t count)
+{
+    struct log_detail details[CHANGE_DETAILS];
+    finding_change_details(change, owner, details);
+    const char *name = action_event_name(change->action);
+    log_as((struct event){.level = LEVEL_INFO, .name = name, .resources = count, .ids = ids, .details = details},
+           change, "");
+}
+
+void finding_log(const struct finding *finding, enum log_level level, const char *name, const char *lead, size_t count)
+{
+    log_as((struct event){.level = level, .name = name, .resources = count}, finding, lead);
 }

@@ -10,6 +10,15 @@ struct resource *resource_new(enum resource_type type, const char *id)
     return resource;
 }
 
+void resource_forget_ownership(struct resource *resource, const char *owner, double now)
+{
+    VEC_EACH (tag, &resource->tags)
+        tag->remembered = false;
+    ownership_remember(&resource->tags, owner);
+    resource->reread_after = now > resource->reread_after ? now : resource->reread_after;
+    resource->marker_decides = true;
+}
+
 void resource_forget_tags(struct resource *resource)
 {
     tagset_done(&resource->tags);
@@ -35,16 +44,20 @@ bool resource_observe(struct resource *resource, const struct timing *timing, co
                       double began)
 {
     resource->read_at = began;
-    if (began >= resource->reread_after)
+    bool remembers = !resource->marker_decides;
+    if (began >= resource->reread_after) {
         resource->reread_after = 0;
+        resource->marker_decides = false;
+    }
     recent_writes_correct(&resource->recent_writes, timing, tags, began);
     if (tagset_equal(tags, &resource->tags))
         return false;
 
-    tamper_suspect(&resource->tamperings, &resource->tags, tags, owner);
+    if (remembers)
+        tamper_suspect(&resource->tamperings, &resource->tags, tags, owner);
     VEC_EACH (tag, tags) {
         const struct tag *before = tagset_find(&resource->tags, tag->key);
-        tag->remembered |= before && before->remembered;
+        tag->remembered |= remembers && before && before->remembered;
     }
     ownership_remember(tags, owner);
     tagset_done(&resource->tags);

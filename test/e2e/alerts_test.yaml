@@ -11,9 +11,33 @@ tests:
       - {series: 'ekstagd_drift_detected_total{reason="tampered"}', values: 0x60}
       - {series: 'ekstagd_drift_detected_total{reason="unsynced"}', values: 0+1x60}
       - {series: ekstagd_tags_contested, values: 0x60}
+      - {series: ekstagd_removals_held, values: 0x60}
+      - {series: ekstagd_removals_many_timestamp_seconds, values: 0x60}
       - {series: 'ekstagd_tags_skipped{reason="conflict"}', values: 1x60}
     promql_expr_test:
       - {expr: 'count_over_time(ALERTS{alertstate="firing"}[1h])', eval_time: 60m, exp_samples: []}
+
+  - name: removals are held in one account, and go ahead in another
+    interval: 1m
+    input_series:
+      - {series: 'ekstagd_removals_held{account="1", region="r"}', values: 0 300x9 0x60}
+      - {series: 'ekstagd_removals_many_timestamp_seconds{account="2", region="r"}', values: 0 30x70}
+    alert_rule_test:
+      - alertname: EkstagdRemovalsHeld
+        eval_time: 1m
+        exp_alerts:
+          - exp_labels: {severity: warning, account: "1", region: r}
+            exp_annotations: {summary: 'max_removals holds 300 removals in 1, r. "ekstagd plan" lists them.'}
+      - {alertname: EkstagdRemovalsHeld, eval_time: 11m}
+      - alertname: EkstagdManyRemovals
+        eval_time: 60m
+        exp_alerts:
+          - exp_labels: {severity: warning, account: "2", region: r}
+            exp_annotations:
+              summary: >-
+                A new configuration removed or overwrote many tags in 2, r.
+                If that was not meant, "ekstagd undo" takes it back.
+      - {alertname: EkstagdManyRemovals, eval_time: 61m}
 
   - name: the daemon is gone
     interval: 1m

@@ -9,13 +9,14 @@ from pathlib import Path
 
 import pytest
 
-from harness import Program
+from harness import Program, marked
 from harness.metrics import ANY_PORT, Endpoint
 from harness.program import CHECKOUT
 from harness.waiting import DEADLINE
 from standin import StandIn, faults
 
 RULES = CHECKOUT / "conf/alerts.yaml"
+DASHBOARD = json.loads((CHECKOUT / "conf/dashboard.json").read_text())
 MANUAL = (CHECKOUT / "docs/monitoring.md").read_text()
 
 
@@ -39,9 +40,14 @@ def troubled(tmp_path_factory):
         aws.add_nodegroup("prod", "full", tags={f"key-{number:02}": "1" for number in range(45)})
         aws.add_nodegroup("prod", "theirs", tags={"team": "data"}).asg.set_tags({"team": "ml"})
         aws.add_nodegroup("prod", "paused", tags={"team": "data"}).asg.set_tags({"ekstagd:pause": "true"})
+        aws.add_nodegroup("prod", "stale").asg.set_tags(marked({f"old-{number}": "1" for number in range(11)}))
         aws.inject(faults.error("AccessDenied"), action="DescribeAutoScalingGroups", times=1)
         try:
-            daemon = program.start(defaults={"tags": True}, listen=ANY_PORT)
+            daemon = program.start(defaults={"tags": True}, listen=ANY_PORT, max_removals=10)
+            daemon.wait_for("removals.held")
+            program.config(defaults={"tags": True}, listen=ANY_PORT, max_removals="none")
+            daemon.reload()
+            daemon.wait_for("removals.many")
             for count in 1, 2, 3:
                 daemon.wait_for("tag.added", count, group="fought")
                 fought.asg.delete_tags("team")
@@ -75,9 +81,29 @@ def test_the_rules_select_series_that_exist(troubled):
         assert scrape.values(name, **({"reason": reason} if reason else {})), name
 
 
+def test_the_dashboard_asks_for_series_and_labels_that_exist(troubled):
+    scrape, _ = troubled
+    queries = [(target["expr"], target.get("legendFormat", "")) for panel in DASHBOARD["panels"]
+               for target in panel["targets"]]
+    queries += [(variable["query"], "{{%s}}" % variable["name"]) for variable in DASHBOARD["templating"]["list"][1:]]
+    for query, legend in queries:
+        [metric] = re.findall(r"ekstagd_\w+", query)
+        grouped = re.findall(r"\w+", " ".join(re.findall(r"by \((.*?)\)", query)))
+        wanted = {*re.findall(r"(\w+)=~", query), *grouped, *re.findall(r"\w+", legend)}
+        assert any(name == metric and wanted <= dict(labels).keys() for name, labels in scrape.samples), query
+
+
+def test_promtool_accepts_the_queries_of_the_dashboard(tmp_path):
+    rules = [{"record": f"panel{panel['id']}", "expr": re.sub(r"\$__\w+", "5m", target["expr"])}
+             for panel in DASHBOARD["panels"] for target in panel["targets"]]
+    (tmp_path / "rules.json").write_text(json.dumps({"groups": [{"name": "dashboard", "rules": rules}]}))
+    run_tool("promtool", "check", "rules", tmp_path / "rules.json")
+
+
 def test_the_manual_lists_every_metric_and_alert(troubled):
     scrape, _ = troubled
-    assert set(re.findall(r"^\| `(ekstagd_\w+)`", MANUAL, re.MULTILINE)) == {name for name, _ in scrape.samples}
+    without_a_queue = set(re.findall(r"^\| `(ekstagd_(?!queue_)\w+)`", MANUAL, re.MULTILINE))
+    assert without_a_queue == {name for name, _ in scrape.samples}
     alerts = set(re.findall(r"alert: (\w+)", RULES.read_text()))
     assert set(re.findall(r"^\| `(Ekstagd\w+)`", MANUAL, re.MULTILINE)) == alerts
     assert documented_commands("jq").keys() == documented_commands("journalctl").keys() == alerts - {"EkstagdAbsent"}
@@ -92,6 +118,8 @@ def test_the_jq_lines_find_each_trouble_and_nothing_else(troubled):
         return {tuple(entry[name] for name in names) for entry in found[alert]}
 
     assert [entry["event"] for entry in found["EkstagdSyncStale"]] == ["sync.failed", "sync.recovered"]
+    assert fields("EkstagdRemovalsHeld", "event", "removals") == {("removals.held", 11), ("removals.released", 11)}
+    assert fields("EkstagdManyRemovals", "removals") == {(11,)}
     assert fields("EkstagdTagsTampered", "group", "key", "old", "new") == {("fought", "team", None, "data")}
     assert fields("EkstagdTagsContested", "cluster", "group", "key") == {("prod", "fought", "team")}
     assert fields("EkstagdNoRoom", "group", "key") == {("full", "key-44")}

@@ -24,7 +24,7 @@ static void make_plan(const struct trial *trial, const struct tagset *tags, stru
 {
     const struct planning_case *drawn = trial->drawn;
     plan_make(&(struct plan_input){CASE_OWNER, &trial->desired, tags, &trial->protection, drawn->on_conflict,
-                                   drawn->goal, &drawn->holds, &drawn->inherited},
+                                   drawn->goal, &drawn->holds, .inherited = &drawn->inherited},
               plan);
 }
 
@@ -254,7 +254,7 @@ static void check_foretold(const struct trial *trial, const struct plan *first)
     VEC_EACH (change, &first->changes) {
         if (change->action == ACTION_REMOVE)
             tagset_remove(&foretold, change->key);
-        else
+        else if (change->action != ACTION_RELEASE)
             tagset_put(&foretold, change->key, change->new->value, change->new->launch);
     }
     if (first->marker_differs && *first->marker)

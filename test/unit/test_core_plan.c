@@ -23,6 +23,7 @@ struct example {
     enum on_conflict on_conflict;
     enum plan_goal goal;
     struct hold holds[2];
+    enum skip_reason losses_wait;
 };
 
 struct planned {
@@ -90,7 +91,8 @@ static struct planned plan_example(struct example example)
     struct strvec globs = {.items = (char *[]){"pin*"}, .len = 1};
     plan_make(&(struct plan_input){"me", &planned.desired, &planned.in_place,
                                    &(struct protection){&globs, "prod", false}, example.on_conflict, example.goal,
-                                   example.holds[0].key ? &holds : NULL, example.inherited ? &inherited : NULL},
+                                   example.holds[0].key ? &holds : NULL, example.inherited ? &inherited : NULL,
+                                   .losses_wait = example.losses_wait},
               &planned.plan);
     return planned;
 }
@@ -178,13 +180,24 @@ static void no_marker_makes_a_reserved_key_ours(UNUSED void **state)
 static void a_protected_key_stays_and_only_a_purge_gives_it_up(UNUSED void **state)
 {
     EXPECT("", NULL, .in_place = "pin=1", .ours = "pin");
-    EXPECT("a=remove", "", .in_place = "a=1 pin=1", .ours = "a pin", .goal = GOAL_PURGE);
+    EXPECT("a=remove pin=release", "", .in_place = "a=1 pin=1", .ours = "a pin", .goal = GOAL_PURGE);
 }
 
 static void upsert_and_release_remove_no_tag(UNUSED void **state)
 {
     EXPECT("b=add", "a b", .desired = "b=1", .in_place = "a=1", .ours = "a", .goal = GOAL_UPSERT);
-    EXPECT("", "", .desired = "b=1", .in_place = "a=1", .ours = "a", .goal = GOAL_RELEASE);
+    EXPECT("a=release", "", .desired = "b=1", .in_place = "a=1", .ours = "a", .goal = GOAL_RELEASE);
+}
+
+static void a_hold_stops_losses_and_nothing_else(UNUSED void **state)
+{
+    EXPECT("add=add flag=update own=update same=adopt gone=held theirs=held", "add flag gone own same",
+           .desired = "add=1 flag=1! own=2 same=1 theirs=2", .in_place = "flag=1 gone=1 own=1 same=1 theirs=1",
+           .ours = "gone own", .on_conflict = CONFLICT_OVERWRITE, .losses_wait = SKIP_HELD);
+    EXPECT("a=update b=held", "a", .desired = "a=2", .in_place = "a=1 b=1", .inherited = "a=1 b=1",
+           .losses_wait = SKIP_HELD);
+    EXPECT("a=no_room", NULL, .first = "a=1", .last = "z=1", .in_place = "z=1", .ours = "z", .foreign = 48,
+           .losses_wait = SKIP_HELD);
 }
 
 static void inherited_tags_are_claimed_whatever_on_conflict_says(UNUSED void **state)
@@ -357,6 +370,7 @@ int main(void)
         cmocka_unit_test(no_marker_makes_a_reserved_key_ours),
         cmocka_unit_test(a_protected_key_stays_and_only_a_purge_gives_it_up),
         cmocka_unit_test(upsert_and_release_remove_no_tag),
+        cmocka_unit_test(a_hold_stops_losses_and_nothing_else),
         cmocka_unit_test(inherited_tags_are_claimed_whatever_on_conflict_says),
         cmocka_unit_test(a_hold_stops_just_the_change_that_it_names),
         cmocka_unit_test(of_two_keys_with_one_hash_neither_is_removed),

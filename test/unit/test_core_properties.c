@@ -59,7 +59,7 @@ static void tally(const struct planning_case *drawn, struct reach *reach)
     CLEANUP(plan_done) struct plan plan;
     planning_case_desire(drawn, &desired);
     plan_make(&(struct plan_input){CASE_OWNER, &desired, tags, &protection, drawn->on_conflict, drawn->goal,
-                                   &drawn->holds, &drawn->inherited},
+                                   &drawn->holds, .inherited = &drawn->inherited},
               &plan);
 
     VEC_EACH (change, &plan.changes) {

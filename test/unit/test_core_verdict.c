@@ -15,7 +15,7 @@ static struct verdict judge(const char *in_place, enum on_conflict on_conflict)
     struct protection protection = {&(struct strvec){0}, "prod", false};
     struct policy policy = {.on_conflict = on_conflict, .on_conflict_origin = "file:1"};
     CLEANUP(plan_done) struct plan plan;
-    plan_make(&(struct plan_input){"me", &desired, &tags, &protection, on_conflict, GOAL_SYNC, NULL, NULL}, &plan);
+    plan_make(&(struct plan_input){"me", &desired, &tags, &protection, on_conflict, .goal = GOAL_SYNC}, &plan);
 
     struct verdicts verdicts = {0};
     verdicts_make(&(struct verdict_input){"me", &policy, &protection, &desired, &tags, &plan, false}, &verdicts);

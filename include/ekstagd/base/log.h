@@ -33,13 +33,21 @@ enum log_field {
     FIELD_COUNT,
 };
 
+/* A field that few events have. A list of them ends with one that has no name. */
+struct log_detail {
+    const char *name, *value;
+    bool is_literal; /* a number, true or false, which JSON does not quote */
+};
+
 /* Every string is borrowed and unescaped. A field that does not apply is NULL. */
 struct event {
     enum log_level level;
     const char *name;
     const char *message;
     const char *fields[FIELD_COUNT];
-    size_t resources; /* above 1 when the event sums up that many resources */
+    size_t resources;                 /* above 1 when the event sums up that many resources */
+    const char *const *ids;           /* of those resources; may be NULL */
+    const struct log_detail *details; /* may be NULL */
 };
 
 struct log_output {

@@ -34,3 +34,6 @@ void text_escape(struct buf *out, const char *text);
 
 /* Appends a quoted JSON string, with the same care. Invalid bytes become U+FFFD. */
 void text_quote_json(struct buf *out, const char *text);
+
+/* Appends seconds since the epoch as "2026-03-02T09:14:07.802Z". */
+void text_append_time(struct buf *out, double time);

@@ -68,4 +68,7 @@ bool strvec_equal(const struct strvec *left, const struct strvec *right);
 void strvec_sort(struct strvec *list);
 void strvec_sort_unique(struct strvec *list);
 bool strvec_has_sorted(const struct strvec *list, const char *text);
+
+/* Inserts a copy into a sorted list. False if it was there already. */
+bool strvec_add_sorted(struct strvec *list, const char *text);
 void strvec_done(struct strvec *list);

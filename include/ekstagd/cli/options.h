@@ -4,6 +4,7 @@
 #include "ekstagd/base/log.h"
 #include "ekstagd/cli/options_table.h"
 #include "ekstagd/config/config.h"
+#include "ekstagd/core/selection.h"
 
 enum exit_status {
     STATUS_OK = 0,
@@ -20,7 +21,11 @@ struct options {
     bool log_format_given, log_level_given;
     enum log_format log_format;
     enum log_level log_level;
-    bool json_output, cloudformation_output, detailed_exitcode, dry_run, keep_tags;
+    bool json_output, cloudformation_output, detailed_exitcode, dry_run, keep_tags, strict;
+    struct selection only;
+    double wait; /* seconds; 0 when not given */
+    const char *from;
+    double since;                          /* seconds since the epoch; 0 when not given */
     unsigned autoscaler_minor;             /* Y of --autoscaler-version 1.Y; 0 when not given */
     char *explain_cluster, *explain_group; /* also the only cluster override, unless a file is named */
 };

@@ -8,6 +8,8 @@ enum command {
     COMMAND_PLAN,
     COMMAND_APPLY,
     COMMAND_PURGE,
+    COMMAND_UNDO,
+    COMMAND_STATUS,
     COMMAND_EXPLAIN,
     COMMAND_AUDIT,
     COMMAND_CHECK_CONFIG,
@@ -36,6 +38,12 @@ enum flag {
     FLAG_REFRESH,
     FLAG_LISTEN,
     FLAG_QUEUE_URL,
+    FLAG_MAX_REMOVALS,
+    FLAG_ONLY,
+    FLAG_WAIT,
+    FLAG_FROM,
+    FLAG_SINCE,
+    FLAG_STRICT,
     FLAG_DRY_RUN,
     FLAG_KEEP_TAGS,
     FLAG_AUTOSCALER_VERSION,
@@ -53,7 +61,7 @@ struct flag_spec {
     const char *variable;          /* NULL when it has none */
     const char *argument;          /* NULL for a switch */
     unsigned commands;             /* the bits of those that take it */
-    unsigned unsafe_to_ignore;     /* the commands that would do what the switch forbids, so refuse its variable */
+    unsigned unsafe_to_ignore;     /* the commands that would do what the flag forbids, so refuse its variable */
     const char *advice;            /* for a user of those commands */
     const char *summary;
 };

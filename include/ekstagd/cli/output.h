@@ -5,6 +5,7 @@
 #include "ekstagd/cli/options.h"
 
 enum colour {
+    COLOUR_NONE = 0,
     COLOUR_BOLD = 1,
     COLOUR_RED = 31,
     COLOUR_GREEN = 32,

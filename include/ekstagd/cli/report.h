@@ -1,4 +1,4 @@
-/* The result of plan, apply and purge. Zero-initialise it. It owns its findings. */
+/* The result of plan, apply, purge and undo. Zero-initialise it. It owns its findings. */
 #pragma once
 
 #include "ekstagd/reconcile/reconciler.h"
@@ -8,14 +8,23 @@ struct findings {
 };
 
 struct report {
-    bool applied;      /* its changes were made, not planned */
-    bool many_targets; /* so a cluster's name alone is ambiguous */
-    size_t markers;    /* that were or would be written or removed */
+    bool applied;         /* its changes were made, not planned */
+    double applied_at;    /* wall time of the last; 0 if none was */
+    bool many_targets;    /* so a cluster's name alone is ambiguous */
+    size_t markers;       /* that were or would be written or removed */
+    const char *owner;    /* borrowed */
+    bool is_undo;         /* its text also shows what is released or protected */
+    size_t held, awaited; /* pairs of group and key; node groups without an Auto Scaling group */
     struct findings changes, skipped, errors;
+    struct findings released, warnings;
 };
 
 /* A finding_fn whose context is the report. */
 finding_fn report_add;
+
+/* Adds a warning about the place. */
+void report_warn(struct report *report, struct finding place, const char *reason, const char *format, ...)
+    PRINTF_LIKE(4, 5);
 
 /* Adds what the reconciler has pending, skipped or failing, and sorts. */
 void report_complete(struct report *report, const struct reconciler *reconciler);

@@ -13,5 +13,6 @@ struct single_pass {
     enum exit_status (*conclude)(void *context, const struct reconciler *reconciler);
 };
 
-/* If the pass cannot start, it says why, and `conclude` is not called. */
-enum exit_status single_pass_run(const struct single_pass *pass, const struct config *config);
+/* Applies --only. If the pass cannot start, or that selects nothing, it says why, and `conclude` is not called. */
+enum exit_status single_pass_run(const struct single_pass *pass, const struct options *given,
+                                 const struct config *config);

@@ -13,6 +13,7 @@ struct override {
 struct overrides {
     struct override file, region, profile, propagate, label_prefix, taint_prefix, owner, interval, refresh, listen;
     struct override queue_url;
+    struct override max_removals;
     struct strvec clusters;
     const char *clusters_origin;
 };

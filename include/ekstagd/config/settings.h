@@ -3,6 +3,7 @@
 
 #include "ekstagd/config/queue_url.h"
 #include "ekstagd/core/policy.h"
+#include "ekstagd/core/removal_limit.h"
 
 /* The lists are sorted and without repeats. */
 struct organization_config {
@@ -27,7 +28,10 @@ struct config {
     double interval, refresh; /* seconds */
     double eks_rate, autoscaling_rate, ec2_rate;
     struct strvec protected_keys;
-    char *listen; /* HOST:PORT or [IPV6]:PORT; NULL is off */
+    struct removal_limit max_removals;
+    bool names_max_removals; /* the file or an override does, if only as "none" */
+    struct strvec paused;    /* globs of clusters; "*" alone for `true` */
+    char *listen;            /* HOST:PORT or [IPV6]:PORT; NULL is off */
     struct queue_url queue;
     struct policy_rules rules;
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ekstagd/base/error.h"
+#include "ekstagd/core/removal_limit.h"
 
 typedef bool value_check_fn(const char *text, struct error *error);
 
@@ -25,3 +26,6 @@ MUST_USE bool value_parse_boolean(const char *text, bool *value, struct error *e
 /* "15s", "1.5h" or "1m30s", to the nearest millisecond. */
 MUST_USE bool value_parse_duration(const char *text, double *seconds, struct error *error);
 MUST_USE bool value_parse_rate(const char *text, double *rate, struct error *error);
+
+/* "25", "20%" or "none". */
+MUST_USE bool value_parse_removal_limit(const char *text, struct removal_limit *limit, struct error *error);

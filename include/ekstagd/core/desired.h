@@ -17,6 +17,10 @@ enum skip_reason {
     SKIP_PAUSED,
     SKIP_STARTUP,
     SKIP_WAITING,
+    SKIP_HELD,
+    SKIP_UNCOUNTED, /* like SKIP_CONTESTED, it is reported as a change still to be made */
+    SKIP_CHANGED,
+    SKIP_NOT_FOUND,
     SKIP_REASON_COUNT,
 };
 

@@ -12,6 +12,7 @@ enum source {
     SOURCE_HINTS,
     SOURCE_CLUSTER_TAGS,
     SOURCE_COUNT,
+    SOURCE_NONE = SOURCE_COUNT, /* of a value that is put back; it has no name */
 };
 
 enum group_kind {

@@ -94,6 +94,7 @@ bool policy_has_extra_tag(const struct policy *policy, const char *key);
 
 /* Whether the rule matches groups of that kind in that cluster, whatever their name. */
 bool rule_matches_cluster(const struct policy_layer *rule, enum group_kind kind, const struct placeholders *place);
+bool rule_matches_group(const struct policy_layer *rule, enum group_kind kind, const struct placeholders *group);
 
 /* Whether `include` and `exclude` let a key through. */
 bool source_admits(const struct source_policy *source, const char *key);

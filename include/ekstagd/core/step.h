@@ -14,7 +14,8 @@ struct step {
     bool has_marker; /* as tags[0] */
     struct tag tags[TAGS_PER_CALL];
     size_t tag_count;
-    const struct change *changes[TAG_LIMIT + TAGS_PER_CALL]; /* what it carries out; the marker carries adoptions */
+    const struct change
+        *changes[TAG_LIMIT + TAGS_PER_CALL]; /* what it carries out; the marker, adoptions and releases */
     size_t change_count;
 };
 

@@ -17,6 +17,7 @@ void children_init(struct children *children, struct store *store, enum resource
 void children_done(struct children *children);
 
 void children_want(struct children *children, struct resource *parent);
+bool children_are_idle(const struct children *children);
 
 /* Starts the calls that may start, and says when to ask again. */
 double children_send(struct children *children, bool writes_wait);

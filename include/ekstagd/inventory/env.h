@@ -3,6 +3,7 @@
 
 #include "ekstagd/aws/client.h"
 #include "ekstagd/config/config.h"
+#include "ekstagd/state/losses.h"
 #include "ekstagd/state/options.h"
 #include "ekstagd/state/timing.h"
 
@@ -25,6 +26,7 @@ struct env {
     char *region;
     char *account; /* NULL until an ARN has shown it */
     double rest;   /* if above 0, the wait for a read that AWS keeps shutting out */
+    struct loss_ledger ledger;
 
     struct timer *changed; /* at which the target acts */
     TAILQ_HEAD(, mark) marks;
@@ -60,6 +62,9 @@ void env_learn_account(struct env *env, const char *account);
 
 /* Where a group of this target is. `group` may be NULL. */
 struct placeholders env_placeholders(const struct env *env, const char *cluster, const char *group);
+
+/* Whether --only takes in the group; with NULL, any group of the cluster; with "*", all of them. */
+bool env_selects(const struct env *env, const char *cluster, const char *group);
 
 /* A finding with only the account and the region filled in. */
 struct finding env_place(const struct env *env);

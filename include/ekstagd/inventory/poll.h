@@ -82,6 +82,9 @@ enum poll_state poll_state(const struct poll *poll, double since);
 /* One period after the last read began; sooner after a failure. INFINITY if never. */
 double poll_due_at(const struct poll *poll);
 
+/* AWS keeps shutting it out, so its next read is a long way off. */
+bool poll_is_resting(const struct poll *poll);
+
 /* Moves the watcher to this poll, or to none if it is NULL. That counts as a change. */
 void poll_watch(struct poll *poll, struct watcher *watcher, struct mark *mark);
 bool poll_is_watched(const struct poll *poll);

@@ -54,7 +54,9 @@ struct comparison {
     enum group_state state;
     bool up_to_date; /* it needs no other until something changes */
     bool paused;
-    unsigned builds; /* of the desired set that it was made with */
+    unsigned builds;              /* of the desired set that it was made with */
+    enum skip_reason losses_wait; /* as it was made with */
+    size_t pending;               /* changes still to be made, but for those that are held */
     size_t skipped[SKIP_REASON_COUNT];
     size_t free_slots;  /* on its fullest Auto Scaling group */
     double newest_work; /* when that was learnt of; 0 if there is none */
@@ -79,6 +81,7 @@ struct group {
     double born_at;
     struct policy policy;
     struct protection protection;
+    bool paused_by_config;
     struct sources sources;
 
     struct part *parts[RESOURCE_TYPE_COUNT]; /* NULL until it has had a member */
@@ -91,6 +94,7 @@ struct group {
     struct progress progress;
     struct comparison comparison;
     struct instance_wait instance_wait;
+    struct losses losses; /* counted by compare.c, and cleared by guard.c */
 };
 
 /* It is marked. Borrows the inventory and the cluster. */
@@ -121,6 +125,12 @@ bool group_tags_type(const struct group *group, enum resource_type type);
 
 /* Whether it has a member of a type that it tags. */
 bool group_has_resources(const struct group *group);
+
+/* How many different keys are ours, on the members of those types that it tags. */
+size_t group_owned_keys(const struct group *group);
+
+/* It is a node group that has been read, is not being deleted, and has no Auto Scaling group. */
+bool group_awaits_asg(const struct group *group);
 
 bool group_is_deleting(const struct group *group);
 bool group_is_paused(const struct group *group);

@@ -11,6 +11,10 @@ const struct desired *planning_desired(const struct group *group, const struct r
 /* The plan borrows from both. */
 void planning_make(const struct group *group, const struct resource *resource, struct plan *plan);
 
+/* The same in two halves, between which the losses can be counted. The second holds back those that must wait. */
+void planning_make_unguarded(const struct group *group, const struct resource *resource, struct plan *plan);
+void planning_guard(const struct group *group, const struct resource *resource, struct plan *plan);
+
 /* Whether instances may have inherited a tag that the plan changes, or will inherit one. */
 bool planning_concerns_instances(const struct plan *plan);
 

@@ -24,6 +24,15 @@ MUST_USE bool reconciler_reconfigure(struct reconciler *reconciler, const struct
 /* Takes NULL. */
 void reconciler_free(struct reconciler *reconciler);
 
+/* In a single pass: nothing is left to do. If that is so from the start, `finished` does not fire. */
+bool reconciler_is_idle(const struct reconciler *reconciler);
+
+/* Whether every group has been compared under the configuration in force, or has failed. */
+bool reconciler_is_surveyed(const struct reconciler *reconciler);
+
+/* From then on: logs the globs that match no cluster and the rules that match no group, and gives their number. */
+size_t reconciler_warn_of_unmatched(const struct reconciler *reconciler);
+
 /* Overwrites *status, which needs status_done. */
 void reconciler_status(const struct reconciler *reconciler, struct status *status);
 

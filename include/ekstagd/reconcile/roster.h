@@ -23,6 +23,11 @@ struct rosters {
     bool members_stale;          /* so may some other resource */
 };
 
+/* Keeps `group` pointing at the slot of each group of each roster. */
+#define EACH_GROUP(group, rosters)                                                                                     \
+    VEC_EACH (roster_, rosters)                                                                                        \
+        VEC_EACH (group, &(*roster_)->groups)
+
 struct roster *rosters_find(const struct rosters *rosters, const char *cluster);
 struct roster *rosters_add(struct rosters *rosters, struct cluster *cluster);
 
@@ -41,6 +46,9 @@ struct group *roster_discover(struct rosters *rosters, struct roster *roster, en
 
 /* Follows the configuration in force, and whether the cluster exists. */
 void roster_subscribe(struct rosters *rosters, struct roster *roster);
+
+/* Whether --only may hide some of its groups. */
+bool roster_is_narrowed(const struct roster *roster);
 
 /* Whether the resources that reveal groups of this kind have been listed. */
 bool roster_knows_groups(const struct roster *roster, enum group_kind kind);

@@ -17,6 +17,7 @@ struct cluster_status {
     size_t groups, groups_idle;
     size_t states[GROUP_STATE_COUNT], skipped[SKIP_REASON_COUNT];
     size_t tampered, unsynced, contested;
+    size_t pending;    /* changes still to be made, but for those that are held */
     size_t free_slots; /* on its fullest Auto Scaling group */
 };
 
@@ -31,6 +32,9 @@ struct target_status {
     double last_success;          /* wall time at which every group was last compared without a failure; 0 if never */
     const struct aws_stats *requests; /* NULL before it has made any */
     VEC(struct cluster_status) clusters;
+    VEC(const struct finding *) failures; /* at any level */
+    size_t held, allowed;                 /* pairs of group and key; both 0 unless max_removals holds them */
+    double many_at;                       /* wall time of the last removals.many; 0 if there was none */
 };
 
 struct status {
@@ -57,7 +61,7 @@ struct group_view {
     const char *name, *cluster, *owner;
     const struct policy *policy;
     const struct protection *protection;
-    bool paused, deleting;
+    bool paused, deleting, awaits_asg;
 
     bool sources_read;                 /* enough of them for there to be a desired set */
     bool sources_partial;              /* but not all */

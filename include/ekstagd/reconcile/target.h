@@ -5,7 +5,7 @@
 #pragma once
 
 #include "ekstagd/inventory/spot_checks.h"
-#include "ekstagd/reconcile/roster.h"
+#include "ekstagd/reconcile/guard.h"
 #include "ekstagd/reconcile/writer.h"
 
 /* What all targets share. It outlives them. */
@@ -15,6 +15,7 @@ struct common {
     const struct config *config;
     struct reconciler_options options;
     struct write_counts counts;
+    double began;
 
     void *context;
     void (*went_idle)(void *context); /* in a single pass: some route or target has nothing left to do */
@@ -26,10 +27,12 @@ struct target {
     struct inventory inventory;
     struct spot_checks spot_checks[RESOURCE_TYPE_COUNT];
     struct rosters rosters;
+    struct guard guard;
     struct writer writer;
     size_t stages[STAGE_COUNT][AWS_PRIORITY_COUNT]; /* how many groups are at each, but for the idle */
     bool asgs_known;
-    bool finished; /* its single pass is over */
+    bool finished;            /* its single pass is over */
+    struct timer *wait_timer; /* while that waits for Auto Scaling groups */
 
     struct conditions conditions;
     bool success_pending;

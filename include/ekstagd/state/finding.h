@@ -12,6 +12,7 @@ enum finding_type {
     FINDING_CONTESTED,
     FINDING_UNREADABLE_HINTS,
     FINDING_FAILURE,
+    FINDING_WARNING, /* in a command's output alone; `detail` says it all */
 };
 
 /* Borrows its strings, unless it came from finding_copy. */
@@ -23,7 +24,8 @@ struct finding {
     enum resource_type resource_type;
     enum action action;
     enum skip_reason skipped;
-    bool launch;
+    double time; /* by the wall clock, of a change that was made */
+    bool launch, old_launch, was_owned;
     bool tampered;  /* pending because someone else changed our tag */
     bool paused;    /* pending because its group is */
     bool is_marker; /* about the marker, which is not listed among changes */
@@ -44,6 +46,14 @@ struct finding *finding_copy(const struct finding *finding);
 
 /* Appends a sentence, unescaped. `count` is how many resources of the finding's type it stands for. */
 void finding_describe(struct buf *out, const struct finding *finding, size_t count);
+
+#define CHANGE_DETAILS 6
+
+/* What an undo needs to know of a change, beyond its fields. */
+void finding_change_details(const struct finding *change, const char *owner, struct log_detail details[CHANGE_DETAILS]);
+
+/* Logs a change that was made to these resources. */
+void finding_log_change(const struct finding *change, const char *owner, const char *const *ids, size_t count);
 
 /* Logs the finding as the event `name`, with `lead` before its description. */
 void finding_log(const struct finding *finding, enum log_level level, const char *name, const char *lead, size_t count);

@@ -1,15 +1,21 @@
 /* What a reconciler is asked to do, beyond the configuration, and whom it tells. */
 #pragma once
 
+#include "ekstagd/core/history.h"
+#include "ekstagd/core/selection.h"
 #include "ekstagd/state/delays.h"
 #include "ekstagd/state/finding.h"
 
 #include <stdint.h>
 
+/* It borrows all that it points at. */
 struct reconciler_mode {
     bool dry_run;
     bool purge, keep_tags;
     const char *only_cluster, *only_group; /* narrow the scope, if not NULL */
+    struct selection only;                 /* so does this */
+    const struct change_history *undo;     /* if not NULL, its reversals take the place of the sources */
+    double wait; /* seconds for which a single pass waits for node groups to get an Auto Scaling group */
 };
 
 /* The callbacks may be NULL. They fire from the loop, and must not free the reconciler. */
@@ -19,6 +25,7 @@ struct reconciler_options {
     void *context;
     finding_fn *written;                                                           /* each change on each resource */
     void (*drifted)(void *context, const struct finding *drift, size_t resources); /* it has begun, or changed */
+    void (*surveyed)(void *context); /* a target has compared every group under the configuration in force */
     void (*finished)(void *context);
     void (*unusable)(void *context, const struct error *error); /* the first configuration can never work */
 };

@@ -26,16 +26,18 @@ struct resource_listing {
 
 /* Written by the comparison in reconcile/ alone. */
 struct resource_work {
-    double since;     /* when it was learnt of; 0 if there is nothing that could be written */
-    double queued_at; /* above 0 if a message led to it, until its first write */
-    unsigned digest;  /* of its plan, so that resources which may share a call can be found without planning */
-    bool differs;     /* its plan is not empty */
-    bool drifted;     /* and is about more than the marker */
-    bool sendable;    /* a call could be sent for it, given fresh sources and tags */
-    bool quiet;       /* there is nothing else to say of it */
-    bool judged;      /* for tampering, at least once */
-    bool awaited;     /* of an instance: its Auto Scaling group's launch-flagged keys wait for it */
-    bool narrowed;    /* of that group: they do */
+    double since;          /* when it was learnt of; 0 if there is nothing that could be written */
+    double queued_at;      /* above 0 if a message led to it, until its first write */
+    unsigned digest;       /* of its plan, so that resources which may share a call can be found without planning */
+    bool differs;          /* its plan is not empty */
+    bool drifted;          /* and is about more than the marker */
+    bool loses;            /* something that max_removals counts, whether or not that must wait */
+    unsigned char pending; /* changes, with those that wait for that count */
+    bool sendable;         /* a call could be sent for it, given fresh sources and tags */
+    bool quiet;            /* there is nothing else to say of it */
+    bool judged;           /* for tampering, at least once */
+    bool awaited;          /* of an instance: its Auto Scaling group's launch-flagged keys wait for it */
+    bool narrowed;         /* of that group: they do */
 };
 
 /* Written by write_errors.c alone. */
@@ -55,7 +57,8 @@ struct resource {
 
     struct tagset tags;     /* as last read, with our own writes applied */
     double read_at;         /* when that read began */
-    double reread_after;    /* above 0: a write failed, so only a read that begins after this will do */
+    double reread_after;    /* above 0: only a read that begins after this will do, as when a write failed */
+    bool marker_decides;    /* until that read, nothing is remembered as ours that the marker does not list */
     bool compared;          /* nothing about it has changed since */
     bool changed_by_others; /* since then */
     struct resource **slot; /* where the write in flight points at it; cleared when it is freed */
@@ -74,6 +77,9 @@ void resource_free(struct resource *resource);
 /* Takes the tags from a read that began at `began`, which is no older than the last. True if anything changed. */
 bool resource_observe(struct resource *resource, const struct timing *timing, const char *owner, struct tagset *tags,
                       double began);
+
+/* Someone may rightly have released its tags, so only the marker of a new read says what is ours. */
+void resource_forget_ownership(struct resource *resource, const char *owner, double now);
 
 /* Back to having no tags, and no history. */
 void resource_forget_tags(struct resource *resource);

@@ -1,0 +1,42 @@
+/* Changes that were made, in any order, summed up as one reversal for each resource and key. */
+#pragma once
+
+#include "ekstagd/core/kinds.h"
+#include "ekstagd/core/reversal.h"
+
+/* The group is no part of what identifies a resource, which may move from one to another. */
+struct history_place {
+    const char *account, *region, *cluster, *group, *resource;
+    enum group_kind kind;
+    enum resource_type type; /* RESOURCE_TYPE_COUNT if the record did not say */
+};
+
+struct past_change {
+    struct history_place place;
+    struct reversal reversal;
+    double time;
+    size_t order; /* decides between equal times; history_add sets it */
+};
+
+struct past_resource {
+    struct history_place place; /* as of its last change */
+    struct reversals reversals;
+};
+
+/* Zero-initialise it. It owns all that it holds. */
+struct change_history {
+    VEC(struct past_change) changes;     /* until history_sum_up */
+    VEC(struct past_resource) resources; /* from then on; sorted by place */
+    void *texts;                         /* a search tree, so that each string is kept once */
+};
+
+/* Copies the change. */
+void history_add(struct change_history *history, struct past_change change);
+
+/* Call it once, after the last history_add. A key that ended as it began gets no reversal. */
+void history_sum_up(struct change_history *history);
+
+/* NULL if nothing is to go back there. */
+const struct past_resource *history_find(const struct change_history *history, const struct history_place *place);
+
+void history_done(struct change_history *history);

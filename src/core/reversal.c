@@ -1,0 +1,33 @@
+#include "ekstagd/core/reversal.h"
+
+#include "ekstagd/base/text.h"
+
+#include <string.h>
+
+static int compare_key(const void *key, const void *reversal)
+{
+    return strcmp(key, ((const struct reversal *)reversal)->key);
+}
+
+const struct reversal *reversals_find(const struct reversals *reversals, const char *key)
+{
+    size_t index;
+    return VEC_SEARCH(reversals, key, compare_key, &index) ? &reversals->items[index] : NULL;
+}
+
+static bool shows(const struct tag *tag, const struct tag_state *state)
+{
+    if (!tag)
+        return !state->value;
+    return str_eq(tag->value, state->value) && (state->launch_unknown || tag->launch == state->launch);
+}
+
+enum reversal_stage reversal_stage(const struct reversal *reversal, const struct tag *tag, bool owned)
+{
+    if (shows(tag, &reversal->before) && owned == reversal->before.owned)
+        return REVERSAL_DONE;
+    if (shows(tag, &reversal->before) && owned)
+        return REVERSAL_TO_RELEASE;
+    /* A tag that was released is claimed again before it is set. */
+    return shows(tag, &reversal->after) && (owned || !reversal->after.owned) ? REVERSAL_DUE : REVERSAL_OVERTAKEN;
+}

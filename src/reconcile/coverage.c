@@ -1,0 +1,163 @@
+#include "ekstagd/reconcile/coverage.h"
+
+#include "ekstagd/base/text.h"
+
+#include <string.h>
+
+static void note_failure(void *context, UNUSED const struct finding *failure)
+{
+    *(bool *)context = true;
+}
+
+static bool has_gap(const struct routes *routes)
+{
+    bool found = false;
+    VEC_EACH (discovery, &routes->discoveries)
+        discovery_findings(*discovery, note_failure, &found);
+    VEC_EACH (route, routes) {
+        const struct target *target = (*route)->target;
+        found |= target ? target->conditions.len > 0 : !route_is_located(*route);
+        if (target)
+            VEC_EACH (roster, &target->rosters)
+                found |= (*roster)->conditions.len > 0 && !cluster_is_missing((*roster)->cluster);
+    }
+    return found;
+}
+
+static bool serves(const struct target *target, const struct target_config *entry)
+{
+    VEC_EACH (served, &target->inventory.clusters.scope)
+        if (*served == entry)
+            return true;
+    return false;
+}
+
+static bool glob_matches(const struct routes *routes, const struct target_config *entry, const char *glob)
+{
+    VEC_EACH (route, routes)
+        if ((*route)->target && serves((*route)->target, entry))
+            VEC_EACH (roster, &(*route)->target->rosters)
+                if (glob_match(glob, (*roster)->cluster->name))
+                    return true;
+    return false;
+}
+
+static bool rule_matches(const struct routes *routes, const struct policy_layer *rule)
+{
+    VEC_EACH (route, routes) {
+        if (!(*route)->target)
+            continue;
+        EACH_GROUP (group, &(*route)->target->rosters) {
+            struct placeholders place = env_placeholders((*group)->env, (*group)->cluster->name, (*group)->name);
+            if (rule_matches_group(rule, (*group)->kind, &place))
+                return true;
+        }
+    }
+    return false;
+}
+
+size_t coverage_warn_of_unmatched(const struct routes *routes)
+{
+    const struct config *config = routes->common->targets.config;
+    size_t warnings = 0;
+    if (has_gap(routes))
+        return 0;
+
+    /* A cluster that is named and missing is a failure, and so has a roster, unless an organization is searched for it.
+     */
+    VEC_EACH (entry, &config->targets) {
+        VEC_EACH (glob, &entry->clusters) {
+            if (glob_matches(routes, entry, *glob))
+                continue;
+            log_message(LEVEL_WARNING, "config.warning", "\"%s\" matches no cluster; check it, and the region", *glob);
+            warnings++;
+        }
+    }
+    VEC_EACH (rule, &config->rules.groups) {
+        if (rule_matches(routes, rule))
+            continue;
+        log_message(LEVEL_WARNING, "config.warning", "%s: this rule matches no group", rule->origin);
+        warnings++;
+    }
+    return warnings;
+}
+
+static void count_marked(const struct roster *roster, size_t resources[RESOURCE_TYPE_COUNT])
+{
+    VEC_EACH (group, &roster->groups)
+        for (enum resource_type type = 0; type < RESOURCE_TYPE_COUNT; type++)
+            if (group_tags_type(*group, type))
+                VEC_EACH (member, group_members(*group, type))
+                    resources[type] += markers_read(&(*member)->tags, (*group)->env->config->owner).own != NULL;
+}
+
+void coverage_note_holdings(const struct routes *routes, struct holdings *holdings)
+{
+    for (size_t i = 0; i < routes->len; i++) {
+        const struct target *target = routes->items[i]->target;
+        if (!target)
+            continue;
+        VEC_EACH (roster, &target->rosters) {
+            struct holding *holding = VEC_PUSH(holdings);
+            holding->account = xstrdup(target->env.account);
+            holding->region = xstrdup(target->env.region);
+            holding->cluster = xstrdup((*roster)->cluster->name);
+            count_marked(*roster, holding->resources);
+        }
+    }
+}
+
+static bool may_be_same(const char *left, const char *right)
+{
+    return !left || !right || str_eq(left, right);
+}
+
+/* A route that is new has yet to show what it covers, so it gets the benefit of the doubt. */
+static void count_kept(const struct route *route, const struct holding *holding, size_t kept[RESOURCE_TYPE_COUNT])
+{
+    const struct target *target = route->target;
+    const struct scope *scope = target ? &target->inventory.clusters.scope : &route->scope;
+    if ((!target && route_is_located(route)) || !may_be_same(route->region, holding->region) ||
+        !may_be_same(target ? target->env.account : route->identity->account, holding->account) ||
+        !scope_has(scope, holding->cluster))
+        return;
+    const struct roster *roster = target ? rosters_find(&target->rosters, holding->cluster) : NULL;
+    if (roster)
+        count_marked(roster, kept);
+    else
+        memcpy(kept, holding->resources, sizeof holding->resources);
+}
+
+void coverage_warn_of_stranded(const struct routes *routes, const struct holdings *before)
+{
+    VEC_EACH (holding, before) {
+        size_t kept[RESOURCE_TYPE_COUNT] = {0};
+        for (size_t i = 0; i < routes->len; i++)
+            count_kept(routes->items[i], holding, kept);
+
+        CLEANUP(buf_done) struct buf message = {0};
+        for (enum resource_type type = 0; type < RESOURCE_TYPE_COUNT; type++)
+            if (kept[type] < holding->resources[type])
+                buf_printf(&message, "%s %zu %s", message.len ? "," : "this reload takes owned tags out of scope, on",
+                           holding->resources[type] - kept[type], resource_type_name(type));
+        if (message.len == 0)
+            continue;
+        buf_puts(&message, "; they stay as they are, unless they are purged with the former configuration");
+        log_event(&(struct event){.level = LEVEL_WARNING,
+                                  .name = "config.warning",
+                                  .message = message.data,
+                                  .fields = {[FIELD_ACCOUNT] = holding->account,
+                                             [FIELD_REGION] = holding->region,
+                                             [FIELD_CLUSTER] = holding->cluster}});
+    }
+}
+
+void holdings_done(struct holdings *holdings)
+{
+    VEC_EACH (holding, holdings) {
+        free(holding->account);
+        free(holding->region);
+        free(holding->cluster);
+    }
+    VEC_FREE(holdings);
+}

@@ -1,0 +1,163 @@
+"""undo, from each kind of input."""
+
+import json
+from datetime import datetime, timezone
+
+import pytest
+
+from harness import MARKER, added_tags, marked, wait_for_tags, wait_until
+from harness.compute import user_tags
+from standin import faults
+
+RUNNING = {"running": ["instances", "volumes"]}
+WRONG = {"extra_tags": {"CostCenter": {"value": "wrong", "propagate_at_launch": True}}, "on_conflict": "overwrite",
+         **RUNNING}
+
+
+def everything(groups, nodes=()):
+    return ([(group.asg.tags(), group.asg.launch_keys()) for group in groups],
+            [part.tags() for node in nodes for part in node.parts()])
+
+
+def add_billed(aws, count):
+    """Groups and nodes with cost tags of someone else's."""
+    groups = [aws.add_nodegroup("prod", f"g{number:02}") for number in range(count)]
+    for number, group in enumerate(groups):
+        group.asg.set_tags({"CostCenter": f"cc-{number}"}, propagate_at_launch=True)
+    return groups, [node for group in groups for node in group.asg.launch(2)]
+
+
+def undo(ekstagd, text, *args, status=0, **settings):
+    return ekstagd.run("undo", "-c", ekstagd.config(**settings), "--from", ekstagd.write("input", text),
+                       "--output", "json", *args, status=status).json()
+
+
+def output_of(ekstagd, command, *args, **settings):
+    return ekstagd.run(command, "-c", ekstagd.config(**settings), "--output", "json", *args).stdout
+
+
+def skips(report):
+    return sorted((entry["group"], entry["reason"]) for entry in report["skipped"])
+
+
+def test_an_overwrite_and_the_revert_that_deleted_it_are_undone_from_the_log(aws, ekstagd):
+    groups, nodes = add_billed(aws, 20)
+    start = everything(groups, nodes)
+    daemon = ekstagd.start(defaults=WRONG)
+    wait_until(lambda: all(added_tags(group) == marked({"CostCenter": "wrong"}) for group in groups))
+    ekstagd.config(defaults=RUNNING)
+    daemon.reload()
+    daemon.wait_for("tag.removed", 20, type="auto_scaling_groups")
+    wait_until(lambda: not any(user_tags(part) for node in nodes for part in node.parts()))
+    daemon.stop()
+
+    writes = len(aws.writes())
+    planned = undo(ekstagd, daemon.log(), "--dry-run")
+    assert len(aws.writes()) == writes
+    done = undo(ekstagd, daemon.log())
+    assert everything(groups, nodes) == start
+    assert len(done["changes"]) == len(planned["changes"]) == len(done["released"]) == len(planned["released"]) == 60
+
+    writes = len(aws.writes())
+    assert undo(ekstagd, daemon.log()) == {"version": 1, "changes": [], "skipped": [], "errors": []}
+    assert len(aws.writes()) == writes
+
+
+def test_a_cut_file_without_a_limit_is_undone_from_the_log(aws, ekstagd):
+    groups = [aws.add_nodegroup("prod", f"g{number}", tags={"team": "data"}, labels={"a": ""}) for number in range(6)]
+    daemon = ekstagd.start(defaults={"tags": {"enabled": True, "propagate_at_launch": True}, "labels": True})
+    daemon.wait_for("tag.added", 12)
+    start = everything(groups)
+    ekstagd.config()
+    daemon.reload()
+    since = daemon.wait_for("config.reloaded")["time"]
+    daemon.wait_for("tag.removed", 12)
+    daemon.stop()
+    undo(ekstagd, daemon.log(), "--since", since, max_removals=0)
+    assert everything(groups) == start
+    undo(ekstagd, daemon.log().split("config.reloaded")[0], "--since", "1h", max_removals=0)
+    assert all(added_tags(group) == {} for group in groups)
+
+
+@pytest.mark.parametrize("command", [["purge"], ["purge", "--keep-tags"]])
+def test_a_purge_is_undone_and_so_is_the_undo(aws, ekstagd, command):
+    groups, nodes = add_billed(aws, 2)
+    ekstagd.apply(defaults=WRONG)
+    start = everything(groups, nodes)
+    purged = output_of(ekstagd, *command, defaults=RUNNING)
+    after = everything(groups, nodes)
+    undone = undo(ekstagd, purged)
+    assert everything(groups, nodes) == start != after
+    undo(ekstagd, json.dumps(undone, indent=2).replace("\n", "\r\n"))
+    assert everything(groups, nodes) == after
+
+
+def test_other_kinds_of_group_need_no_rule_in_the_good_file(aws, ekstagd):
+    cluster = aws.add_cluster("prod")
+    resources = [*cluster.launch("system")[0].parts(), cluster.add_pool_template("system"),
+                 aws.region().add_self_managed("prod", "workers")]
+    start = [resource.tags() for resource in resources]
+    running = ["instances", "volumes", "interfaces", "launch_templates"]
+    applied = output_of(ekstagd, "apply", defaults={"extra_tags": {"team": "data"}}, groups=[
+        {"match": {"kind": "auto-mode"}, "running": running}, {"match": {"kind": "self-managed"}}])
+    assert all("team" in resource.tags() for resource in resources)
+    undo(ekstagd, applied)
+    assert [resource.tags() for resource in resources] == start
+
+
+def test_what_has_changed_or_is_out_of_reach_is_skipped(aws, ekstagd):
+    names = "changed", "paused", "gone", "other", "plain"
+    groups = {name: aws.add_nodegroup("prod", name, tags={"team": "data"}) for name in names}
+    groups["secret"] = aws.add_nodegroup("prod", "secret", tags={"access": "all"})
+    groups["far"] = aws.add_nodegroup("test", "far", tags={"team": "data"})
+    applied = output_of(ekstagd, "apply", clusters=["*"], defaults={"tags": True})
+    groups["changed"].asg.set_tags({"team": "ml"})
+    groups["paused"].asg.set_tags({"ekstagd:pause": "true"})
+    aws.region().delete_nodegroup(groups.pop("gone"))
+
+    assert skips(undo(ekstagd, applied, "--only", "*/*/prod/other")) == []
+    assert [name for name, group in groups.items() if MARKER not in group.asg.tags()] == ["other"]
+    assert skips(undo(ekstagd, applied, protected_keys=["access"])) == [
+        ("changed", "changed"), ("far", "not_found"), ("gone", "not_found"), ("paused", "paused"),
+        ("secret", "protected")]
+    assert [name for name, group in groups.items() if MARKER not in group.asg.tags()] == ["other", "plain"]
+
+
+def test_an_undo_that_failed_half_way_is_finished_by_another(aws, ekstagd):
+    groups, _ = add_billed(aws, 1)
+    start = everything(groups)
+    applied = output_of(ekstagd, "apply", defaults={**WRONG, "running": []})
+    fault = aws.inject(faults.error("AccessDenied"), action="DeleteTags")
+    undo(ekstagd, applied, status=1)
+    assert added_tags(groups[0]) == marked({"CostCenter": "cc-0"})
+    fault.clear()
+    undo(ekstagd, applied)
+    assert everything(groups) == start
+
+
+def test_a_log_with_gaps_is_undone_as_far_as_it_goes(aws, ekstagd):
+    [group], nodes = add_billed(aws, 1)
+    daemon = ekstagd.start(defaults={**WRONG, "running": ["instances"]})
+    daemon.wait_for("tag.updated", type="auto_scaling_groups")
+    daemon.stop()
+    newer = {"resources", "type", "owner", "propagate_at_launch", "old_propagate_at_launch", "old_owned"}
+    events = [{name: value for name, value in event.items() if name not in newer} for event in daemon.events()]
+    events.append({"time": datetime.now(timezone.utc).isoformat(), "event": "log.dropped"})
+
+    report = undo(ekstagd, "\n".join(map(json.dumps, events)), status=1)
+    assert [warning["reason"] for warning in report["warnings"]] == ["dropped", "no_ids", "no_detail"]
+    wait_for_tags(group, {"CostCenter": "cc-0"})
+    assert "CostCenter" in group.asg.launch_keys() and user_tags(nodes[0]) == marked({"CostCenter": "wrong"})
+
+
+@pytest.mark.parametrize("args, status, complaint", [
+    ([], 64, "undo needs --from"),
+    (["--from", "-", "--since", "2026-03-02T09:00:00"], 64, "a time with its zone"),
+    (["--from", "-", "--since", "9999-01-01T00:00:00Z"], 64, "in the future"),
+    (["--from", "missing"], 1, "cannot open missing"),
+    (["--from", "."], 1, "Is a directory"),
+    (["--from", "-"], 1, "has no JSON log"),
+])
+def test_bad_input_changes_nothing(aws, ekstagd, args, status, complaint):
+    assert complaint in ekstagd.run("undo", "--cluster", "prod", *args, status=status).stderr
+    assert aws.calls_to("DescribeAutoScalingGroups") == []

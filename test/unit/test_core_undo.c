@@ -1,0 +1,241 @@
+/* Any runs, and then an undo of their changes, give back the tags at the start. */
+#include "ekstagd/base/text.h"
+#include "ekstagd/core/history.h"
+#include "ekstagd/core/step.h"
+#include "support/planning_case.h"
+#include "support/tag_text.h"
+
+#include <inttypes.h>
+#include <setjmp.h>
+
+#include <cmocka.h>
+
+#define SEEDS 600
+#define MOST_CALLS 400
+
+static const struct history_place place = {"1", "eu-west-1", "prod", "web", "asg", KIND_MANAGED, RESOURCE_ASG};
+
+static void record(struct change_history *history, const struct change *change)
+{
+    struct reversal reversal = {.key = change->key};
+    if (change->old)
+        reversal.before = (struct tag_state){change->old->value, change->old->launch, change->was_owned, false};
+    if (change->new)
+        reversal.after = (struct tag_state){change->new->value, change->new->launch, true, false};
+    else if (change->action != ACTION_REMOVE)
+        reversal.after = (struct tag_state){reversal.before.value, reversal.before.launch, !change->was_owned, false};
+    history_add(history,
+                (struct past_change){.place = place, .reversal = reversal, .time = (double)history->changes.len});
+}
+
+static void copy_tags(const struct tagset *from, struct tagset *to)
+{
+    VEC_EACH (tag, from)
+        tagset_put(to, tag->key, tag->value, tag->launch);
+}
+
+/* Each call is planned as by a new process. False if there was nothing to write. */
+static bool write_once(struct plan_input input, struct step_limits limits, struct tagset *tags,
+                       struct change_history *history)
+{
+    TAGS before = {0};
+    copy_tags(tags, &before);
+    input.in_place = &before;
+    CLEANUP(plan_done) struct plan plan;
+    plan_make(&input, &plan);
+    struct step step;
+    if (!step_next(&plan, limits, &step)) {
+        assert_true(plan_is_empty(&plan));
+        return false;
+    }
+    for (size_t i = 0; i < step.change_count; i++)
+        record(history, step.changes[i]);
+    for (size_t i = 0; i < step.tag_count; i++) {
+        if (step.deletes)
+            tagset_remove(tags, step.tags[i].key);
+        else
+            tagset_put(tags, step.tags[i].key, step.tags[i].value, step.tags[i].launch);
+    }
+    assert_in_range(tagset_slots_used(tags), 0, TAG_LIMIT);
+    return true;
+}
+
+static bool is_twin(const char *key)
+{
+    return str_after(key, "twin-") != NULL;
+}
+
+/* A run with a configuration of its own, which may be killed part of the way. */
+static void run(struct choices *choices, const struct protection *protection, struct tagset *tags,
+                struct change_history *history)
+{
+    CLEANUP(planning_case_done) struct planning_case drawn;
+    planning_case_draw(choices, &drawn);
+    drawn.self_managed = protection->self_managed;
+    for (size_t i = drawn.wishes.len; i-- > 0;)
+        if (is_twin(drawn.wishes.items[i].key))
+            VEC_REMOVE(&drawn.wishes, i);
+    CLEANUP(desired_done) struct desired desired = {0};
+    planning_case_desire(&drawn, &desired);
+
+    const struct plan_input input = {.owner = CASE_OWNER,
+                                     .desired = &desired,
+                                     .protection = protection,
+                                     .on_conflict = drawn.on_conflict,
+                                     .goal = drawn.goal};
+    for (size_t calls = choose(choices, 3) ? MOST_CALLS : choose(choices, 4); calls > 0; calls--)
+        if (!write_once(input, (struct step_limits){0}, tags, history))
+            break;
+}
+
+static void undo(struct choices *choices, const struct protection *protection, struct tagset *tags,
+                 struct change_history *history, struct change_history *own_history)
+{
+    history_sum_up(history);
+    const struct past_resource *past = history_find(history, &place);
+    const struct plan_input input = {
+        .owner = CASE_OWNER, .protection = protection, .goal = GOAL_UNDO, .reversals = past ? &past->reversals : NULL};
+    for (size_t calls = 0; past; calls++) {
+        assert_in_range(calls, 0, MOST_CALLS);
+        if (!write_once(input, (struct step_limits){.tags = choose(choices, 4) ? 0 : 7}, tags, own_history))
+            break;
+    }
+}
+
+/* Every tag but our marker, with its launch flag and whether it is ours. Nothing gives a protected key back to us. */
+static char *describe(const struct tagset *tags, const struct protection *protection)
+{
+    struct markers markers = markers_read(tags, CASE_OWNER);
+    struct buf text = {0};
+    VEC_EACH (tag, tags) {
+        if (tag == markers.own)
+            continue;
+        tag_to_text(&text, tag->key, tag->value, tag->launch);
+        if (markers_claim(&markers, marker_hash(tag->key)) == CLAIM_OURS && !key_is_protected(protection, tag->key))
+            buf_putc(&text, '*');
+    }
+    return buf_take(&text);
+}
+
+static void assert_same(uint64_t seed, const char *expected, const struct tagset *tags,
+                        const struct protection *protection)
+{
+    AUTO_FREE char *found = describe(tags, protection);
+    size_t same = 0;
+    while (expected[same] && expected[same] == found[same])
+        same++;
+    size_t shown = same > 40 ? same - 40 : 0;
+    if (!str_eq(expected, found))
+        fail_msg("seed %" PRIu64 ":\nexpected %.100s\nfound    %.100s", seed, expected + shown, found + shown);
+}
+
+/* A key that two markers list passes to the other owner once ours drops it, so it could never go back. */
+static void leave_out_shared_keys(struct tagset *tags)
+{
+    char marker[MARKER_VALUE_SIZE];
+    VEC(struct key_hash) ours = {0};
+    for (size_t i = tags->len; i-- > 0;)
+        if (is_twin(tags->items[i].key))
+            tagset_remove(tags, tags->items[i].key);
+    const char *own = tagset_value(tags, CASE_MARKER), *later = tagset_value(tags, CASE_LATER_MARKER);
+    VEC_EACH (tag, tags) {
+        struct key_hash hash = marker_hash(tag->key);
+        if (own && marker_lists(own, hash) && !(later && marker_lists(later, hash)))
+            *VEC_PUSH(&ours) = hash;
+    }
+    marker_format(ours.items, ours.len, marker);
+    if (own && marker_form(own) == MARKER_VALID)
+        tagset_put(tags, CASE_MARKER, marker, false);
+    VEC_FREE(&ours);
+}
+
+static bool check_seed(uint64_t seed)
+{
+    struct choices choices = {.seed = seed};
+    CLEANUP(planning_case_done) struct planning_case start;
+    planning_case_draw(&choices, &start);
+    const struct protection protection = planning_case_protection(&start);
+    struct tagset *tags = &start.in_place;
+    leave_out_shared_keys(tags);
+
+    CLEANUP(history_done) struct change_history of_runs = {0}, of_undo = {0}, unused = {0};
+    AUTO_FREE char *at_start = describe(tags, &protection);
+    for (size_t runs = 1 + choose(&choices, 3); runs > 0; runs--)
+        run(&choices, &protection, tags, &of_runs);
+    AUTO_FREE char *after_runs = describe(tags, &protection);
+
+    undo(&choices, &protection, tags, &of_runs, &of_undo);
+    assert_same(seed, at_start, tags, &protection);
+    undo(&choices, &protection, tags, &of_undo, &unused);
+    assert_same(seed, after_runs, tags, &protection);
+    return !str_eq(at_start, after_runs);
+}
+
+static void an_undo_gives_back_the_start_and_can_itself_be_undone(UNUSED void **state)
+{
+    size_t changed = 0;
+    for (uint64_t seed = 1; seed <= SEEDS; seed++)
+        changed += check_seed(seed);
+    assert_in_range(changed, SEEDS / 2, SEEDS);
+}
+
+/* Plans the undo of one change to the key "k", and gives its actions or the reason for skipping it. */
+static void assert_plan(struct tag_state before, struct tag_state after, const char *in_place, const char *expected)
+{
+    TAGS tags = tags_from_text(in_place);
+    struct key_hash hash = marker_hash("k");
+    char marker[MARKER_VALUE_SIZE];
+    marker_format(&hash, 1, marker);
+    if (tags.len > 0 && tags.items[0].remembered)
+        tagset_put(&tags, CASE_MARKER, marker, false);
+
+    struct reversals reversals = {&(struct reversal){"k", before, after}, 1, 1};
+    CLEANUP(plan_done) struct plan plan;
+    plan_make(&(struct plan_input){.owner = CASE_OWNER,
+                                   .in_place = &tags,
+                                   .protection = &(struct protection){&(struct strvec){0}, "prod", false},
+                                   .goal = GOAL_UNDO,
+                                   .reversals = &reversals},
+              &plan);
+    CLEANUP(buf_done) struct buf text = {0};
+    VEC_EACH (change, &plan.changes)
+        tag_to_text(&text, action_name(change->action), NULL, change->new && change->new->launch);
+    VEC_EACH (change, &plan.skipped)
+        tag_to_text(&text, skip_reason_name(change->skipped), NULL, false);
+    assert_string_equal(buf_str(&text), expected);
+}
+
+static void a_tag_goes_back_only_if_it_is_as_it_was_left(UNUSED void **state)
+{
+    const struct tag_state absent = {0}, theirs = {.value = "a"}, ours = {.value = "b", .owned = true};
+    assert_plan(theirs, ours, "k=b*", "update release");
+    assert_plan(theirs, ours, "k=a*", "release");
+    assert_plan(theirs, ours, "k=a", "");
+    assert_plan(theirs, ours, "k=c*", "changed");
+    assert_plan(theirs, ours, "k=b!*", "changed");
+    assert_plan(theirs, ours, "k=b", "changed");
+    assert_plan(theirs, ours, "", "changed");
+    assert_plan(theirs, absent, "", "add release");
+    assert_plan(ours, absent, "k=b", "changed");
+    assert_plan(absent, ours, "k=b*", "remove");
+    assert_plan(absent, ours, "k=b", "changed");
+    assert_plan(absent, ours, "", "");
+}
+
+static void a_launch_flag_that_is_not_known_stays(UNUSED void **state)
+{
+    const struct tag_state before = {"a", false, true, true}, after = {"b", false, true, true};
+    assert_plan(before, after, "k=b!*", "update!");
+    assert_plan(before, after, "k=b*", "update");
+    assert_plan(before, after, "k=a!*", "");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(an_undo_gives_back_the_start_and_can_itself_be_undone),
+        cmocka_unit_test(a_tag_goes_back_only_if_it_is_as_it_was_left),
+        cmocka_unit_test(a_launch_flag_that_is_not_known_stays),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
