@@ -17,9 +17,10 @@ from .report import Report
 
 GROUPS = 300
 GROUPS_WITH_NODES, NODES_A_GROUP = 100, 10
-ROUND = 1.5  # seconds for one event of each sort: about all that the default limits allow
+ROUND = 2.5  # seconds for one event of each sort
+DAEMONS = 2  # that share the events, each with a fleet of its own, so that the part ends in five minutes
 CLOCKS = {"default clocks": (15, 60), "5m and 15m": (300, 900)}
-HASTE = 20  # how much faster the clocks run for counting the calls at rest
+HASTENED_REFRESH = 45  # for counting the calls at rest, all clocks run so fast that a `refresh` takes this long
 STORM_MESSAGES, STORM_SECONDS, STORM_GROUPS, AFTER_STORM = 10000, 10, 10, 30
 
 EVENTS = Events(ACCOUNT, REGION)
@@ -47,8 +48,10 @@ def running(interval, refresh, rate_limit=None, with_queue=True):
         groups, queue = populate(aws), aws.add_queue()
         with measure.running(program, clusters=["*"], defaults=POLICY, interval=f"{interval}s", refresh=f"{refresh}s",
                              rate_limit=rate_limit, queue_url=queue.url if with_queue else None) as daemon:
-            wait_until(lambda: len(aws.calls_to("DescribeNodegroup")) >= GROUPS)
-            time.sleep(3)
+            while len({call.params["nodegroup"] for call in aws.calls_to("DescribeNodegroup")}) < GROUPS:
+                assert daemon.process.poll() is None
+                time.sleep(0.5)
+            time.sleep(5)  # for the rest of the first sync
             yield aws, groups, queue, daemon
 
 
@@ -102,19 +105,20 @@ def delays(interval, refresh, rounds):
             for trial in [each for each in pending if each[1]()]:
                 pending.remove(trial)
                 found[trial[0]].append(time.monotonic() - trial[2])
-            time.sleep(0.005)
+            time.sleep(0.01)
     for sort, *_ in pending:
         found[sort].append(math.inf)
-    return {sort: sorted(values) for sort, values in found.items()}
+    return found
 
 
 def calls_a_minute_at_rest(interval, refresh, with_queue):
     """In the third `refresh`, since the first two are cut short to spread the reads."""
-    with running(interval / HASTE, refresh / HASTE, fleet.NO_RATE_LIMIT, with_queue) as (aws, _, queue, _):
-        queue.longest_wait /= HASTE
-        time.sleep(2 * refresh / HASTE)
+    haste = refresh / HASTENED_REFRESH
+    with running(interval / haste, refresh / haste, fleet.NO_RATE_LIMIT, with_queue) as (aws, _, queue, _):
+        queue.longest_wait /= haste
+        time.sleep(2 * HASTENED_REFRESH)
         before = len(aws.calls)
-        time.sleep(refresh / HASTE)
+        time.sleep(HASTENED_REFRESH)
         return (len(aws.calls) - before) * 60 / refresh
 
 
@@ -138,24 +142,24 @@ def storm():
         return (sum(call.service != "sqs" for call in aws.calls[before:]), last, measure.peak_memory(daemon) - memory)
 
 
-def at_rest_and_in_a_storm():
-    default, slow = CLOCKS.values()
-    return calls_a_minute_at_rest(*default, False), calls_a_minute_at_rest(*slow, True), storm()
-
-
 def events(options):
-    with ProcessPoolExecutor(len(CLOCKS) + 1) as pool:
-        timings = {name: pool.submit(delays, *clocks, options.events) for name, clocks in CLOCKS.items()}
-        polling, slow, (calls, last, memory) = pool.submit(at_rest_and_in_a_storm).result()
+    default, slow = CLOCKS.values()
+    with ProcessPoolExecutor(len(CLOCKS) * DAEMONS + 3) as pool:
+        timings = {name: [pool.submit(delays, *clocks, options.events // DAEMONS) for _ in range(DAEMONS)]
+                   for name, clocks in CLOCKS.items()}
+        others = [pool.submit(calls_a_minute_at_rest, *default, False),
+                  pool.submit(calls_a_minute_at_rest, *slow, True), pool.submit(storm)]
+    polling, resting, (calls, last, memory) = (each.result() for each in others)
     report = Report(f"Events: {GROUPS} groups and {GROUPS_WITH_NODES * NODES_A_GROUP:,} nodes",
                     ["From the queue to the tag", "Median", "Worst"])
-    for name, timing in timings.items():
-        for sort, values in timing.result().items():
+    for name, runs in timings.items():
+        for sort in SORTS:
+            values = sorted(value for run in runs for value in run.result()[sort])
             report.rows.append([f"{sort}, {name}", f"{statistics.median(values):.2f} s", f"{values[-1]:.2f} s"])
             report.at_most(f"{sort}, {name}: 99th percentile of {len(values)}",
                            values[math.ceil(len(values) * 0.99) - 1], 1, "{:.2f} s")
-    report.at_most(f"Calls a minute at rest, 5m and 15m with a queue; {polling:.0f} by default", slow, polling / 10,
-                   "{:.1f}")
+    report.at_most(f"Calls a minute at rest, 5m and 15m with a queue; {polling:.0f} by default", resting,
+                   polling / 10, "{:.1f}")
     report.at_most(f"Calls for {STORM_MESSAGES:,} messages; the last change took {last:.1f} s, and the peak of memory "
                    f"rose by {memory:.1f} MiB", calls, 200, "{}")
     return report
