@@ -55,6 +55,7 @@ void aws_client_set_limits(struct aws_client *client, const struct aws_limits *l
         if (!channel)
             continue;
         limiter_configure(channel->limiter, rate_of(client, service), limits->reads_in_flight);
+        limiter_save_burst(channel->limiter, limits->saves_burst);
         channel->attempts = limits->attempts;
     }
 }
@@ -78,6 +79,7 @@ static struct channel *open_channel(struct aws_client *client, enum aws_service 
         .time_limit = CHANNEL_TIME_LIMIT,
         .reply_limit = aws_service(service)->protocol->reply_limit,
     };
+    limiter_save_burst(channel->limiter, client->limits.saves_burst);
     struct error error;
     if (!channel_resolve(channel, service, client->region, &error))
         error_store(&channel->unusable, &error);

@@ -31,7 +31,8 @@ struct limiter {
     long long entries;
     double full_rate, rate, tokens, refilled_at;
     unsigned read_slots, reads, cuts;
-    bool writing;
+    bool writing, saves_burst;
+    double unhurried_at; /* while the burst is saved: when the next that is not urgent may go */
 };
 
 static double burst(const struct limiter *limiter)
@@ -61,6 +62,11 @@ static struct ticket *first_with_slot(const struct limiter *limiter, const struc
     return !read || (write && write->place < read->place) ? write : read;
 }
 
+static double pause_of(const struct limiter *limiter, enum aws_priority priority)
+{
+    return limiter->saves_burst && priority != AWS_URGENT ? limiter->unhurried_at - loop_now(limiter->loop) : 0;
+}
+
 /* Of those that lack only a token, the one whose lane has been served least. */
 static struct ticket *next_ticket(const struct limiter *limiter)
 {
@@ -69,10 +75,17 @@ static struct ticket *next_ticket(const struct limiter *limiter)
     struct ticket *next = NULL;
     for (const struct lane *lane = limiter->lanes; lane < limiter->lanes + AWS_PRIORITY_COUNT; lane++) {
         struct ticket *first = first_with_slot(limiter, lane);
-        if (first && (!next || lane->served < limiter->lanes[next->priority].served))
+        /* The urgent lane is looked at first. */
+        if (first && (!next || (lane->served < limiter->lanes[next->priority].served &&
+                                (next->priority != AWS_URGENT || pause_of(limiter, first->priority) <= ROUNDING))))
             next = first;
     }
     return next;
+}
+
+static double wait_of(const struct limiter *limiter, const struct ticket *ticket)
+{
+    return ticket->prepaid ? 0 : fmax((1 - limiter->tokens) / limiter->rate, pause_of(limiter, ticket->priority));
 }
 
 static void schedule(struct limiter *limiter)
@@ -83,7 +96,7 @@ static void schedule(struct limiter *limiter)
         return;
     }
     refill(limiter);
-    loop_timer_start(limiter->timer, next->prepaid ? 0 : (1 - limiter->tokens) / limiter->rate);
+    loop_timer_start(limiter->timer, wait_of(limiter, next));
 }
 
 /* A lane that has been idle goes next, but has saved nothing up. */
@@ -93,14 +106,15 @@ static void charge(struct limiter *limiter, enum aws_priority priority)
     limiter->served = fmax(limiter->served, lane->served);
     lane->served = limiter->served + (priority == AWS_URGENT ? 1 : 2);
     limiter->tokens--;
+    if (limiter->saves_burst && priority != AWS_URGENT)
+        limiter->unhurried_at = fmax(limiter->unhurried_at + 1 / limiter->rate, loop_now(limiter->loop));
 }
 
 static void dispatch(void *context)
 {
     struct limiter *limiter = context;
     refill(limiter);
-    for (struct ticket *ticket;
-         (ticket = next_ticket(limiter)) && (ticket->prepaid || limiter->tokens >= 1 - ROUNDING);) {
+    for (struct ticket *ticket; (ticket = next_ticket(limiter)) && wait_of(limiter, ticket) <= ROUNDING;) {
         TAILQ_REMOVE(queue_of(limiter, ticket), ticket, link);
         ticket->state = TICKET_GRANTED;
         ticket->cuts_seen = limiter->cuts;
@@ -142,6 +156,12 @@ void limiter_configure(struct limiter *limiter, double rate, unsigned read_slots
     limiter->rate = limiter->rate < limiter->full_rate ? fmin(limiter->rate, rate) : rate;
     limiter->full_rate = rate;
     limiter->read_slots = read_slots;
+    schedule(limiter);
+}
+
+void limiter_save_burst(struct limiter *limiter, bool saves)
+{
+    limiter->saves_burst = saves;
     schedule(limiter);
 }
 

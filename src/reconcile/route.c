@@ -29,7 +29,8 @@ static struct aws_limits limits_of(const struct route_common *common)
                                          [SERVICE_AUTOSCALING] = common->targets.config->autoscaling_rate,
                                          [SERVICE_EC2] = common->targets.config->ec2_rate},
                                .reads_in_flight = reads_in_flight(common),
-                               .attempts = ATTEMPTS};
+                               .attempts = ATTEMPTS,
+                               .saves_burst = common->targets.config->queue.text && !common->targets.options.once};
 }
 
 static bool connect_to(struct route *route, const char *region, struct error *error)

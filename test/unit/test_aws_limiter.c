@@ -78,6 +78,15 @@ static void a_burst_is_twice_the_rate_however_long_the_rest(UNUSED void **state)
     assert_int_equal(grants_in(0.05), 2 * RATE);
 }
 
+static void a_saved_burst_is_left_for_what_is_urgent(UNUSED void **state)
+{
+    limiter_save_burst(limiter, true);
+    assert_in_range(grants_in(0.05), 1, 2);
+    assert_in_range(grants_in(60), 60 * RATE - 1, 60 * RATE + 1);
+    eager.priority = AWS_URGENT;
+    assert_in_range(grants_in(0.05), 2 * RATE - 2, 2 * RATE);
+}
+
 static void throttling_lowers_the_rate_and_it_recovers_slowly(UNUSED void **state)
 {
     grants_in(0.05);
@@ -230,6 +239,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(a_burst_is_twice_the_rate_however_long_the_rest),
+        TEST(a_saved_burst_is_left_for_what_is_urgent),
         TEST(throttling_lowers_the_rate_and_it_recovers_slowly),
         TEST(requests_that_were_in_flight_together_lower_it_once),
         TEST(lasting_throttling_never_stops_it),

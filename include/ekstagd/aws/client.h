@@ -12,6 +12,7 @@ struct aws_limits {
     double rates[SERVICE_COUNT]; /* requests a second, or 0 for the service's own; the burst is twice that */
     unsigned reads_in_flight;    /* for each service, whose writes go one at a time */
     unsigned attempts;           /* for each request */
+    bool saves_burst;            /* for urgent requests */
 };
 
 /* Borrows the session. NULL if the region is wrong, or the endpoint setting of a service that is not optional. */

@@ -33,6 +33,9 @@ struct ticket {
 struct limiter *limiter_new(struct loop *loop, double rate, unsigned read_slots);
 void limiter_configure(struct limiter *limiter, double rate, unsigned read_slots);
 
+/* Keeps the burst for urgent requests: the others still have the whole rate, but evenly spaced. */
+void limiter_save_burst(struct limiter *limiter, bool saves);
+
 /* Every ticket must have left. Takes NULL. */
 void limiter_free(struct limiter *limiter);
 
