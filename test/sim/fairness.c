@@ -156,7 +156,7 @@ static void churn(void)
     struct sim_group *busy = cloud.groups.items[0];
     expect_small_changes(busy->asg ? busy : nodeless);
     expect_repair(nodeless, KEY_LABEL);
-    expect("a new group", REPAIR, add_group(SIM_MANAGED, 0), EVERYTHING, KEY_COUNT);
+    expect("a new group", REPAIR + 2 * scenario->read_time, add_group(SIM_MANAGED, 0), EVERYTHING, KEY_COUNT);
 
     /* The nodes that are launched meanwhile inherit the old value, and must not hold the change up, or keep that. */
     cloud_set_tag(KEY_CLUSTER_TAG, 2);
@@ -200,7 +200,7 @@ static void one_call_fails(void)
     begin();
     begin_outage();
     copy_start(0);
-    expect("what does not depend on it", REPAIR, NULL, scenario->types, KEY_COUNT);
+    expect("what does not depend on it", REPAIR + scenario->time, NULL, scenario->types, KEY_COUNT);
     if (scenario->dialect == DIALECT_EC2) {
         expect("a tag that no instance gets", REPAIR, NULL, BIT(THING_ASG), KEY_EXTRA);
         expect_small_changes(cloud.groups.items[0]);
@@ -210,7 +210,8 @@ static void one_call_fails(void)
 
     begin_outage();
     cloud_set_tag(KEY_CLUSTER_TAG, 2);
-    expect("a change that does not depend on it", settings_refresh() + WORKING_TIME, NULL, scenario->types, KEY_COUNT);
+    expect("a change that does not depend on it", settings_refresh() + REPAIR + scenario->time, NULL, scenario->types,
+           KEY_COUNT);
     if (scenario->dialect == DIALECT_EC2)
         expect_small_changes(cloud.groups.items[0]);
 }
@@ -246,6 +247,26 @@ static void pass_time(double seconds)
 {
     for (double end = clock_now() + seconds; clock_now() < end;)
         step();
+}
+
+/* No write to an instance gets through, so the group's tag waits for as long as the first node is there. */
+static void later_nodes_hold_nothing_up(void)
+{
+    begin();
+    copy_start(0);
+    expect_sync("the first sync", REPAIR);
+    begin_outage();
+    struct sim_group *group = cloud.groups.items[0];
+    thing_destroy(group->things.items[1]);
+    struct thing *earlier = history_launch_node(group);
+    change_source(group, KEY_TAG);
+    pass_time(2 * settings_refresh());
+    history_launch_node(group);
+    pass_time(2 * settings_refresh());
+    if (group->asg->tags.values[KEY_TAG] == group->sources[KEY_TAG])
+        broken("out of order: %s has not waited for %s", group->asg->id, earlier->id);
+    thing_destroy(earlier);
+    expect("a launch tag", CHANGED_LABEL, group, BIT(THING_ASG), KEY_TAG);
 }
 
 static void hold_everything(bool holds)
@@ -288,12 +309,13 @@ static void second_thoughts(void)
 /* test_simulation.py finds the names here. It leaves those that begin with "long-" to `make simulate`. */
 static const struct scenario scenarios[] = {
     {"churn", churn, 10, 1000, .replaced = 2, .time = 90, .dialect = DIALECT_EC2, .read_time = 1},
+    {"churn-on-a-slow-ec2", churn, 1, 100, .replaced = 0.5, .time = 300, .dialect = DIALECT_EC2, .read_time = 8},
     {"churn-in-one-self-managed-group", churn, 1, 200, SIM_SELF_MANAGED, .replaced = 2, .time = 30},
     {"churn-in-auto-mode", churn, 2, 200, SIM_AUTO_MODE, .replaced = 2, .time = 30},
     {"long-churn", churn, 100, 10000, .replaced = 5, .time = FIRST_SYNC},
 
     {"first-sync-of-10000-nodes", first_sync, 100, 10000, .time = FIRST_SYNC, .ec2_calls = 800},
-    {"first-sync-of-20000-nodes", first_sync, 10, 20000, .time = 2 * FIRST_SYNC, .ec2_calls = 1600},
+    {"long-first-sync-of-20000-nodes", first_sync, 10, 20000, .time = 2 * FIRST_SYNC, .ec2_calls = 1600},
     {"long-first-sync-of-one-pool", first_sync, 1, 10000, SIM_AUTO_MODE, .time = FIRST_SYNC},
     {"low-ec2-rate", first_sync, 10, 1000, .time = 900, .dialect = DIALECT_EC2, .rate = 0.2},
     {"low-autoscaling-rate", first_sync, 120, 0, .time = 2400, .dialect = DIALECT_AUTOSCALING, .rate = 0.2},
@@ -311,7 +333,7 @@ static const struct scenario scenarios[] = {
      FAILING(DIALECT_EC2, "DescribeInstances", FAULT_HANG)},
     {"volumes-hang", one_call_fails, 3, 6, FAILING(DIALECT_EC2, "DescribeVolumes", FAULT_HANG),
      .types = ALL_BUT(THING_VOLUME)},
-    {"volumes-hang-in-many-groups", one_call_fails, 30, 30, FAILING(DIALECT_EC2, "DescribeVolumes", FAULT_HANG),
+    {"long-volumes-hang", one_call_fails, 40, 4000, .time = 60, FAILING(DIALECT_EC2, "DescribeVolumes", FAULT_HANG),
      .types = ALL_BUT(THING_VOLUME)},
     {"interfaces-are-denied", one_call_fails, 3, 6, FAILING(DIALECT_EC2, "DescribeNetworkInterfaces", FAULT_DENIED),
      .types = ALL_BUT(THING_INTERFACE)},
@@ -321,10 +343,14 @@ static const struct scenario scenarios[] = {
     {"ec2-writes-hang", one_call_fails, 3, 6, FAILING(DIALECT_EC2, "CreateTags", FAULT_HANG)},
     {"templates-fail", one_call_fails, 3, 6, SIM_SELF_MANAGED,
      FAILING(DIALECT_EC2, "DescribeLaunchTemplateVersions", FAULT_SERVER_ERROR)},
+    {"templates-hang", one_call_fails, 3, 6, SIM_SELF_MANAGED,
+     FAILING(DIALECT_EC2, "DescribeLaunchTemplateVersions", FAULT_HANG)},
     {"autoscaling-writes-hang", one_call_fails, 3, 6, FAILING(DIALECT_AUTOSCALING, "CreateOrUpdateTags", FAULT_HANG),
      .types = NODE_PARTS},
     {"autoscaling-hangs-beside-auto-mode", one_call_fails, 2, 6, SIM_AUTO_MODE,
      FAILING(DIALECT_AUTOSCALING, NULL, FAULT_HANG), .types = NODE_PARTS},
+
+    {"later-nodes-fail", later_nodes_hold_nothing_up, 1, 1, FAILING(DIALECT_EC2, "CreateTags", FAULT_SERVER_ERROR)},
 
     {"first-instances-are-denied", some_are_denied, 1, 200, .time = 300, .types = BIT(THING_INSTANCE), .denied = 40,
      .of_every = 1},

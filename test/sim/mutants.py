@@ -17,6 +17,7 @@ class Mutant(NamedTuple):
     file: str
     sound: str
     broken: str
+    scenario: str = None  # that catches it; otherwise the seeds must
 
 
 MUTANTS = [
@@ -48,6 +49,28 @@ MUTANTS = [
            "#define TAGS_PER_CALL 25", "#define TAGS_PER_CALL 26"),
     Mutant("never repairs a launch flag", "src/core/plan.c", "entry->old->launch != entry->new->launch", "false"),
     Mutant("never corrects its clock", "src/aws/call.c", "#define NEGLIGIBLE_SKEW 30.0", "#define NEGLIGIBLE_SKEW 1e9"),
+    Mutant("passes the limit of 50 tags", "src/core/plan.c",
+           "size_t needed = slots_needed(planner);", "size_t needed = slots_needed(planner) / 2;"),
+    Mutant("keeps the old clocks after a reload", "src/inventory/poll.c",
+           "poll->seconds != period_seconds(poll)", "false"),
+    Mutant("changes a launch-flagged key before its instances", "src/reconcile/instance_wait.c",
+           "return any_awaited;", "return false;"),
+    Mutant("has labels wait for instances", "src/reconcile/compare.c",
+           "asg->work.sendable = has_step(asg, plan);", "asg->work.sendable = false;", "instances-fail"),
+    Mutant("waits for instances that were launched since", "src/reconcile/instance_wait.c",
+           "(work->awaited || !wait->listed) && ", "", "later-nodes-fail"),
+    Mutant("has every key wait for a source that hangs", "src/reconcile/sources.c",
+           "#define PATIENCE 10.0", "#define PATIENCE 1e9", "templates-hang"),
+    Mutant("throws a slow read away", "src/reconcile/write_queue.c",
+           "#define SHORTEST_WRITING_TIME 2.5", "#define SHORTEST_WRITING_TIME -1", "slow-ec2"),
+    Mutant("queues a repair behind bulk work", "src/reconcile/writer.c",
+           "part->pressing ? AWS_URGENT : AWS_BULK", "AWS_BULK", "repair-among-1000-groups"),
+    Mutant("gives bulk work every turn", "src/aws/limiter.c",
+           "lane->served < limiter->lanes[next->priority].served", "true", "repair-among-1000-groups"),
+    Mutant("lets a listing that hangs take every slot", "src/inventory/listing_calls.c",
+           "#define MOST_IN_FLIGHT 3", "#define MOST_IN_FLIGHT 300", "long-volumes-hang"),
+    Mutant("lets one denied instance cost the others", "src/state/write_errors.c",
+           "count > 1 ? RETRY_FEWER_RESOURCES : RETRY_LATER", "RETRY_LATER", "first-instances-are-denied"),
 ]
 
 
@@ -66,8 +89,8 @@ def verdict(directory, mutant):
     try:
         subprocess.run(["make", "-s", f"-j{os.cpu_count()}", "BUILD=build", "CFLAGS=-O1 -w", "build/test/simulator"],
                        cwd=directory, env={"PATH": os.environ["PATH"]}, check=True)
-        done = subprocess.run([directory / "build/test/simulator", "--seeds", str(SEEDS)], env={},
-                              capture_output=True, text=True)
+        trial = ["--scenario", mutant.scenario] if mutant.scenario else ["--seeds", str(SEEDS)]
+        done = subprocess.run([directory / "build/test/simulator", *trial], env={}, capture_output=True, text=True)
     finally:
         path.write_text(source)
     found = re.search(r"^ *[\d.]*  (.*)\n((?:Seed|Scenario) \S+) failed", done.stdout, re.MULTILINE)
@@ -81,8 +104,7 @@ def main():
     for mutant in MUTANTS:
         complaint = verdict(directory, mutant)
         survivors += not complaint
-        print(f"{'caught' if complaint else 'MISSED'}: {mutant.name}\n    {complaint or f'{SEEDS} seeds passed'}",
-              flush=True)
+        print(f"{'caught' if complaint else 'MISSED'}: {mutant.name}\n    {complaint or 'no promise was broken'}", flush=True)
     print(f"{len(MUTANTS) - survivors} of {len(MUTANTS)} faults were caught.")
     return 1 if survivors else 0
 

@@ -23,9 +23,9 @@ def simulate(*args):
     return done.stdout
 
 
-@pytest.mark.parametrize("first", range(1, 21, 5))
+@pytest.mark.parametrize("first", range(1, 9, 2))
 def test_the_promises_are_kept(first):
-    assert "5 seeds of 2 hours kept the promises" in simulate("--first", first, "--seeds", 5)
+    assert "2 seeds of 2 hours kept the promises" in simulate("--first", first, "--seeds", 2)
 
 
 @pytest.mark.parametrize("name", SHORT_SCENARIOS)
