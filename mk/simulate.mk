@@ -4,7 +4,7 @@
 SIMULATOR := $(BUILD)/test/simulator
 SIMULATOR_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard test/sim/*.c))
 
-.PHONY: simulate simulate-hours simulate-weeks simulate-scenarios mutants
+.PHONY: simulate simulate-hours simulate-weeks simulate-scenarios simulate-blunders mutants
 
 test-programs: $(SIMULATOR)
 
@@ -12,7 +12,7 @@ $(SIMULATOR): $(SIMULATOR_OBJECTS) $(ARCHIVE)
 	$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $^ $(LIBS)
 
 simulate:
-	@$(MAKE) -s -j$(JOBS) --output-sync simulate-hours simulate-weeks simulate-scenarios
+	@$(MAKE) -s -j$(JOBS) --output-sync simulate-hours simulate-weeks simulate-scenarios simulate-blunders
 
 simulate-hours: $(SIMULATOR)
 	$(SIMULATOR) --seeds 2000 --hours 2
@@ -22,6 +22,9 @@ simulate-weeks: $(SIMULATOR)
 
 simulate-scenarios: $(SIMULATOR)
 	$(SIMULATOR) --scenario all
+
+simulate-blunders: $(SIMULATOR)
+	$(SIMULATOR) --blunders --seeds 1000
 
 mutants:
 	@$(PYTHON) test/sim/mutants.py $(BUILD)/mutants

@@ -1,4 +1,5 @@
 /* Runs the reconciler, the AWS client and the credential cache against a simulated account, in virtual time. */
+#include "sim/blunders.h"
 #include "sim/duel.h"
 #include "sim/fairness.h"
 #include "sim/report.h"
@@ -20,16 +21,14 @@ static void set_environment(void)
 
 int main(int argc, char **argv)
 {
-    static const struct option options[] = {{"first", required_argument, NULL, 'f'},
-                                            {"seeds", required_argument, NULL, 's'},
-                                            {"hours", required_argument, NULL, 'h'},
-                                            {"trace", no_argument, NULL, 't'},
-                                            {"duel", no_argument, NULL, 'd'},
-                                            {"scenario", required_argument, NULL, 'c'},
-                                            {0}};
+    static const struct option options[] = {
+        {"first", required_argument, NULL, 'f'},    {"seeds", required_argument, NULL, 's'},
+        {"hours", required_argument, NULL, 'h'},    {"trace", no_argument, NULL, 't'},
+        {"duel", no_argument, NULL, 'd'},           {"blunders", no_argument, NULL, 'b'},
+        {"scenario", required_argument, NULL, 'c'}, {0}};
     unsigned long first = 1, seeds = 20;
     double hours = 2;
-    bool duel = false;
+    bool duel = false, blunders = false;
     const char *scenario = NULL;
     for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
         if (option == 'f')
@@ -42,6 +41,8 @@ int main(int argc, char **argv)
             report_enable_trace();
         else if (option == 'd')
             duel = true;
+        else if (option == 'b')
+            blunders = true;
         else if (option == 'c')
             scenario = optarg;
         else
@@ -53,6 +54,13 @@ int main(int argc, char **argv)
         return fairness_run(scenario) ? EXIT_SUCCESS : EXIT_FAILURE;
     if (duel) {
         duel_run(hours * 3600);
+        return EXIT_SUCCESS;
+    }
+    if (blunders) {
+        for (unsigned long seed = first; seed < first + seeds; seed++)
+            blunder_run(seed);
+        printf("%lu blunders were held: %lu requests, %lu of them writes.\n", seeds, measures.requests,
+               measures.writes);
         return EXIT_SUCCESS;
     }
     for (unsigned long seed = first; seed < first + seeds; seed++)

@@ -26,6 +26,8 @@ static void print_top_level(struct buf *text)
 {
     static const char *const clusters[] = {"prod", "pr*", "staging"};
     static const char *const services[DIALECT_COUNT] = {NULL, "eks", "autoscaling", "ec2"};
+    if (*settings.max_removals)
+        buf_printf(text, "max_removals: %s\n", settings.max_removals);
     buf_printf(text, "clusters: [\"%s\"]\nregion: eu-west-1\n", clusters[settings.clusters]);
     if (settings.interval)
         buf_printf(text, "interval: %us\n", settings.interval);
@@ -59,6 +61,8 @@ static void print_defaults(struct buf *text)
 void settings_print(struct buf *text)
 {
     print_top_level(text);
+    if (settings.is_cut)
+        return;
     print_defaults(text);
     buf_puts(text, "\ngroups: [");
     if (settings.self_managed_rule)

@@ -21,6 +21,8 @@ struct settings {
     enum clusters clusters;
     bool has_protected_key;
     enum key protected_key;
+    char max_removals[16]; /* empty if it is not set */
+    bool is_cut;           /* the file ends here, and the rest is zero */
 
     struct source_settings labels, taints, tags, cluster_tags;
     bool exclude_first_label, include_first_tag_only, prefix_cluster_tags;

@@ -33,6 +33,10 @@ def test_work_lands_in_time(name):
     assert simulate("--scenario", name).startswith(name)
 
 
+def test_max_removals_is_never_passed():
+    assert "5 blunders were held" in simulate("--blunders", "--seeds", 5)
+
+
 def test_a_seed_replays_exactly():
     first, second = (simulate("--first", 4, "--seeds", 1, "--hours", 0.25, "--trace") for _ in range(2))
     assert "writes to" in first
