@@ -9,7 +9,8 @@
 #include <sys/queue.h>
 
 #define CACHED_CONNECTIONS 256L
-#define CONNECT_SECONDS 20L /* a lookup takes 5 s for each name server that is down */
+#define UPLOAD_BUFFER 16384L /* the least; each transfer over TLS has one */
+#define CONNECT_SECONDS 20L  /* a lookup takes 5 s for each name server that is down */
 
 /*
  * Any number of targets must fit in 1,024 descriptors. A new transfer may need three, for its name lookup, and one that
@@ -287,6 +288,7 @@ static void set_connection(CURL *easy, const struct http_request *request)
     curl_easy_setopt(easy, CURLOPT_LOW_SPEED_TIME, (long)request->timeout);
     curl_easy_setopt(easy, CURLOPT_LOW_SPEED_LIMIT, 1L);
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(easy, CURLOPT_UPLOAD_BUFFERSIZE, UPLOAD_BUFFER);
     /* Without this, ending a transfer during its name lookup blocks the loop until the resolver gives up. */
     curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L);
 }
