@@ -7,14 +7,12 @@ static void on_credentials(void *context, const struct credentials *credentials,
     struct account *account = context;
     const struct route_common *common = account->lookup.common;
     account->is_ready = credentials != NULL;
-    if (credentials) {
-        lookup_clear(&account->lookup);
-        common->located(common->targets.context);
-        return;
-    }
     struct finding place = {.fields[FIELD_ACCOUNT] = account->identity->account};
-    lookup_fail(&account->lookup, place, "enter the account", error, error_shuts_out(error) ? account->rest : 0);
-    common->targets.went_idle(common->targets.context);
+    if (credentials)
+        lookup_clear(&account->lookup);
+    else
+        lookup_fail(&account->lookup, place, "enter the account", error, error_shuts_out(error) ? account->rest : 0);
+    common->located(common->targets.context);
 }
 
 void account_try(struct account *account)
@@ -26,6 +24,14 @@ void account_try(struct account *account)
     if (credentials)
         on_credentials(account, credentials, NULL);
     else
+        credential_cache_wait(cache, &account->waiter);
+}
+
+void account_check(struct account *account)
+{
+    struct credential_cache *cache = aws_session_credentials(account->identity->session);
+    const struct error *failure = credential_cache_failure(cache);
+    if (account->is_ready && account_is_idle(account) && failure && error_shuts_out(failure))
         credential_cache_wait(cache, &account->waiter);
 }
 

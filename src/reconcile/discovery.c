@@ -81,6 +81,8 @@ static void on_listed(void *context, struct strvec *accounts, const struct error
     strvec_done(&discovery->listed);
     discovery->listed = TAKE(*accounts);
     follow_list(discovery);
+    VEC_EACH (account, &discovery->accounts)
+        account_check(*account);
     discovery->listed_at = loop_wall(common->targets.loop);
     if (!common->targets.options.once)
         loop_timer_start(discovery->lookup.timer, discovery->config->organization.refresh);

@@ -138,13 +138,18 @@ def test_what_is_shut_is_reported_once_and_tried_rarely(aws, org, ekstagd):
     daemon.wait_for("sync.recovered", 3)
 
 
-def test_a_role_that_comes_later_is_found_at_a_refresh(aws, org, ekstagd):
+def test_a_role_that_comes_and_goes_is_followed(aws, org, ekstagd):
     member = org.add_account(1, denied=True)
     group = add_group(aws, member)
     daemon = ekstagd.start(**settings(refresh="300ms"))
     daemon.wait_for("sync.failed", account=member.id)
     member.role.denied = False
     wait_for_tags(group, SYNCED)
+
+    member.role.denied = True
+    member.role.sessions[0].expires = 0
+    wait_until(lambda: sum("region" not in each for each in daemon.events("sync.failed")) == 2)
+    wait_until(lambda: len(daemon.events("sync.failed")) - len(daemon.events("sync.recovered")) == 1)
 
 
 def test_a_single_pass_does_what_it_can_and_fails(aws, org, ekstagd):

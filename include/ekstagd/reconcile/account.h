@@ -18,5 +18,8 @@ struct account *account_new(struct route_common *common, struct identity *identi
 
 /* Assumes the role, unless that is done or under way. */
 void account_try(struct account *account);
+
+/* Tries again one that is served, if its role has since been denied. Unless that succeeds, it is served no more. */
+void account_check(struct account *account);
 bool account_is_idle(const struct account *account);
 void account_free(struct account *account);

@@ -124,6 +124,11 @@ void credential_cache_stop_waiting(struct credential_waiter *waiter)
         TAILQ_REMOVE(&cache->waiters, waiter, link);
 }
 
+const struct error *credential_cache_failure(const struct credential_cache *cache)
+{
+    return cache->failure;
+}
+
 unsigned credential_cache_generation(const struct credential_cache *cache)
 {
     return cache->generation;

@@ -65,14 +65,17 @@ static bool is_undisturbed_since(unsigned account, double time)
     return time > reloaded_at && time > histories[account].changed_at + LISTING_TIME;
 }
 
-/* A role that was lost after it had been assumed is asked for by each region, so it is not judged here. */
+/* A role that was lost after it had been assumed is missed once the credentials expire, and given up at the next list.
+ */
 static void on_assuming(unsigned account)
 {
     const struct member *member = &world.members[account];
     double gap = clock_now() - member->assumed_at;
     check_in_scope(account);
     histories[account].was_entered |= member->has_role;
-    if ((member->has_role || !histories[account].was_entered) && is_undisturbed_since(account, member->assumed_at) &&
+    bool is_settled = member->has_role || !histories[account].was_entered ||
+                      member->assumed_at > known_by(account) + 3600 + LIST_REFRESH;
+    if (is_settled && is_undisturbed_since(account, member->assumed_at) &&
         gap < (member->has_role ? RENEWAL : LIST_REFRESH))
         broken("the role of account %u is tried again after %.0f s", account, gap);
 }

@@ -28,6 +28,9 @@ void credential_cache_wait(struct credential_cache *cache, struct credential_wai
 /* Takes a waiter that is not waiting. */
 void credential_cache_stop_waiting(struct credential_waiter *waiter);
 
+/* Why the last fetch failed, or NULL. */
+const struct error *credential_cache_failure(const struct credential_cache *cache);
+
 /* Identifies the credentials now held. */
 unsigned credential_cache_generation(const struct credential_cache *cache);
 
