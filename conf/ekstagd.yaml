@@ -34,7 +34,7 @@ interval: 15s   # how often the tags in place are read
 refresh: 60s    # how often each node group is read
 
 # Requests a second, for each account and region.
-rate_limit: {eks: 10, autoscaling: 5, ec2: 5}
+rate_limit: {eks: 10, autoscaling: 5, ec2: 5, elb: 1.5, logs: 2}
 
 # Globs of keys that are never written or removed, such as tags that grant access.
 protected_keys: []
@@ -63,8 +63,10 @@ defaults:
 
   hints: false        # node-template tags that cluster-autoscaler cannot learn from EKS
   extra_tags: {}      # fixed tags; a value may use ${cluster}, ${group}, ${region} and ${account}
+  mapped_tags: {}     # as in Team: {from: ["tag:team", namespace], values: {"ml-*": ml}, default: unallocated}
   startup_taints: []  # globs of taints that go once a node is ready, besides the well-known ones; never tagged
-  running: []         # also tag these: instances, volumes, interfaces, launch_templates
+  running: []         # also tag these: instances, volumes, interfaces, launch_templates; and for kind cluster,
+                      # persistent_volumes, snapshots, load_balancers, auto_mode_load_balancers, log_groups
   on_conflict: keep   # when someone else's tag has the key: keep, adopt or overwrite
   policy: sync        # sync, or upsert-only, which never removes a tag
 

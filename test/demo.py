@@ -11,11 +11,13 @@ import textwrap
 import threading
 from pathlib import Path
 
+from harness.billed import add_mixed_cluster
 from standin import StandIn
 from standin.state import eks_tags
 
 ENV_TAG = "k8s.io/cluster-autoscaler/node-template/label/env"
 SOURCES = ("--cluster", "prod", "--propagate", "labels,taints,tags")
+EXAMPLE = Path(__file__).resolve().parents[1] / "conf/examples/whole-bill.yaml"
 TIMEOUT = 30
 
 
@@ -58,13 +60,14 @@ class Shell:
 
     def start(self, *args):
         show(styled(f"$ ekstagd {shlex.join(args)}", 36))
-        return subprocess.Popen([self._binary, *args], env=self._environment, text=True,
+        return subprocess.Popen([self._binary, *args], env=self._environment, text=True, cwd=EXAMPLE.parent,
                                 stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
 
-    def run(self, *args):
+    def run(self, *args, status=0, last_line_only=False):
         process = self.start(*args)
-        show(process.communicate()[0])
-        expect(process.returncode == 0, f"ekstagd {args[0]} to succeed")
+        output = process.communicate()[0]
+        show("...\n" + output.splitlines()[-1] if last_line_only else output)
+        expect(process.returncode == status, f"ekstagd {args[0]} to exit with {status}")
 
 
 class Log:
@@ -137,6 +140,23 @@ def show_demo(aws, shell):
     print(f"\nThat took {len(aws.calls)} requests, {len(aws.writes())} of them writes. Every signature was checked.")
 
 
+def show_cost_demo(aws, shell):
+    add_mixed_cluster(aws.region())
+    report = ("report", "--cluster", "prod", "--require", "CostCenter,Team,Env", "--detailed-exitcode")
+    heading("6. Another account, whose cluster has every kind of node, volumes and load balancers. What does it bill?")
+    shell.run(*report, status=2)
+    expect(not aws.writes(), "a report to write nothing")
+
+    heading("7. One short file puts finance's keys on all of it.")
+    show(EXAMPLE.read_text())
+    print()
+    shell.run("apply", "--config", EXAMPLE.name, last_line_only=True)
+
+    heading("8. The same report again.")
+    shell.run(*report)
+    expect(not aws.violations, f"every request to be well formed: {aws.violations}")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary", type=Path, help="the ekstagd to run")
@@ -144,8 +164,9 @@ def main():
     if not binary.is_file():
         parser.error(f"{binary} does not exist; build it with make")
     sys.stdout.reconfigure(line_buffering=True)
-    with StandIn() as aws:
-        show_demo(aws, Shell(binary, aws.environment()))
+    for part in show_demo, show_cost_demo:
+        with StandIn() as aws:
+            part(aws, Shell(binary, aws.environment()))
 
 
 if __name__ == "__main__":

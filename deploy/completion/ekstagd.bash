@@ -23,12 +23,13 @@ _ekstagd_value() {
     --output)
         local formats='text json'
         [[ " ${words[*]} " != *' iam-policy '* ]] || formats='json cloudformation'
+        [[ " ${words[*]} " != *' report '* ]] || formats+=' csv'
         _ekstagd_offer -W "$formats" -- "$word"
         ;;
     --log-format) _ekstagd_offer -W 'text json journal' -- "$word" ;;
     --log-level) _ekstagd_offer -W 'debug info warning error' -- "$word" ;;
     --propagate)
-        local sources='labels taints tags cluster_tags hints extra_tags' last=${word##*,}
+        local sources='labels taints tags cluster_tags hints extra_tags mapped_tags' last=${word##*,}
         [[ $word == *,* ]] || sources+=' none'
         _ekstagd_offer -P "${word%"$last"}" -W "$sources" -- "$last"
         ;;

@@ -66,6 +66,16 @@ static bool end_resource(void *context)
     return true;
 }
 
+static bool end_lasting_volume(void *context)
+{
+    struct reader *reader = context;
+    AUTO_FREE char *ends_with_instance = TAKE(reader->ends_with_instance);
+    if (!str_eq(ends_with_instance, "true"))
+        return end_resource(context);
+    CLEANUP(listed_done) struct listed dropped = TAKE(reader->resource);
+    return true;
+}
+
 /* The children of an element that is a list of items, each with these children. */
 #define ITEMS(item_children, item_end)                                                                                 \
     .children = (const struct xml_node[])                                                                              \
@@ -119,6 +129,23 @@ static const struct xml_node in_interface[] = {
     {"tagSet", ITEMS(in_tag, end_tag)},
     {0},
 };
+static const struct xml_node in_volume_attachment[] = {
+    {"instanceId", XML_TEXT(struct reader, resource.parent_id)},
+    {"deleteOnTermination", XML_TEXT(struct reader, ends_with_instance)},
+    {0},
+};
+static const struct xml_node in_lasting_volume[] = {
+    {"volumeId", XML_TEXT(struct reader, resource.id), .required = true},
+    {"attachmentSet", ITEMS(in_volume_attachment, NULL)},
+    {"tagSet", ITEMS(in_tag, end_tag)},
+    {0},
+};
+static const struct xml_node in_snapshot[] = {
+    {"snapshotId", XML_TEXT(struct reader, resource.id), .required = true},
+    {"volumeId", XML_TEXT(struct reader, resource.parent_id)},
+    {"tagSet", ITEMS(in_tag, end_tag)},
+    {0},
+};
 static const struct xml_node in_template[] = {
     {"launchTemplateId", XML_TEXT(struct reader, resource.id), .required = true},
     {"tagSet", ITEMS(in_tag, end_tag)},
@@ -140,7 +167,11 @@ static void build_listing(struct buf *form, const struct aws_operation *operatio
 {
     assert(filter->values.len > 0 && filter->values.len <= FILTER_VALUES_PER_CALL);
     form_begin(form, operation->action, EC2_API_VERSION);
-    form_add(form, "IncludeManagedResources", "true");
+    /* Snapshots are never hidden, and other accounts' public ones come unless they are ruled out. */
+    if (operation == &ec2_describe_snapshots)
+        form_add(form, "Owner.1", "self");
+    else
+        form_add(form, "IncludeManagedResources", "true");
     buf_printf(form, "&MaxResults=%u", page_size);
     form_add(form, "Filter.1.Name", filter->name);
     for (size_t i = 0; i < filter->values.len; i++)
@@ -180,6 +211,11 @@ static void build_templates(struct aws_request *request, const void *arguments, 
     build_listing(&request->form, &ec2_describe_templates, arguments, 200, token);
 }
 
+static void build_snapshots(struct aws_request *request, const void *arguments, const char *token)
+{
+    build_listing(&request->form, &ec2_describe_snapshots, arguments, 1000, token);
+}
+
 static bool parse_instances(struct aws_page *page, struct error *error)
 {
     const struct xml_node list = {"reservationSet", ITEMS(in_reservation, NULL)};
@@ -204,6 +240,18 @@ static bool parse_templates(struct aws_page *page, struct error *error)
     return parse_listing(page, "DescribeLaunchTemplatesResponse", list, error);
 }
 
+static bool parse_lasting_volumes(struct aws_page *page, struct error *error)
+{
+    const struct xml_node list = {"volumeSet", ITEMS(in_lasting_volume, end_lasting_volume)};
+    return parse_listing(page, "DescribeVolumesResponse", list, error);
+}
+
+static bool parse_snapshots(struct aws_page *page, struct error *error)
+{
+    const struct xml_node list = {"snapshotSet", ITEMS(in_snapshot, end_resource)};
+    return parse_listing(page, "DescribeSnapshotsResponse", list, error);
+}
+
 #define LISTING(name, build_fn, parse_fn)                                                                              \
     {                                                                                                                  \
         .service = SERVICE_EC2, .action = (name), .build = (build_fn), .parse = (parse_fn),                            \
@@ -216,3 +264,6 @@ const struct aws_operation ec2_describe_interfaces =
     LISTING("DescribeNetworkInterfaces", build_interfaces, parse_interfaces);
 const struct aws_operation ec2_describe_templates =
     LISTING("DescribeLaunchTemplates", build_templates, parse_templates);
+const struct aws_operation ec2_describe_lasting_volumes =
+    LISTING("DescribeVolumes", build_volumes, parse_lasting_volumes);
+const struct aws_operation ec2_describe_snapshots = LISTING("DescribeSnapshots", build_snapshots, parse_snapshots);

@@ -76,22 +76,6 @@ static bool read_account(const json_t *object, const char *member, char **accoun
     return valid;
 }
 
-static bool read_map(const json_t *object, const char *member, struct tagset *set, struct error *error)
-{
-    json_t *map, *value;
-    const char *key;
-    if (!json_member(object, member, JSON_OBJECT, &map, error))
-        return false;
-    json_object_foreach (map, key, value) {
-        if (!json_is_string(value))
-            return error_set(error, "a value in \"%s\" is not a string", member);
-        tagset_append(set, key, json_string_value(value));
-    }
-    tagset_sort(set);
-    VEC_TRIM(set);
-    return true;
-}
-
 static bool parse_names(struct aws_page *page, const char *member, struct error *error)
 {
     json_auto_t *root = json_read_object(page->body, page->length, error);
@@ -125,7 +109,7 @@ static bool parse_describe_cluster(struct aws_page *page, struct error *error)
     json_t *object;
     return root && require(root, "cluster", JSON_OBJECT, &object, error) &&
            expect_name(object, "name", names->cluster, error) &&
-           read_account(object, "arn", &cluster->account, error) && read_map(object, "tags", &cluster->tags, error);
+           read_account(object, "arn", &cluster->account, error) && json_tags(object, "tags", &cluster->tags, error);
 }
 
 static enum taint_effect effect_named(const char *name)
@@ -208,8 +192,8 @@ static bool parse_describe_nodegroup(struct aws_page *page, struct error *error)
     return root && require(root, "nodegroup", JSON_OBJECT, &object, error) &&
            expect_name(object, "clusterName", names->cluster, error) &&
            expect_name(object, "nodegroupName", names->nodegroup, error) && read_details(object, group, error) &&
-           read_map(object, "labels", &group->labels, error) && read_taints(object, &group->taints, error) &&
-           read_map(object, "tags", &group->tags, error) && read_asg_names(object, &group->asg_names, error) &&
+           json_tags(object, "labels", &group->labels, error) && read_taints(object, &group->taints, error) &&
+           json_tags(object, "tags", &group->tags, error) && read_asg_names(object, &group->asg_names, error) &&
            read_template(object, &group->template, error);
 }
 

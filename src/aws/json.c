@@ -76,3 +76,19 @@ void json_write(struct buf *out, json_t *object)
     require_memory(json_dump_callback(object ? object : json_null(), append, out, JSON_COMPACT | JSON_ENCODE_ANY) == 0);
     json_decref(object);
 }
+
+bool json_tags(const json_t *object, const char *member, struct tagset *set, struct error *error)
+{
+    json_t *map, *value;
+    const char *key;
+    if (!json_member(object, member, JSON_OBJECT, &map, error))
+        return false;
+    json_object_foreach (map, key, value) {
+        if (!json_is_string(value))
+            return error_set(error, "a value in \"%s\" is not a string", member);
+        tagset_append(set, key, json_string_value(value));
+    }
+    tagset_sort(set);
+    VEC_TRIM(set);
+    return true;
+}

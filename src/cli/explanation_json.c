@@ -13,6 +13,7 @@ static void print_verdict(const struct verdict *verdict, struct buf *out)
     output_json_member(out, "new", new ? new->value : NULL);
     buf_printf(out, ", \"propagate_at_launch\": %s", (new ? new->launch : old && old->launch) ? "true" : "false");
     output_json_member(out, "source", new ? source_name(new->source) : NULL);
+    output_json_member(out, "from", new ? new->from : NULL);
     output_json_member(out, "source_rule", new ? new->origin : NULL);
     output_json_member(out, "owner", verdict->owner);
     output_json_member(out, "reason", skip_reason_name(verdict->skipped));

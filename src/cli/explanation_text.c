@@ -50,6 +50,8 @@ static void describe_verdict(const struct verdict *verdict, struct buf *line)
     put_origin(line, verdict->rule);
     if (verdict->new) {
         buf_printf(line, "; from %s", source_name(verdict->new->source));
+        if (verdict->new->from)
+            buf_printf(line, ", %s", verdict->new->from);
         put_origin(line, verdict->new->origin);
     }
     if (verdict->old)

@@ -4,6 +4,7 @@
 #include "ekstagd/cli/commands.h"
 #include "ekstagd/cli/output.h"
 #include "ekstagd/config/iam.h"
+#include "ekstagd/config/report_rules.h"
 
 #include <jansson.h>
 
@@ -111,10 +112,13 @@ static json_t *template(const struct config *config, const struct iam_options *o
 
 enum exit_status command_iam_policy(const struct invocation *invocation)
 {
-    const struct iam_options options = {.read_only = invocation->options->dry_run, .partition_of = region_partition};
+    bool for_report = invocation->options->for_report;
+    const struct config config = for_report ? config_for_report(invocation->config) : *invocation->config;
+    const struct iam_options options = {.read_only = invocation->options->dry_run || for_report,
+                                        .partition_of = region_partition};
     struct error error;
-    json_auto_t *document = invocation->options->cloudformation_output ? template(invocation->config, &options, &error)
-                                                                       : policies(invocation->config, &options);
+    json_auto_t *document =
+        invocation->options->cloudformation_output ? template(&config, &options, &error) : policies(&config, &options);
     if (!document)
         return output_refusal(&error, STATUS_CONFIG);
 

@@ -12,6 +12,7 @@ static command_fn *const commands[COMMAND_COUNT] = {
     [COMMAND_STATUS] = command_status,
     [COMMAND_EXPLAIN] = command_explain,
     [COMMAND_AUDIT] = command_audit,
+    [COMMAND_REPORT] = command_report,
     [COMMAND_CHECK_CONFIG] = command_check_config,
     [COMMAND_IAM_POLICY] = command_iam_policy,
 };

@@ -7,6 +7,7 @@
 #include "ekstagd/config/names.h"
 #include "ekstagd/config/overrides.h"
 #include "ekstagd/config/values.h"
+#include "ekstagd/core/keys.h"
 
 #include <string.h>
 #include <time.h>
@@ -145,13 +146,19 @@ static bool parse_choice(const struct override *setting, const char *const *name
 static bool parse_output(const struct override *setting, struct options *options, struct error *error)
 {
     static const char *const reports[] = {"text", "json", NULL}, *const policies[] = {"json", "cloudformation", NULL};
+    static const char *const tables[] = {"text", "csv", "json", NULL};
     /* The variable may have been set for the other commands. */
     if (str_eq(setting->origin, flag_specs[FLAG_OUTPUT].variable) && str_eq(setting->value, "text"))
         return true;
     unsigned index;
     options->json_output = str_eq(setting->value, "json");
+    options->csv_output = str_eq(setting->value, "csv");
     options->cloudformation_output = str_eq(setting->value, "cloudformation");
-    return parse_choice(setting, options->command == COMMAND_IAM_POLICY ? policies : reports, &index, error);
+    return parse_choice(setting,
+                        options->command == COMMAND_IAM_POLICY ? policies
+                        : options->command == COMMAND_REPORT   ? tables
+                                                               : reports,
+                        &index, error);
 }
 
 static bool parse_choices(const struct override *flags, struct options *options, struct error *error)
@@ -241,6 +248,22 @@ static bool parse_group(const char *operand, struct options *options, struct err
     return true;
 }
 
+static bool check_required_keys(const struct override *setting, struct strvec *keys, struct error *error)
+{
+    if (!setting->value)
+        return error_set(error, "report needs --require, such as --require CostCenter,Team");
+    CLEANUP(strvec_done) struct strvec given = TAKE(*keys);
+    VEC_EACH (key, &given) {
+        if (!value_check_name(*key, error))
+            return blame(setting, error);
+        if (!tag_text_is_valid(*key, TAG_KEY_LIMIT))
+            return error_set(error, "%s: \"%.80s\" is no tag's key: it is too long", setting->origin, *key);
+        if (!strvec_contains(keys, *key))
+            strvec_add(keys, *key);
+    }
+    return keys->len <= TAG_LIMIT || error_set(error, "%s: a resource holds only %d tags", setting->origin, TAG_LIMIT);
+}
+
 static void copy_overrides(const struct override *flags, struct overrides *overrides)
 {
     overrides->file = flags[FLAG_CONFIG];
@@ -284,6 +307,8 @@ static bool understand(struct arguments *arguments, struct options *options, str
            parse_switch(&flags[FLAG_DETAILED_EXITCODE], &options->detailed_exitcode, error) &&
            (!options->strict || options->detailed_exitcode ||
             error_set(error, "%s needs --detailed-exitcode", flags[FLAG_STRICT].origin)) &&
+           parse_switch(&flags[FLAG_REPORT], &options->for_report, error) &&
+           (command != COMMAND_REPORT || check_required_keys(&flags[FLAG_REQUIRE], &options->required_keys, error)) &&
            parse_choices(flags, options, error) &&
            parse_autoscaler_version(&flags[FLAG_AUTOSCALER_VERSION], &options->autoscaler_minor, error) &&
            (command != COMMAND_EXPLAIN || parse_group(arguments->operand, options, error));
@@ -315,7 +340,9 @@ bool options_parse(int argc, char **argv, struct options *options, enum exit_sta
     *options = (struct options){0};
     CLEANUP(strvec_done) struct strvec only = {0};
     struct arguments arguments = {.command = COMMAND_COUNT,
-                                  .lists = {[FLAG_CLUSTER] = &options->overrides.clusters, [FLAG_ONLY] = &only}};
+                                  .lists = {[FLAG_CLUSTER] = &options->overrides.clusters,
+                                            [FLAG_ONLY] = &only,
+                                            [FLAG_REQUIRE] = &options->required_keys}};
     struct error error;
     if (!scan(argc, argv, &arguments, &error)) {
         *status = print_usage_error(arguments.command, &error);
@@ -338,6 +365,7 @@ void options_done(struct options *options)
 {
     strvec_done(&options->overrides.clusters);
     selection_done(&options->only);
+    strvec_done(&options->required_keys);
     free(TAKE(options->explain_cluster));
     free(TAKE(options->explain_group));
 }

@@ -65,6 +65,14 @@ const struct command_spec command_specs[COMMAND_COUNT] = {
                            "zero. Nothing is written.",
             .example = "--cluster prod --autoscaler-version 1.30",
         },
+    [COMMAND_REPORT] =
+        {
+            .name = "report",
+            .summary = "show which billed resources lack required tags",
+            .description = "Read everything that the clusters bill, and show how much of it has the required keys,\n"
+                           "and which setting would close each gap. Nothing is written, and no rule is needed.",
+            .example = "--cluster prod --require CostCenter,Team",
+        },
     [COMMAND_CHECK_CONFIG] =
         {
             .name = "check-config",
@@ -137,10 +145,15 @@ const struct flag_spec flag_specs[FLAG_COUNT] = {
                         .advice = "\"policy: upsert-only\" in the file stops removals"},
     [FLAG_AUTOSCALER_VERSION] = {"--autoscaler-version", NULL, "EKSTAGD_AUTOSCALER_VERSION", "1.Y", ON(AUDIT),
                                  .summary = "the cluster-autoscaler release to judge by"},
-    [FLAG_DETAILED_EXITCODE] = {"--detailed-exitcode", NULL, "EKSTAGD_DETAILED_EXITCODE", NULL, ON(PLAN) | ON(AUDIT),
-                                .summary = "exit with 2 when there are changes or findings"},
+    [FLAG_REQUIRE] = {"--require", NULL, "EKSTAGD_REQUIRE", "KEYS", ON(REPORT),
+                      .summary = "the keys that every billed resource needs; repeatable"},
+    [FLAG_REPORT] = {"--report", NULL, "EKSTAGD_REPORT", NULL, ON(IAM_POLICY),
+                     .summary = "the read-only policy that \"ekstagd report\" needs"},
+    [FLAG_DETAILED_EXITCODE] = {"--detailed-exitcode", NULL, "EKSTAGD_DETAILED_EXITCODE", NULL,
+                                ON(PLAN) | ON(AUDIT) | ON(REPORT),
+                                .summary = "exit with 2 when there are changes, findings or gaps"},
     [FLAG_OUTPUT] = {"--output", NULL, "EKSTAGD_OUTPUT", "FORMAT", ALL & ~ON(RUN),
-                     .summary = "text or json; for iam-policy, json or cloudformation"},
+                     .summary = "text or json; report: csv; iam-policy: cloudformation"},
     [FLAG_LOG_FORMAT] = {"--log-format", NULL, "EKSTAGD_LOG_FORMAT", "FORMAT", ALL, .summary = "text, json or journal"},
     [FLAG_LOG_LEVEL] = {"--log-level", NULL, "EKSTAGD_LOG_LEVEL", "LEVEL", ALL,
                         .summary = "debug, info, warning or error"},

@@ -56,8 +56,8 @@ static struct policy_rules rules_that_reach(const struct change_history *history
                                                              .kind = place->kind,
                                                              .cluster_glob = (char *)place->cluster,
                                                              .running_origin = origin};
-        unsigned types =
-            place->type < RESOURCE_TYPE_COUNT ? RUNNING_BIT(place->type) : configured_types(configured, place->kind);
+        unsigned types = place->type < RESOURCE_TYPE_COUNT ? types_named(resource_type_name(place->type))
+                                                           : configured_types(configured, place->kind);
         rules.groups.items[index].running |= types & ~RUNNING_BIT(RESOURCE_ASG);
     }
     return rules;

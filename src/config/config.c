@@ -35,11 +35,13 @@ bool config_read_file(const char *path, struct buf *content, struct error *error
 
 static bool read_rates(const struct node *map, struct config *config, struct error *error)
 {
-    static const char *const keys[] = {"eks", "autoscaling", "ec2", NULL};
+    static const char *const keys[] = {"eks", "autoscaling", "ec2", "elb", "logs", NULL};
     return !map || (field_expect_map(map, "rate_limit", keys, error) &&
                     field_number(map, "eks", value_parse_rate, &config->eks_rate, error) &&
                     field_number(map, "autoscaling", value_parse_rate, &config->autoscaling_rate, error) &&
-                    field_number(map, "ec2", value_parse_rate, &config->ec2_rate, error));
+                    field_number(map, "ec2", value_parse_rate, &config->ec2_rate, error) &&
+                    field_number(map, "elb", value_parse_rate, &config->elb_rate, error) &&
+                    field_number(map, "logs", value_parse_rate, &config->logs_rate, error));
 }
 
 static bool read_queue(const struct node *root, struct config *config, struct error *error)
@@ -109,7 +111,9 @@ struct config *config_parse(const struct buf *content, const struct overrides *o
                               .refresh = 60,
                               .eks_rate = 10,
                               .autoscaling_rate = 5,
-                              .ec2_rate = 5};
+                              .ec2_rate = 5,
+                              .elb_rate = 1.5,
+                              .logs_rate = 2};
     if (!overrides_check(overrides, error) ||
         !(content ? read_document(content, overrides, config, error) : start_without_file(overrides, config, error)) ||
         !overrides_apply(overrides, config, error)) {

@@ -1,6 +1,7 @@
 #include "ekstagd/config/iam_grants.h"
 
 #include "ekstagd/base/text.h"
+#include "ekstagd/core/controller_tags.h"
 #include "ekstagd/core/keys.h"
 #include "ekstagd/core/marker.h"
 #include "ekstagd/core/reach.h"
@@ -15,6 +16,7 @@ struct writing {
     enum resource_type type;
     const char *marker;
     struct statements *statements;
+    const char *tie; /* of a type that is found by survey: the key to test, or NULL if none can be */
 };
 
 static void add_arns(struct statement *statement, const struct iam_scope *scope, const char *service, const char *head,
@@ -28,6 +30,30 @@ static void add_arns(struct statement *statement, const struct iam_scope *scope,
     }
 }
 
+/* Any resource of the type, as far as its ARN can tell. */
+static void add_type(struct statement *statement, const struct iam_scope *scope, enum resource_type type)
+{
+    const struct resource_kind *row = resource_kind(type);
+    struct iam_scope place = *scope;
+    place.account = row->iam.arn_lacks_account ? "" : scope->account;
+    AUTO_FREE char *tail = row->after_cluster ? xasprintf("%s%s", scope->clusters, row->after_cluster) : xstrdup("*");
+    add_arns(statement, &place, row->iam.service, row->iam.arn, tail);
+}
+
+static void add_action(struct statement *statement, const char *action)
+{
+    if (action && !strvec_contains(&statement->actions, action))
+        strvec_add(&statement->actions, action);
+}
+
+static void grant_read_by_name(const struct iam_scope *scope, enum resource_type type, struct statements *statements)
+{
+    struct statement statement = {.purpose = "ReadTags"};
+    add_action(&statement, resource_kind(type)->iam.read_tags);
+    add_type(&statement, scope, type);
+    statements_add(statements, &statement);
+}
+
 static void grant_listings(const struct iam_scope *scope, const struct reach *all, struct statements *statements)
 {
     struct statement statement = {.purpose = "List"};
@@ -38,9 +64,20 @@ static void grant_listings(const struct iam_scope *scope, const struct reach *al
         strvec_add(&statement.actions, "ec2:DescribeLaunchTemplateVersions");
     if (all->reads_instance_types)
         strvec_add(&statement.actions, "ec2:DescribeInstanceTypes");
-    for (enum resource_type type = 0; type < RESOURCE_TYPE_COUNT; type++)
-        if (types_to_list(all->running) & RUNNING_BIT(type))
-            strvec_add(&statement.actions, resource_kind(type)->iam.list);
+    unsigned types =
+        types_to_list(all->running) | types_to_survey(all->running, all->reads_namespace || all->attached_volumes);
+    for (enum resource_type type = 0; type < RESOURCE_TYPE_COUNT; type++) {
+        const struct resource_kind *row = resource_kind(type);
+        if (!(types & RUNNING_BIT(type)))
+            continue;
+        add_action(&statement, row->iam.list);
+        if (row->after_cluster)
+            grant_read_by_name(scope, type, statements);
+        else
+            add_action(&statement, row->iam.read_tags);
+        if (row->is_attachable && all->attached_volumes)
+            add_action(&statement, resource_kind(RESOURCE_INSTANCE)->iam.list);
+    }
     strvec_add(&statement.resources, "*");
     VEC_EACH (region, scope->regions)
         statement_require(&statement, IAM_LIKE, "aws:RequestedRegion", *region);
@@ -71,8 +108,11 @@ static bool is_attachment(enum resource_type type)
 /* No tag is known to name the cluster on a volume or an interface, and a condition's key cannot be a glob. */
 static bool cluster_is_testable(const struct writing *writing)
 {
-    return !is_attachment(writing->type) &&
-           (writing->kind != KIND_SELF_MANAGED || !glob_has_wildcard(writing->scope->clusters));
+    const struct resource_kind *row = resource_kind(writing->type);
+    if (row->found == FOUND_BY_SURVEY)
+        return writing->tie || row->after_cluster;
+    bool has_name_in_key = writing->kind == KIND_SELF_MANAGED || writing->kind == KIND_KARPENTER;
+    return !is_attachment(writing->type) && !(has_name_in_key && glob_has_wildcard(writing->scope->clusters));
 }
 
 static void require_tag(struct statement *statement, const char *head, const char *tail)
@@ -81,37 +121,47 @@ static void require_tag(struct statement *statement, const char *head, const cha
     statement_require(statement, IAM_NULL, key, "false");
 }
 
+static void require_tie(struct statement *statement, const char *tie, const char *clusters)
+{
+    AUTO_FREE char *key = xasprintf(RESOURCE_TAG "%s", tie);
+    if (str_eq(tie, CLUSTER_KEY_PREFIX))
+        require_tag(statement, tie, clusters);
+    else
+        statement_require(statement, IAM_LIKE, key, clusters);
+}
+
 static void limit_to_cluster(struct statement *statement, const struct writing *writing)
 {
     const char *clusters = writing->scope->clusters;
     if (is_attachment(writing->type))
         return;
-    if (writing->kind == KIND_MANAGED) {
-        statement_require(statement, IAM_LIKE, RESOURCE_TAG "eks:cluster-name", clusters);
-    } else if (writing->kind == KIND_AUTO_MODE) {
-        statement_require(statement, IAM_LIKE, RESOURCE_TAG "eks:eks-cluster-name", clusters);
-    } else {
+    static const char *const ties[KIND_COUNT] = {"eks:cluster-name", CLUSTER_KEY_PREFIX, EKS_CLUSTER_KEY,
+                                                 CLUSTER_KEY_PREFIX};
+    const char *tie = writing->tie ? writing->tie : ties[writing->kind];
+    if (writing->kind == KIND_SELF_MANAGED)
         statement_require(statement, IAM_NULL, RESOURCE_TAG "eks:nodegroup-name", "true");
-        if (cluster_is_testable(writing))
-            require_tag(statement, "kubernetes.io/cluster/", clusters);
-    }
+    if (tie && cluster_is_testable(writing))
+        require_tie(statement, tie, clusters);
 }
 
 /* `name` is a pattern. */
 static void add_groups(struct statement *statement, const struct writing *writing, const char *name)
 {
     const struct resource_kind *row = resource_kind(writing->type);
-    static const char *const name_tags[KIND_COUNT] = {RESOURCE_TAG "eks:nodegroup-name",
-                                                      RESOURCE_TAG "aws:autoscaling:groupName",
-                                                      RESOURCE_TAG "eks:kubernetes-node-pool-name"};
+    static const char *const name_tags[KIND_COUNT] = {
+        RESOURCE_TAG "eks:nodegroup-name", RESOURCE_TAG "aws:autoscaling:groupName",
+        RESOURCE_TAG "eks:kubernetes-node-pool-name", RESOURCE_TAG KARPENTER_POOL_KEY};
     bool is_asg = writing->type == RESOURCE_ASG, self_managed = writing->kind == KIND_SELF_MANAGED;
     if (is_asg && self_managed) {
         add_arns(statement, writing->scope, row->iam.service, row->iam.arn, name);
         return;
     }
-    if (statement->resources.len == 0)
-        add_arns(statement, writing->scope, row->iam.service, row->iam.arn, is_asg ? "eks-*" : "*");
-    if ((is_asg || writing->type == RESOURCE_INSTANCE) && (self_managed || !str_eq(name, "*")))
+    if (statement->resources.len == 0 && is_asg)
+        add_arns(statement, writing->scope, row->iam.service, row->iam.arn, "eks-*");
+    else if (statement->resources.len == 0)
+        add_type(statement, writing->scope, writing->type);
+    if ((is_asg || writing->type == RESOURCE_INSTANCE) &&
+        (self_managed || writing->kind == KIND_KARPENTER || !str_eq(name, "*")))
         statement_require(statement, IAM_LIKE, name_tags[writing->kind], name);
 }
 
@@ -134,6 +184,9 @@ static void limit_keys(struct statement *statement, const struct writing *writin
     forbid_if_allowed(statement, keys, PAUSE_KEY);
     if (writing->kind == KIND_MANAGED && writing->type == RESOURCE_ASG)
         forbid_if_allowed(statement, keys, "k8s.io/cluster-autoscaler/enabled");
+    if (group_kind_row(writing->kind)->is_controlled)
+        for (const char *const *glob = controller_keys; *glob; glob++)
+            forbid_if_allowed(statement, keys, *glob);
     VEC_EACH (glob, &writing->scope->config->protected_keys)
         if (!glob_match(*glob, writing->marker))
             forbid_if_allowed(statement, keys, *glob);
@@ -190,6 +243,19 @@ static void grant_removal(const struct writing *writing, const struct reach *rea
         grant_write(writing, true, &reach->names, &keys);
 }
 
+/* Conditions are joined by "and", so each tie takes a statement. False if some resource has none that can be tested. */
+static bool grant_setting_by_ties(struct writing writing, const struct reach *reach)
+{
+    const struct resource_kind *row = resource_kind(writing.type);
+    const char *const *ties = row->iam.ties;
+    if (!ties[0] || (reach->attached_volumes && (row->is_attachable || row->is_copy)) ||
+        (str_eq(ties[0], CLUSTER_KEY_PREFIX) && glob_has_wildcard(writing.scope->clusters)))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(row->iam.ties) && (writing.tie = ties[i]); i++)
+        grant_setting(&writing, reach, &reach->keys);
+    return true;
+}
+
 static void grant_writes(const struct iam_scope *scope, enum group_kind kind, const struct reach *reach,
                          struct statements *statements)
 {
@@ -198,9 +264,10 @@ static void grant_writes(const struct iam_scope *scope, enum group_kind kind, co
     for (enum resource_type type = 0; type < RESOURCE_TYPE_COUNT; type++) {
         if (!kind_has_resource(kind, type) || (type != RESOURCE_ASG && !(reach->running & RUNNING_BIT(type))))
             continue;
-        const struct writing writing = {scope, kind, type, marker, statements};
-        bool gets_all = type == RESOURCE_ASG || !kind_has_resource(kind, RESOURCE_ASG);
-        grant_setting(&writing, reach, gets_all ? &reach->keys : &reach->launch_keys);
+        const struct writing writing = {scope, kind, type, marker, statements, NULL};
+        bool gets_all = type == RESOURCE_ASG || !kind_has_asg(kind);
+        if (!grant_setting_by_ties(writing, reach))
+            grant_setting(&writing, reach, gets_all ? &reach->keys : &reach->launch_keys);
         grant_removal(&writing, reach);
     }
 }
@@ -211,6 +278,10 @@ void iam_grant(const struct iam_scope *scope, struct statements *statements)
     for (enum group_kind kind = 0; kind < KIND_COUNT; kind++) {
         reach_survey(&scope->config->rules, kind, scope->clusters, &reaches[kind]);
         all.running |= reaches[kind].running;
+        if (kind_has_resource(kind, RESOURCE_PERSISTENT_VOLUME)) {
+            all.reads_namespace = reaches[kind].reads_namespace;
+            all.attached_volumes = reaches[kind].attached_volumes;
+        }
         all.reads_cluster |= reaches[kind].reads_cluster;
         all.reads_template |= reaches[kind].reads_template;
         all.reads_instance_types |= reaches[kind].reads_instance_types;

@@ -46,8 +46,9 @@ static bool parse_propagation(const struct overrides *overrides, struct propagat
     }
     if (propagation->named[PROPAGATE_NONE] && words.len > 1)
         return error_set(error, "%s: \"none\" cannot be combined with a source", origin);
-    if (propagation->named[SOURCE_EXTRA_TAGS] && !overrides->file.value)
-        return error_set(error, "%s: extra_tags come from a file; name one with --config", origin);
+    for (enum source source = 0; source < FIRST_SWITCHED_SOURCE; source++)
+        if (propagation->named[source] && !overrides->file.value)
+            return error_set(error, "%s: %s come from a file; name one with --config", origin, source_name(source));
     return true;
 }
 
@@ -112,20 +113,20 @@ static void apply_prefix(const struct override *prefix, struct source_layer *sou
     }
 }
 
-/* Extra tags have no switch in the file, so leaving them out of the list does not remove them; only "none" does. */
+/* Extra and mapped tags have no switch in the file, so only "none" removes them. */
 static bool apply_propagation(const struct overrides *overrides, struct policy_layer *defaults, struct error *error)
 {
     struct propagation propagation = {0};
     if (!parse_propagation(overrides, &propagation, error))
         return false;
-    for (enum source source = 0; source < SOURCE_COUNT; source++) {
-        if (source != SOURCE_EXTRA_TAGS) {
-            defaults->sources[source].enabled = propagation.named[source];
-            str_replace(&defaults->sources[source].enabled_origin, overrides->propagate.origin);
-        }
+    for (enum source source = FIRST_SWITCHED_SOURCE; source < SOURCE_COUNT; source++) {
+        defaults->sources[source].enabled = propagation.named[source];
+        str_replace(&defaults->sources[source].enabled_origin, overrides->propagate.origin);
     }
-    if (propagation.named[PROPAGATE_NONE])
+    if (propagation.named[PROPAGATE_NONE]) {
         policy_layer_clear_extra_tags(defaults);
+        policy_layer_clear_mapped_tags(defaults);
+    }
     return true;
 }
 

@@ -158,11 +158,39 @@ static void print_extra_tags(struct printer *printer, const struct policy_layer 
     close_block(printer, '}');
 }
 
+static void print_mapped_tag(struct printer *printer, const struct mapped_tag *tag)
+{
+    CLEANUP(strvec_done) struct strvec sources = {0};
+    VEC_EACH (source, &tag->sources)
+        strvec_add(&sources, source->spelling);
+    open_block(printer, tag->key, '{');
+    put_list(printer, "from", &sources);
+    open_block(printer, "values", '{');
+    VEC_EACH (entry, &tag->values)
+        put_text(printer, entry->glob, entry->value);
+    close_block(printer, '}');
+    put_text(printer, "default", tag->fallback);
+    put_boolean(printer, "propagate_at_launch", tag->launch);
+    close_block(printer, '}');
+}
+
+static void print_mapped_tags(struct printer *printer, const struct policy_layer *layer)
+{
+    open_block(printer, "mapped_tags", '{');
+    VEC_EACH (tag, &layer->mapped_tags) {
+        if (tag->sources.len > 0)
+            print_mapped_tag(printer, tag);
+        else
+            put_literal(printer, tag->key, "null");
+    }
+    close_block(printer, '}');
+}
+
 static void print_running(struct printer *printer, unsigned running)
 {
     CLEANUP(strvec_done) struct strvec names = {0};
     for (enum resource_type type = 0; type < RESOURCE_TYPE_COUNT; type++)
-        if (running & RUNNING_BIT(type))
+        if ((running & RUNNING_BIT(type)) && !strvec_contains(&names, resource_type_name(type)))
             strvec_add(&names, resource_type_name(type));
     put_list(printer, "running", &names);
 }
@@ -178,8 +206,12 @@ static void print_layer(struct printer *printer, const struct policy_layer *laye
         print_extra_tags(printer, layer);
     if (whole || layer->startup_taints_origin)
         put_list(printer, "startup_taints", &layer->startup_taints);
+    if (layer->mapped_tags.len > 0)
+        print_mapped_tags(printer, layer);
     if (whole || layer->running_origin)
         print_running(printer, layer->running);
+    if (layer->attached_volumes_origin)
+        put_boolean(printer, "attached_volumes", layer->attached_volumes);
     if (whole || layer->on_conflict_origin)
         put_text(printer, "on_conflict", on_conflict_name(layer->on_conflict));
     if (whole || layer->policy_origin)
@@ -272,6 +304,8 @@ static void print_config(struct printer *printer, const struct config *config)
     put_rate(printer, "eks", config->eks_rate);
     put_rate(printer, "autoscaling", config->autoscaling_rate);
     put_rate(printer, "ec2", config->ec2_rate);
+    put_rate(printer, "elb", config->elb_rate);
+    put_rate(printer, "logs", config->logs_rate);
     close_block(printer, '}');
     put_list(printer, "protected_keys", &config->protected_keys);
     put_text(printer, "listen", config->listen ? config->listen : "");

@@ -1,11 +1,13 @@
 #include "ekstagd/config/rules.h"
 
+#include "ekstagd/base/text.h"
 #include "ekstagd/config/fields.h"
+#include "ekstagd/config/mapped_tags.h"
 #include "ekstagd/config/names.h"
 
 #define LAYER_KEYS                                                                                                     \
-    "labels", "taints", "tags", "cluster_tags", "hints", "extra_tags", "startup_taints", "running", "on_conflict",     \
-        "policy"
+    "labels", "taints", "tags", "cluster_tags", "hints", "extra_tags", "mapped_tags", "startup_taints", "running",     \
+        "attached_volumes", "on_conflict", "policy"
 
 /* NULL when the map lacks the key, which is how a layer says "not set here". */
 static char *origin_of(const struct node *map, const char *key)
@@ -89,15 +91,17 @@ static bool read_running(const struct node *map, struct policy_layer *layer, str
         return false;
 
     const char *names[RESOURCE_TYPE_COUNT + 1] = {0};
-    for (enum resource_type type = 0; type < RESOURCE_TYPE_COUNT; type++)
-        names[type] = resource_type_name(type);
+    size_t count = 0;
+    for (enum resource_type type = RESOURCE_ASG + 1; type < RESOURCE_TYPE_COUNT; type++)
+        if (count == 0 || !str_eq(names[count - 1], resource_type_name(type)))
+            names[count++] = resource_type_name(type);
     VEC_EACH (item, &list->items) {
         unsigned index;
         if (!field_expect(*item, "running", NODE_SCALAR, error))
             return false;
-        if (!names_find(names + RESOURCE_INSTANCE, "value", (*item)->text, &index, error))
+        if (!names_find(names, "value", (*item)->text, &index, error))
             return field_blame(*item, "running", error);
-        layer->running |= RUNNING_BIT(RESOURCE_INSTANCE + index);
+        layer->running |= types_named(names[index]);
     }
     layer->running_origin = field_origin(list);
     return true;
@@ -122,12 +126,15 @@ static bool read_choices(const struct node *map, struct policy_layer *layer, str
 static bool read_layer(const struct node *map, struct policy_layer *layer, struct error *error)
 {
     layer->origin = field_origin(map);
-    for (enum source source = 0; source < SOURCE_COUNT; source++)
-        if (source != SOURCE_EXTRA_TAGS && !read_source(map, source, &layer->sources[source], error))
+    for (enum source source = FIRST_SWITCHED_SOURCE; source < SOURCE_COUNT; source++)
+        if (!read_source(map, source, &layer->sources[source], error))
             return false;
     layer->startup_taints_origin = origin_of(map, "startup_taints");
-    return field_list(map, "startup_taints", value_check_name, &layer->startup_taints, error) &&
-           read_extra_tags(map, layer, error) && read_running(map, layer, error) && read_choices(map, layer, error);
+    layer->attached_volumes_origin = origin_of(map, "attached_volumes");
+    return field_boolean(map, "attached_volumes", &layer->attached_volumes, error) &&
+           field_list(map, "startup_taints", value_check_name, &layer->startup_taints, error) &&
+           read_extra_tags(map, layer, error) && mapped_tags_read(map, layer, error) &&
+           read_running(map, layer, error) && read_choices(map, layer, error);
 }
 
 static bool read_match(const struct node *match, struct policy_layer *rule, struct error *error)
@@ -156,10 +163,20 @@ static bool check_kind(const struct node *map, const struct policy_layer *rule, 
             return node_fail(node_get(map, source_name(source)), error,
                              "%s: groups of kind %s have no such source; use %scluster_tags or extra_tags",
                              source_name(source), kind, kind_has_source(rule->kind, SOURCE_HINTS) ? "hints, " : "");
-    if ((rule->running & RUNNING_BIT(RESOURCE_LAUNCH_TEMPLATE)) &&
-        !kind_has_resource(rule->kind, RESOURCE_LAUNCH_TEMPLATE))
+    for (enum resource_type type = 0; type < RESOURCE_TYPE_COUNT; type++) {
+        if (!(rule->running & RUNNING_BIT(type)) || kind_has_resource(rule->kind, type))
+            continue;
+        enum group_kind only = only_kind_with(type);
+        if (only == KIND_COUNT)
+            return node_fail(node_get(map, "running"), error, "running: groups of kind %s have no %s", kind,
+                             resource_type_name(type));
         return node_fail(node_get(map, "running"), error,
-                         "running: launch_templates is for kind auto-mode alone, and this rule is for kind %s", kind);
+                         "running: %s is for kind %s alone, and this rule is for kind %s", resource_type_name(type),
+                         group_kind_name(only), kind);
+    }
+    if (rule->attached_volumes && !kind_has_resource(rule->kind, RESOURCE_PERSISTENT_VOLUME))
+        return node_fail(node_get(map, "attached_volumes"), error,
+                         "attached_volumes is for kind cluster alone, and this rule is for kind %s", kind);
     return true;
 }
 

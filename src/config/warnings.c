@@ -45,8 +45,14 @@ static void survey_layer(struct survey *survey, const struct policy_layer *layer
         if (tag->value && tag->launch)
             survey->launched[SOURCE_EXTRA_TAGS] |= kinds;
     }
-    if (layer->running)
-        survey->running |= kinds;
+    VEC_EACH (tag, &layer->mapped_tags) {
+        if (tag->sources.len > 0)
+            survey->enabled[SOURCE_MAPPED_TAGS] |= kinds;
+        if (tag->launch)
+            survey->launched[SOURCE_MAPPED_TAGS] |= kinds;
+    }
+    for (enum group_kind kind = 0; kind < KIND_COUNT; kind++)
+        survey->running |= layer->running & types_of_kind(kind) ? kinds & KIND_BIT(kind) : 0;
 }
 
 /* The first setting that differs from the built-in one, or NULL. */
@@ -86,9 +92,10 @@ static void check_source(struct survey *survey, enum source source, const struct
     else if (settings->prefix && key_is_reserved(&(struct protection){.self_managed = true}, settings->prefix))
         warn(survey, settings->prefix_origin, "%s.prefix makes every key a protected one, which is never written",
              name);
-    else if (settings->launch && kinds == KIND_BIT(KIND_AUTO_MODE))
+    else if (settings->launch && !(kinds & resource_kind(RESOURCE_ASG)->group_kinds))
         warn(survey, settings->launch_origin,
-             "%s.propagate_at_launch has no effect: Auto Mode resources get every desired tag", name);
+             "%s.propagate_at_launch has no effect: the resources of kind %s get every desired tag", name,
+             group_kind_name(layer->kind));
 }
 
 /* As it would be judged on any group. Placeholders stay as they are written. */
@@ -102,11 +109,13 @@ static void audit_extra_tag(struct survey *survey, const struct extra_tag *tag, 
              flaw_reason_name(flaw->reason), flaw->message, flaw->fix);
 }
 
-static void check_extra_tag(struct survey *survey, const struct extra_tag *tag, const struct policy_layer *layer,
-                            unsigned kinds)
+/* False if it is never written. */
+static bool check_tag(struct survey *survey, const char *adjective, const struct extra_tag *tag,
+                      const struct policy_layer *layer, unsigned kinds)
 {
     CLEANUP(buf_done) struct buf shortest = {0};
-    struct protection protection = {&survey->config->protected_keys, "", kinds & KIND_BIT(KIND_SELF_MANAGED)};
+    struct protection protection = {&survey->config->protected_keys, "", kinds & KIND_BIT(KIND_SELF_MANAGED),
+                                    group_kind_row(layer->kind)->is_controlled};
     const char *why = NULL;
     if (key_is_protected(&protection, tag->key))
         why = "its key is protected";
@@ -118,16 +127,16 @@ static void check_extra_tag(struct survey *survey, const struct extra_tag *tag, 
              !tag_text_is_valid(buf_str(&shortest), TAG_VALUE_LIMIT))
         why = "its value is too long, or has a character that AWS cannot take";
     if (why)
-        warn(survey, tag->origin, "the extra tag \"%.140s\" is never written: %s", tag->key, why);
-    else
-        audit_extra_tag(survey, tag, layer);
+        warn(survey, tag->origin, "the %s tag \"%.140s\" is never written: %s", adjective, tag->key, why);
+    return !why;
 }
 
 static void check_extra_tags(struct survey *survey, const struct policy_layer *layer, unsigned kinds)
 {
     VEC_EACH (tag, &layer->extra_tags) {
         if (tag->value) {
-            check_extra_tag(survey, tag, layer, kinds);
+            if (check_tag(survey, "extra", tag, layer, kinds))
+                audit_extra_tag(survey, tag, layer);
             for (enum group_kind kind = 0; kind < KIND_COUNT; kind++)
                 if (kinds & KIND_BIT(kind))
                     tagset_put(&survey->extra_keys[kind], tag->key, "", false);
@@ -138,15 +147,39 @@ static void check_extra_tags(struct survey *survey, const struct policy_layer *l
     }
 }
 
+static void check_mapped_tag(struct survey *survey, const struct mapped_tag *tag, const struct policy_layer *layer,
+                             unsigned kinds)
+{
+    if (tag->sources.len == 0)
+        return;
+    check_tag(survey, "mapped", &(struct extra_tag){.key = tag->key, .value = "", .origin = tag->origin}, layer, kinds);
+    unsigned present = FROM_BIT(FROM_CLUSTER_TAG) | FROM_BIT(FROM_RESOURCE_TAG) |
+                       (kinds & KIND_BIT(KIND_MANAGED) ? FROM_NODEGROUP : 0) |
+                       (kinds & KIND_BIT(KIND_CLUSTER) ? FROM_BIT(FROM_NAMESPACE) : 0);
+    if (!(mapped_tag_reads(tag) & present))
+        warn(survey, tag->origin,
+             "the mapped tag \"%.140s\" has no source here: tag: and label: are for kind managed, and namespace is "
+             "for kind cluster",
+             tag->key);
+}
+
 static void check_running(struct survey *survey, const struct policy_layer *layer, unsigned kinds)
 {
-    unsigned served = survey->selected & KIND_BIT(KIND_AUTO_MODE);
+    unsigned served = survey->selected & ~resource_kind(RESOURCE_ASG)->group_kinds;
     for (enum source source = 0; source < SOURCE_COUNT; source++)
         served |= survey->enabled[source] & survey->launched[source];
 
-    if ((layer->running & RUNNING_BIT(RESOURCE_LAUNCH_TEMPLATE)) && !(kinds & KIND_BIT(KIND_AUTO_MODE)))
-        warn(survey, layer->running_origin, "running: launch_templates has no effect without a rule of kind auto-mode");
-    if ((layer->running & ~RUNNING_BIT(RESOURCE_LAUNCH_TEMPLATE)) && !(served & kinds))
+    unsigned unserved = 0;
+    for (enum resource_type type = 0; type < RESOURCE_TYPE_COUNT; type++) {
+        if (!(layer->running & ~unserved & RUNNING_BIT(type)) || (kinds & resource_kind(type)->group_kinds))
+            continue;
+        warn(survey, layer->running_origin, "running: %s has no effect without a rule of kind %s",
+             resource_type_name(type), group_kind_name(only_kind_with(type)));
+        unserved |= types_named(resource_type_name(type));
+    }
+    if (layer->attached_volumes && !(kinds & KIND_BIT(KIND_CLUSTER)))
+        warn(survey, layer->attached_volumes_origin, "attached_volumes has no effect without a rule of kind cluster");
+    if ((layer->running & ~unserved) && !(served & kinds))
         warn(survey, layer->running_origin,
              "running adds no tag: only those with propagate_at_launch reach running "
              "resources, and none has it");
@@ -157,6 +190,8 @@ static void check_layer(struct survey *survey, const struct policy_layer *layer,
     for (enum source source = 0; source < SOURCE_COUNT; source++)
         check_source(survey, source, layer, kinds);
     check_extra_tags(survey, layer, kinds);
+    VEC_EACH (tag, &layer->mapped_tags)
+        check_mapped_tag(survey, tag, layer, kinds);
     check_running(survey, layer, kinds);
 }
 
@@ -193,10 +228,11 @@ static void check_rule(struct survey *survey, const struct policy_layer *rule)
     if (rule->cluster_glob && !may_be_in_scope(survey->config, rule->cluster_glob))
         warn(survey, rule->origin, "this rule never matches: \"%s\" is none of the clusters in scope",
              rule->cluster_glob);
-    if (rule->kind == KIND_AUTO_MODE && !(survey->running & KIND_BIT(KIND_AUTO_MODE)))
+    if (!kind_has_asg(rule->kind) && !(survey->running & KIND_BIT(rule->kind)))
         warn(survey, rule->origin,
-             "this rule has no effect: Auto Mode has no Auto Scaling group, so it needs "
-             "\"running\", such as [instances, volumes, interfaces]");
+             "this rule has no effect: kind %s has no Auto Scaling group, so it needs \"running\", such as [%s]",
+             group_kind_name(rule->kind),
+             rule->kind == KIND_CLUSTER ? "persistent_volumes, snapshots" : "instances, volumes, interfaces");
     else if (rule->kind != KIND_MANAGED && !(supplied & KIND_BIT(rule->kind)))
         warn(survey, rule->origin, "this rule adds no tag: no source that groups of kind %s have is enabled",
              group_kind_name(rule->kind));

@@ -15,13 +15,17 @@ static const struct {
     [SKIP_CONFLICT] = {"conflict", "someone else's tag has this key; see on_conflict"},
     [SKIP_SHADOWED] = {"shadowed", "an earlier source gives this key another value"},
     [SKIP_NO_ROOM] = {"no_room", "the limit of 50 tags is reached"},
-    [SKIP_INVALID] = {"invalid", "too long (key 128, value 256), a control character, or an unknown taint effect"},
+    [SKIP_INVALID] =
+        {"invalid",
+         "too long (key 128, value 256), a character that the service does not take, or an unknown taint effect"},
     [SKIP_UNSAFE] = {"unsafe",
                      "it would mislead cluster-autoscaler or make launches fail, or the kubelet exits on this label"},
     [SKIP_REFUSED] = {"refused", "AWS refused it"},
     [SKIP_CONTESTED] = {"contested", "something else keeps changing it back"},
     [SKIP_WAITING] = {"waiting", "a source that could give this key cannot be read"},
     [SKIP_PAUSED] = {"paused", "the group is tagged " PAUSE_KEY "=true, or \"paused\" covers its cluster"},
+    [SKIP_SHARED] = {"shared", "the resource is tagged as shared, and not as its cluster's own, so it is left alone"},
+    [SKIP_TWO_CLUSTERS] = {"two_clusters", "the resource is tied to two clusters, so it is left alone"},
     [SKIP_STARTUP] = {"startup", "the taint goes once a node is ready, and its tag would stop the group from growing"},
     [SKIP_HELD] = {"held", "more would be removed or overwritten than max_removals allows"},
     [SKIP_UNCOUNTED] = {"uncounted", "the removals of the other groups are still being counted"},
@@ -84,7 +88,8 @@ static enum skip_reason objection(const struct builder *builder, const struct de
     if (key_is_protected(builder->protection, tag->key) ||
         (tag->source != SOURCE_EXTRA_TAGS && key_is_discovery(tag->key, builder->protection->cluster)))
         return SKIP_PROTECTED;
-    if (!*tag->key || !tag_text_is_valid(tag->key, TAG_KEY_LIMIT) || !tag_text_is_valid(tag->value, TAG_VALUE_LIMIT))
+    if (!*tag->key || !tag_text_is_valid(tag->key, TAG_KEY_LIMIT) || !tag_text_is_valid(tag->value, TAG_VALUE_LIMIT) ||
+        !tag_suits_charset(tag->key, tag->value, builder->sources->charset))
         return SKIP_INVALID;
     if (key_misleads_autoscaler(tag->key) ||
         (tag->launch && builder->sources->metadata_tags && !key_suits_instance_metadata(tag->key)))
@@ -120,7 +125,7 @@ static void settle(struct offers *offers, struct desired *desired)
         if (!winner || !str_eq(winner->key, (*tag)->key)) {
             winner = *tag;
             *VEC_PUSH(&desired->tags) = *winner;
-        } else if (str_eq(winner->value, (*tag)->value)) {
+        } else if ((*tag)->is_default || str_eq(winner->value, (*tag)->value)) {
             pair_release((*tag)->key);
         } else {
             (*tag)->skipped = SKIP_SHADOWED;
@@ -196,15 +201,79 @@ static bool offer_extra_tags(const struct builder *builder)
     return true;
 }
 
+static bool can_expand(const struct builder *builder, const char *value)
+{
+    CLEANUP(buf_done) struct buf expanded = {0};
+    return !value || policy_expand(value, &builder->sources->placeholders, &expanded);
+}
+
+/* Each value is tried, and not only the one in use, since another resource of the group may need it. */
+static bool can_expand_mapped_tags(const struct builder *builder)
+{
+    bool can = true;
+    VEC_EACH (tag, &builder->policy->mapped_tags) {
+        can &= can_expand(builder, (*tag)->fallback);
+        VEC_EACH (entry, &(*tag)->values)
+            can &= can_expand(builder, entry->value);
+    }
+    return can;
+}
+
+static void offer_mapped_tag(const struct builder *builder, const struct mapped_tag *tag, struct mapping mapping)
+{
+    CLEANUP(buf_done) struct buf value = {0};
+    if (mapping.outcome == MAPPED_COPY)
+        buf_puts(&value, mapping.value);
+    else if (!policy_expand(mapping.value, &builder->sources->placeholders, &value))
+        return;
+    const struct mapped_source *source = mapping.source;
+    offer(builder, (struct desired_tag){.key = tag->key,
+                                        .value = buf_str(&value),
+                                        .origin = tag->origin,
+                                        .from = source ? source->spelling : "default",
+                                        .source = SOURCE_MAPPED_TAGS,
+                                        .launch = tag->launch,
+                                        .is_default = !source,
+                                        .is_own_source = source && source->from == FROM_RESOURCE_TAG &&
+                                                         str_eq(source->key, tag->key)});
+}
+
+static void offer_mapped_tags(const struct builder *builder, bool defaults)
+{
+    VEC_EACH (tag, &builder->policy->mapped_tags) {
+        struct mapping mapping = mapping_evaluate(*tag, &builder->sources->mapping);
+        if (mapping.value && (mapping.outcome == MAPPED_DEFAULT) == defaults)
+            offer_mapped_tag(builder, *tag, mapping);
+    }
+}
+
+/* A later source does not stand in for one that cannot be read. */
+static void set_aside_undecided(const struct builder *builder, struct desired *desired)
+{
+    VEC_EACH (tag, &builder->policy->mapped_tags) {
+        if (mapping_evaluate(*tag, &builder->sources->mapping).outcome != MAPPED_UNKNOWN)
+            continue;
+        size_t index;
+        if (VEC_SEARCH(&desired->tags, (*tag)->key, compare_key, &index)) {
+            if (desired->tags.items[index].source < SOURCE_MAPPED_TAGS)
+                continue;
+            pair_release(desired->tags.items[index].key);
+            VEC_REMOVE(&desired->tags, index);
+        }
+        tagset_put(&desired->undecided, (*tag)->key, "", (*tag)->launch);
+    }
+}
+
 bool desired_build(const struct policy *policy, const struct protection *protection,
                    const struct desired_sources *sources, struct desired *desired)
 {
     struct offers offers = {0};
     const struct builder builder = {policy, protection, sources, &offers};
-    if (!offer_extra_tags(&builder)) {
+    if (!offer_extra_tags(&builder) || !can_expand_mapped_tags(&builder)) {
         settle(&offers, desired);
         return false;
     }
+    offer_mapped_tags(&builder, false);
     if (policy->sources[SOURCE_TAINTS].enabled)
         offer_taints(&builder, &sources->nodegroup->taints);
     if (policy->sources[SOURCE_LABELS].enabled)
@@ -215,7 +284,9 @@ bool desired_build(const struct policy *policy, const struct protection *protect
         offer_all(&builder, SOURCE_HINTS, sources->hints);
     if (policy->sources[SOURCE_CLUSTER_TAGS].enabled)
         offer_all(&builder, SOURCE_CLUSTER_TAGS, sources->cluster_tags);
+    offer_mapped_tags(&builder, true);
     settle(&offers, desired);
+    set_aside_undecided(&builder, desired);
     return true;
 }
 
@@ -228,6 +299,11 @@ void desired_for_running(const struct desired *group, bool launch_flagged_only, 
         copy.launch = false;
         *VEC_PUSH(&running->tags) = copy;
     }
+    VEC_EACH (tag, &group->skipped)
+        if (tag->is_particular && (tag->launch || !launch_flagged_only))
+            *VEC_PUSH(&running->skipped) = copy_of(*tag);
+    VEC_EACH (tag, &group->undecided)
+        tagset_put(&running->undecided, tag->key, "", false);
 }
 
 void desired_done(struct desired *desired)
@@ -238,4 +314,5 @@ void desired_done(struct desired *desired)
         pair_release(tag->key);
     VEC_FREE(&desired->tags);
     VEC_FREE(&desired->skipped);
+    tagset_done(&desired->undecided);
 }

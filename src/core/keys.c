@@ -1,7 +1,9 @@
 #include "ekstagd/core/keys.h"
 
 #include "ekstagd/base/text.h"
+#include "ekstagd/core/controller_tags.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <strings.h>
 
@@ -14,7 +16,7 @@ bool key_is_discovery(const char *key, const char *cluster)
 bool key_is_reserved(const struct protection *protection, const char *key)
 {
     return tag_key_is_aws(key) || str_after(key, "eks:") || str_after(key, "ekstagd:") ||
-           str_after(key, "kubernetes.io/cluster/") ||
+           str_after(key, CLUSTER_KEY_PREFIX) || (protection->controlled && key_is_a_controllers(key)) ||
            (!protection->self_managed && key_is_discovery(key, protection->cluster));
 }
 
@@ -42,6 +44,9 @@ bool policy_may_break_launches(const struct policy *policy)
     VEC_EACH (tag, &policy->extra_tags)
         if ((*tag)->launch && !key_suits_instance_metadata((*tag)->key))
             return true;
+    VEC_EACH (tag, &policy->mapped_tags)
+        if ((*tag)->launch && !key_suits_instance_metadata((*tag)->key))
+            return true;
     const struct source_policy *cluster_tags = &policy->sources[SOURCE_CLUSTER_TAGS];
     return cluster_tags->enabled && cluster_tags->launch;
 }
@@ -55,6 +60,21 @@ bool tag_text_is_valid(const char *text, size_t limit)
             return false;
     }
     return true;
+}
+
+static bool suits_charset(const char *text, size_t limit, enum charset charset)
+{
+    for (const unsigned char *at = (const unsigned char *)text; *at; at++)
+        if (*at < 0x80 && !isalnum(*at) && !strchr(" _.:/=+-@", *at))
+            return false;
+    return charset != CHARSET_TRIMMED || !*text ||
+           (tag_text_is_valid(text, limit - 1) && text[0] != ' ' && text[strlen(text) - 1] != ' ');
+}
+
+bool tag_suits_charset(const char *key, const char *value, enum charset charset)
+{
+    return charset == CHARSET_ANY ||
+           (suits_charset(key, TAG_KEY_LIMIT, charset) && suits_charset(value, TAG_VALUE_LIMIT, charset));
 }
 
 bool tags_ask_for_pause(const struct tagset *tags)

@@ -39,6 +39,13 @@ void policy_layer_clear_extra_tags(struct policy_layer *layer)
     VEC_FREE(&layer->extra_tags);
 }
 
+void policy_layer_clear_mapped_tags(struct policy_layer *layer)
+{
+    VEC_EACH (tag, &layer->mapped_tags)
+        mapped_tag_done(tag);
+    VEC_FREE(&layer->mapped_tags);
+}
+
 static void policy_layer_done(struct policy_layer *layer)
 {
     free(layer->origin);
@@ -51,7 +58,9 @@ static void policy_layer_done(struct policy_layer *layer)
     policy_layer_clear_extra_tags(layer);
     strvec_done(&layer->startup_taints);
     free(layer->startup_taints_origin);
+    policy_layer_clear_mapped_tags(layer);
     free(layer->running_origin);
+    free(layer->attached_volumes_origin);
     free(layer->on_conflict_origin);
     free(layer->policy_origin);
 }
@@ -111,6 +120,20 @@ static void apply_extra_tag(struct policy *policy, const struct extra_tag *tag)
         *VEC_INSERT(&policy->extra_tags, index) = tag;
 }
 
+static int compare_key_to_mapped_tag(const void *key, const void *item)
+{
+    return strcmp(key, (*(const struct mapped_tag *const *)item)->key);
+}
+
+static void apply_mapped_tag(struct policy *policy, const struct mapped_tag *tag)
+{
+    size_t index;
+    if (VEC_SEARCH(&policy->mapped_tags, tag->key, compare_key_to_mapped_tag, &index))
+        VEC_REMOVE(&policy->mapped_tags, index);
+    if (tag->sources.len > 0)
+        *VEC_INSERT(&policy->mapped_tags, index) = tag;
+}
+
 static void apply_layer(struct policy *policy, const struct policy_layer *layer)
 {
     for (enum source source = 0; source < SOURCE_COUNT; source++)
@@ -119,8 +142,12 @@ static void apply_layer(struct policy *policy, const struct policy_layer *layer)
         apply_extra_tag(policy, tag);
     if (layer->startup_taints_origin)
         policy->startup_taints = &layer->startup_taints;
+    VEC_EACH (tag, &layer->mapped_tags)
+        apply_mapped_tag(policy, tag);
     if (layer->running_origin)
         policy->running = layer->running;
+    if (layer->attached_volumes_origin)
+        policy->attached_volumes = layer->attached_volumes;
     if (layer->on_conflict_origin) {
         policy->on_conflict = layer->on_conflict;
         policy->on_conflict_origin = layer->on_conflict_origin;
@@ -134,17 +161,19 @@ static void apply_layer(struct policy *policy, const struct policy_layer *layer)
 static void restrict_to_kind(struct policy *policy, enum group_kind kind, bool selected)
 {
     if (!selected)
-        VEC_FREE(&policy->extra_tags);
+        policy_done(policy);
     policy->sources[SOURCE_EXTRA_TAGS].enabled = policy->extra_tags.len > 0;
+    policy->sources[SOURCE_MAPPED_TAGS].enabled = policy->mapped_tags.len > 0;
+    VEC_EACH (tag, &policy->mapped_tags)
+        policy->mapped_reads |= mapped_tag_reads(*tag);
     for (enum source source = 0; source < SOURCE_COUNT; source++) {
         if (!selected || !kind_has_source(kind, source)) {
             policy->sources[source].enabled = false;
             policy->sources[source].origin = NULL;
         }
     }
-    for (enum resource_type type = 0; type < RESOURCE_TYPE_COUNT; type++)
-        if (!kind_has_resource(kind, type))
-            policy->running &= ~RUNNING_BIT(type);
+    policy->running &= types_of_kind(kind);
+    policy->selected = selected;
 }
 
 void policy_resolve(const struct policy_rules *rules, enum group_kind kind, const struct placeholders *group,
@@ -168,6 +197,7 @@ void policy_resolve(const struct policy_rules *rules, enum group_kind kind, cons
 void policy_done(struct policy *policy)
 {
     VEC_FREE(&policy->extra_tags);
+    VEC_FREE(&policy->mapped_tags);
 }
 
 bool policy_has_extra_tag(const struct policy *policy, const char *key)

@@ -14,7 +14,8 @@ struct source_reach {
 struct survey {
     enum group_kind kind;
     struct source_reach sources[SOURCE_COUNT];
-    struct tagset extra_tags;
+    struct tagset extra_tags, mapped_tags;
+    struct tagset cluster_readers, namespace_readers; /* the mapped tags that may have such a source */
     struct reach *reach;
 };
 
@@ -39,13 +40,13 @@ static void apply_source(struct source_reach *source, const struct source_layer 
         iam_patterns_add(&source->includes, *glob);
 }
 
-static void apply_extra_tag(struct tagset *tags, const struct extra_tag *tag, bool certain)
+static void apply_key(struct tagset *keys, const char *key, bool is_set, bool launch, bool certain)
 {
     if (certain)
-        tagset_remove(tags, tag->key);
-    const struct tag *earlier = tagset_find(tags, tag->key);
-    if (tag->value)
-        tagset_put(tags, tag->key, "", tag->launch || (earlier && earlier->launch));
+        tagset_remove(keys, key);
+    const struct tag *earlier = tagset_find(keys, key);
+    if (is_set)
+        tagset_put(keys, key, "", launch || (earlier && earlier->launch));
 }
 
 static void add_pattern(struct strvec *patterns, const char *literal, const char *glob)
@@ -57,15 +58,23 @@ static void add_pattern(struct strvec *patterns, const char *literal, const char
 static void apply_layer(struct survey *survey, const struct policy_layer *layer, bool is_rule, bool certain)
 {
     struct reach *reach = survey->reach;
-    bool adds_tags = layer->extra_tags.len > 0;
+    bool adds_tags = layer->extra_tags.len > 0 || layer->mapped_tags.len > 0;
     for (enum source source = 0; source < SOURCE_COUNT; source++) {
         apply_source(&survey->sources[source], &layer->sources[source], certain);
         adds_tags |= layer->sources[source].enabled;
     }
     VEC_EACH (tag, &layer->extra_tags)
-        apply_extra_tag(&survey->extra_tags, tag, certain);
+        apply_key(&survey->extra_tags, tag->key, tag->value, tag->launch, certain);
+    VEC_EACH (tag, &layer->mapped_tags) {
+        unsigned reads = mapped_tag_reads(tag);
+        apply_key(&survey->mapped_tags, tag->key, reads, tag->launch, certain);
+        apply_key(&survey->cluster_readers, tag->key, reads & FROM_BIT(FROM_CLUSTER_TAG), false, certain);
+        apply_key(&survey->namespace_readers, tag->key, reads & FROM_BIT(FROM_NAMESPACE), false, certain);
+    }
     if (layer->running_origin)
         reach->running = layer->running | (certain ? 0 : reach->running);
+    if (layer->attached_volumes_origin)
+        apply_switch(&reach->attached_volumes, layer->attached_volumes, certain);
     if (layer->policy_origin)
         apply_switch(&reach->upsert_only, layer->upsert_only, certain);
 
@@ -115,17 +124,28 @@ static void collect_source(struct reach *reach, enum source source, const struct
     reach->reads_cluster |= source == SOURCE_CLUSTER_TAGS;
 }
 
+/* True if one of them may break launches. */
+static bool collect_keys(struct reach *reach, const struct tagset *keys)
+{
+    bool may_break_launches = false;
+    VEC_EACH (tag, keys) {
+        add_key(reach, tag->key, "", tag->launch);
+        may_break_launches |= tag->launch && !key_suits_instance_metadata(tag->key);
+    }
+    return may_break_launches;
+}
+
 static void collect(const struct survey *survey)
 {
     struct reach *reach = survey->reach;
     const struct source_reach *cluster_tags = &survey->sources[SOURCE_CLUSTER_TAGS];
     bool may_break_launches = cluster_tags->enabled && cluster_tags->launch;
-    VEC_EACH (tag, &survey->extra_tags) {
-        add_key(reach, tag->key, "", tag->launch);
-        may_break_launches |= tag->launch && !key_suits_instance_metadata(tag->key);
-    }
+    may_break_launches |= collect_keys(reach, &survey->extra_tags);
+    may_break_launches |= collect_keys(reach, &survey->mapped_tags);
+    reach->reads_cluster = survey->cluster_readers.len > 0;
+    reach->reads_namespace = survey->namespace_readers.len > 0;
     reach->reads_template = may_break_launches && survey->kind == KIND_SELF_MANAGED;
-    for (enum source source = SOURCE_EXTRA_TAGS + 1; source < SOURCE_COUNT; source++)
+    for (enum source source = FIRST_SWITCHED_SOURCE; source < SOURCE_COUNT; source++)
         if (survey->sources[source].enabled && kind_has_source(survey->kind, source))
             collect_source(reach, source, &survey->sources[source]);
 }
@@ -140,12 +160,12 @@ void reach_survey(const struct policy_rules *rules, enum group_kind kind, const 
     }
 
     apply_rules(&survey, rules, clusters);
-    if (kind != KIND_AUTO_MODE)
-        reach->running &= ~RUNNING_BIT(RESOURCE_LAUNCH_TEMPLATE);
+    /* Cleaning up after a discreet kind takes nothing that Auto Mode's does not. */
+    reach->running &= group_kind_row(kind)->is_discreet && reach->names.len == 0 ? 0 : types_of_kind(kind);
     if (reach->names.len > 0)
         collect(&survey);
-    /* A pool is paused on its cluster. */
-    if (kind == KIND_AUTO_MODE)
+    /* It is paused on its cluster. */
+    if (!kind_has_asg(kind))
         reach->reads_cluster = reach->running != 0;
 
     for (enum source source = 0; source < SOURCE_COUNT; source++) {
@@ -153,6 +173,9 @@ void reach_survey(const struct policy_rules *rules, enum group_kind kind, const 
         strvec_done(&survey.sources[source].includes);
     }
     tagset_done(&survey.extra_tags);
+    tagset_done(&survey.mapped_tags);
+    tagset_done(&survey.cluster_readers);
+    tagset_done(&survey.namespace_readers);
 }
 
 void reach_done(struct reach *reach)

@@ -13,6 +13,7 @@ void inventory_init(struct inventory *inventory, struct env *env)
                                     .templates.env = env,
                                     .instance_types.env = env,
                                     .store.env = env,
+                                    .surveys = {.store = &inventory->store, .clusters = &inventory->clusters},
                                     .next_send = INFINITY,
                                     .timer = loop_timer_new(env->loop, on_timer, env)};
     clusters_init(&inventory->clusters, env);
@@ -30,6 +31,7 @@ void inventory_done(struct inventory *inventory)
         free(inventory->searches[type]);
         free(inventory->children[type]);
     }
+    surveys_done(&inventory->surveys);
     asgs_done(&inventory->asgs);
     store_done(&inventory->store);
     instance_types_done(&inventory->instance_types);
@@ -85,6 +87,7 @@ void inventory_sweep(struct inventory *inventory)
     for (enum resource_type type = 0; type < RESOURCE_TYPE_COUNT; type++)
         if (inventory->searches[type])
             searches_sweep(inventory->searches[type]);
+    surveys_sweep(&inventory->surveys);
 }
 
 void inventory_send(struct inventory *inventory, const struct backlog *backlog)
@@ -94,7 +97,7 @@ void inventory_send(struct inventory *inventory, const struct backlog *backlog)
     nodegroups_send(&inventory->nodegroups, backlog->groups);
     instance_types_send(&inventory->instance_types);
 
-    double next = INFINITY;
+    double next = surveys_send(&inventory->surveys);
     for (enum resource_type type = 0; type < RESOURCE_TYPE_COUNT; type++) {
         bool writes_wait = backlog->types & RUNNING_BIT(type);
         if (inventory->searches[type])

@@ -10,6 +10,7 @@ struct query {
     struct listing_filter filter; /* it owns the name too; Auto Scaling takes the values alone */
     double began;
     struct error *error;
+    struct id_read id_read; /* of a type that is found by survey */
 };
 
 struct reread {
@@ -58,7 +59,7 @@ void reread_add(struct reread *reread, const struct resource *resource)
     const char *id_filter = tag_api(type)->id_filter;
     if (resource_kind(type)->found == FOUND_BY_PARENT) {
         ask(reread, type, id_filter, resource->listing.parent_id);
-    } else if (resource_kind(type)->found == FOUND_BY_NAME || id_filter) {
+    } else if (resource_kind(type)->found != FOUND_BY_TAG || id_filter) {
         ask(reread, type, id_filter, resource->id);
     } else {
         const struct search *search = searches_covering(reread->inventory->searches[type], &resource->tags);
@@ -105,12 +106,28 @@ static void on_read(void *context, void *result, const struct error *error)
         reread->seen(reread->context, resource_kind(query->type)->found == FOUND_BY_NAME ? NULL : result);
 }
 
+/* The survey may have lost its last watcher meanwhile. */
+static void on_ids_read(void *context, const struct strvec *ids, struct listing *found, double began)
+{
+    const struct query *query = context;
+    const struct resource *known = store_find(&query->reread->inventory->store, query->type, ids->items[0]);
+    struct survey *survey =
+        surveys_find(&query->reread->inventory->surveys, query->type, known ? known->listing.parent_id : NULL);
+    if (survey)
+        survey_absorb(survey, ids, found, began);
+}
+
 /* A write waits for it, with its turn in hand, so it is urgent whatever that write is. */
 void reread_start(struct reread *reread)
 {
     struct env *env = reread->inventory->env;
     VEC_EACH (item, &reread->queries) {
         struct query *query = *item;
+        if (resource_kind(query->type)->found == FOUND_BY_SURVEY) {
+            query->id_read = (struct id_read){env, query->type, AWS_URGENT, on_ids_read, .context = query};
+            id_read_start(&query->id_read, reread->join, &query->filter.values);
+            continue;
+        }
         const struct aws_operation *list = tag_api(query->type)->list;
         bool by_name = resource_kind(query->type)->found == FOUND_BY_NAME;
         query->began = env_now(env);
@@ -132,8 +149,8 @@ bool reread_covers(const struct reread *reread, enum resource_type type)
 const struct error *reread_error(const struct reread *reread, enum resource_type type)
 {
     VEC_EACH (query, &reread->queries)
-        if ((*query)->type == type && (*query)->error)
-            return (*query)->error;
+        if ((*query)->type == type && ((*query)->error || (*query)->id_read.error))
+            return (*query)->error ? (*query)->error : (*query)->id_read.error;
     return NULL;
 }
 
@@ -146,6 +163,7 @@ void reread_free(struct reread *reread)
         strvec_done(&(*query)->filter.values);
         free((char *)(*query)->filter.name);
         free((*query)->error);
+        id_read_done(&(*query)->id_read);
         free(*query);
     }
     VEC_FREE(&reread->queries);

@@ -59,6 +59,9 @@ static enum census of_sources(const struct sources *sources, double since, bool 
 static enum census of_group(const struct group *group, double since, bool rereads)
 {
     enum census census = worse(of_sources(&group->sources, since, rereads), of_searches(&group->subscriptions));
+    for (enum resource_type type = 0; group->watches && type < RESOURCE_TYPE_COUNT; type++)
+        if (group->watches[type].survey && group->watches[type].survey->poll.read_at == 0)
+            census = worse(census, of_poll(&group->watches[type].survey->poll, 0));
     bool is_compared = group->progress.learnt_at == 0 && !awaits_first_children(group);
     return census == CENSUS_COMPLETE && !is_compared ? CENSUS_UNDER_WAY : census;
 }

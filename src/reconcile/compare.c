@@ -3,6 +3,7 @@
 #include "ekstagd/reconcile/findings.h"
 #include "ekstagd/reconcile/instance_wait.h"
 #include "ekstagd/reconcile/planning.h"
+#include "ekstagd/reconcile/stripping.h"
 
 #include <math.h>
 #include <string.h>
@@ -135,6 +136,8 @@ static void compare_resource(struct round *round, struct resource *resource)
         planning_make(group, resource, &plan);
         note_work(round, resource, &plan);
     }
+
+    stripping_check(group, resource);
 
     size_t notable = round->notable;
     findings_of_resource(&(struct finding_sink){note_finding, round}, group, resource, &plan);
@@ -309,6 +312,7 @@ void compare_group(struct group *group, double learnt_at)
     struct comparison *comparison = &group->comparison;
     struct round round = begin_round(group, learnt_at);
     bool were_cleared = group->losses.cleared;
+    planning_forget_unused(group);
 
     /* The Auto Scaling groups come last, since they may wait for the instances. */
     for (unsigned type = RESOURCE_TYPE_COUNT; type-- > 0;)

@@ -42,6 +42,12 @@ static void emit_refusal(const struct finding_sink *sink, struct finding place, 
     emit(sink, finding);
 }
 
+static void emit_skip(const struct finding_sink *sink, struct finding place, const struct desired_tag *tag)
+{
+    emit(sink, finding_of_change(place, FINDING_SKIPPED,
+                                 &(struct change){.skipped = tag->skipped, .key = tag->key, .new = tag}));
+}
+
 static void emit_pending(const struct finding_sink *sink, struct finding place, const struct resource *resource,
                          struct change change)
 {
@@ -86,6 +92,9 @@ void findings_of_resource(const struct finding_sink *sink, const struct group *g
     VEC_EACH (refusal, &resource->refusals)
         emit_refusal(sink, place, planning_desired(group, resource), resource, refusal);
     emit_tamperings(sink, place, resource, plan);
+    VEC_EACH (tag, &planning_desired(group, resource)->skipped)
+        if (tag->is_particular)
+            emit_skip(sink, place, tag);
 
     place.paused = plan->changes.len + plan->skipped.len > 0 && group_is_paused(group);
     VEC_EACH (change, &plan->changes)
@@ -118,6 +127,11 @@ static void emit_failed_reads(const struct finding_sink *sink, const struct grou
         const struct children *children = group->sources.inventory->children[type];
         if (children && any_has_unread_children(group_members(group, resource_kind(type)->parent), type))
             emit_error(sink, place, resource_kind(type)->list_subject, children->error);
+        const struct survey_watch *watch = group->watches ? &group->watches[type] : NULL;
+        if (watch && watch->survey)
+            emit_error(sink, place, resource_kind(type)->list_subject, watch->survey->poll.error);
+        if (watch && watch->survey && watch->wants_hosts)
+            emit_error(sink, place, "read the nodes that volumes are attached to", watch->survey->hosts_error);
         if (group->parts[type])
             emit_error(sink, place, "read the tags in place", backoff_error(&group->parts[type]->read_backoff));
     }
@@ -140,8 +154,7 @@ void findings_of_group(const struct finding_sink *sink, const struct group *grou
     const struct resources *asgs = group_members(group, RESOURCE_ASG);
     struct finding place = group_place(group, asgs->len ? asgs->items[0] : NULL);
     VEC_EACH (tag, &sources->desired.skipped)
-        emit(sink, finding_of_change(place, FINDING_SKIPPED,
-                                     &(struct change){.skipped = tag->skipped, .key = tag->key, .new = tag}));
+        emit_skip(sink, place, tag);
 }
 
 void findings_of_all(const struct finding_sink *sink, const struct group *group)

@@ -30,6 +30,23 @@ static void unassign(struct resource *resource)
     resource->work = (struct resource_work){.judged = resource->work.judged};
 }
 
+static void watch_surveys(struct group *group, unsigned running)
+{
+    const struct policy *policy = &group->policy;
+    unsigned types =
+        types_to_survey(running, policy->attached_volumes || (policy->mapped_reads & FROM_BIT(FROM_NAMESPACE)));
+    if (types && !group->watches)
+        group->watches = xcalloc(RESOURCE_TYPE_COUNT, sizeof *group->watches);
+    for (enum resource_type type = 0; group->watches && type < RESOURCE_TYPE_COUNT; type++) {
+        if (types & RUNNING_BIT(type))
+            surveys_watch(&group->sources.inventory->surveys, type, group->cluster->name,
+                          policy->attached_volumes && resource_kind(type)->is_attachable, &group->watches[type],
+                          &group->mark);
+        else
+            survey_unwatch(&group->watches[type]);
+    }
+}
+
 void group_free(struct group *group)
 {
     for (enum resource_type type = 0; type < RESOURCE_TYPE_COUNT; type++) {
@@ -43,6 +60,9 @@ void group_free(struct group *group)
         free(part);
     }
     subscriptions_close(&group->subscriptions);
+    watch_surveys(group, 0);
+    free(group->watches);
+    free(group->keys_to_spare);
     sources_done(&group->sources);
     env_unmark(group->env, &group->mark);
     loop_timer_free(group->progress.timer);
@@ -88,13 +108,15 @@ void group_configure(struct group *group)
     if (group->env->options->mode.purge || group->env->options->mode.undo) {
         for (size_t i = 0; i < SOURCE_COUNT; i++)
             group->policy.sources[i].enabled = false;
-        group->policy.extra_tags.len = 0;
+        group->policy.extra_tags.len = group->policy.mapped_tags.len = group->policy.mapped_reads = 0;
     }
     group->protection = (struct protection){.globs = &config->protected_keys,
                                             .cluster = group->cluster->name,
-                                            .self_managed = group_kind_row(group->kind)->launches_own_template};
+                                            .self_managed = group_kind_row(group->kind)->launches_own_template,
+                                            .controlled = group_kind_row(group->kind)->is_controlled};
     follow_pause(group);
     shorten_waits(group);
+    watch_surveys(group, group->policy.running);
     group_subscribe(group);
     group->reconfigured = true;
     group_mark(group);
@@ -198,8 +220,8 @@ bool group_is_paused(const struct group *group)
     VEC_EACH (asg, group_members(group, RESOURCE_ASG))
         if (tags_ask_for_pause(&(*asg)->tags))
             return true;
-    return tags_ask_for_pause(group_kind_row(group->kind)->cluster_key ? &group->cluster->tags
-                                                                       : &sources_nodegroup(&group->sources)->tags);
+    return tags_ask_for_pause(kind_has_asg(group->kind) ? &sources_nodegroup(&group->sources)->tags
+                                                        : &group->cluster->tags);
 }
 
 bool group_is_confirmed(const struct group *group, double since)

@@ -1,24 +1,29 @@
 #include "ekstagd/reconcile/members.h"
 
+#include "ekstagd/reconcile/claims.h"
+
 #include <math.h>
 
 /* The roster of the cluster that the tags name in the manner of this kind, or NULL. */
 static struct roster *roster_named(const struct rosters *rosters, const struct resource *resource, enum group_kind kind)
 {
-    const char *key = group_kind_row(kind)->cluster_key;
-    if (!key || !kind_has_resource(kind, resource->type) || tagset_find(&resource->tags, ASG_NAME_KEY))
+    const struct group_kind_row *row = group_kind_row(kind);
+    if (!row->cluster_key || !kind_has_resource(kind, resource->type) || tagset_find(&resource->tags, ASG_NAME_KEY))
         return NULL;
-    return rosters_find(rosters, tagset_value(&resource->tags, key));
+    const char *cluster = tagset_value(&resource->tags, row->cluster_key);
+    return rosters_find(
+        rosters, cluster || !row->older_cluster_key ? cluster : tagset_value(&resource->tags, row->older_cluster_key));
 }
 
 static bool is_in_scope(const struct rosters *rosters, const struct roster *roster, enum group_kind kind,
-                        const char *name)
+                        const char *name, const struct resource *witness)
 {
     CLEANUP(policy_done) struct policy policy = {0};
     const struct env *env = rosters->inventory->env;
     struct placeholders place = env_placeholders(env, roster->cluster->name, name);
     policy_resolve(&env->config->rules, kind, &place, &policy);
-    return policy.running != 0;
+    return policy.running != 0 && (policy.selected || !group_kind_row(kind)->is_discreet ||
+                                   markers_read(&witness->tags, env->config->owner).own);
 }
 
 static void discover_group(struct rosters *rosters, const struct resource *resource)
@@ -28,8 +33,13 @@ static void discover_group(struct rosters *rosters, const struct resource *resou
     for (enum group_kind kind = 0; kind < KIND_COUNT; kind++) {
         struct roster *roster = roster_named(rosters, resource, kind);
         const char *name = roster ? tagset_value(&resource->tags, group_kind_row(kind)->name_key) : NULL;
-        if (name && *name && !roster_find_group(roster, kind, name) && is_in_scope(rosters, roster, kind, name))
+        if (name && *name && !roster_find_group(roster, kind, name) &&
+            is_in_scope(rosters, roster, kind, name, resource))
             rosters->members_stale |= roster_discover(rosters, roster, kind, name, AWS_BULK) != NULL;
+
+        /* Auto Mode comes first, since its nodes may have Karpenter's keys as well. */
+        if (name)
+            return;
     }
 }
 
@@ -59,11 +69,13 @@ static struct group *group_by_tags(const struct rosters *rosters, const struct r
     return NULL;
 }
 
-static struct group *group_of(const struct rosters *rosters, const struct resource *resource)
+static struct group *group_of(struct rosters *rosters, struct resource *resource)
 {
     const struct resource_kind *kind = resource_kind(resource->type);
     if (resource->listing.gone)
         return NULL;
+    if (kind->found == FOUND_BY_SURVEY)
+        return claims_settle(rosters, resource);
     const struct resource *parent =
         kind->found == FOUND_BY_PARENT
             ? store_find(&rosters->inventory->store, kind->parent, resource->listing.parent_id)
@@ -71,14 +83,19 @@ static struct group *group_of(const struct rosters *rosters, const struct resour
     struct group *group = kind->found == FOUND_BY_TAG ? group_by_tags(rosters, resource)
                           : parent                    ? parent->group
                                                       : NULL;
+    bool heeds_ties = group && group->protection.controlled;
+    claims_leave_alone(resource, !heeds_ties                         ? SKIP_NONE
+                                 : parent && parent->role.left_alone ? parent->role.left_alone
+                                                                     : claims_objection(resource));
     return group && (group_listed_types(group) & RUNNING_BIT(resource->type)) ? group : NULL;
 }
 
 static void assign(struct rosters *rosters, struct resource *resource)
 {
     struct store *store = &rosters->inventory->store;
+    enum skip_reason left_alone = resource->role.left_alone;
     struct group *group = group_of(rosters, resource);
-    bool moved = group != resource->group;
+    bool moved = group != resource->group, concerns_children = moved || left_alone != resource->role.left_alone;
     if (moved)
         group_assign(group, resource);
     else if (group && resource->listing.changed)
@@ -90,7 +107,7 @@ static void assign(struct rosters *rosters, struct resource *resource)
     if (!group && resource_kind(resource->type)->found == FOUND_BY_PARENT)
         store_remove(store, resource, INFINITY);
 
-    for (enum resource_type type = resource->type + 1; moved && type < RESOURCE_TYPE_COUNT; type++) {
+    for (enum resource_type type = resource->type + 1; concerns_children && type < RESOURCE_TYPE_COUNT; type++) {
         VEC_EACH (id, &resource->listing.children) {
             struct resource *child = store_find(store, type, *id);
             if (child)
@@ -126,6 +143,7 @@ static void remove_empty_groups(struct rosters *rosters)
 void members_update(struct rosters *rosters)
 {
     struct store *store = &rosters->inventory->store;
+    claims_note_dependents(rosters);
     if (store->news.len == 0 && !rosters->members_stale)
         return;
     for (enum resource_type type = RESOURCE_ASG + 1; rosters->members_stale && type < RESOURCE_TYPE_COUNT; type++)

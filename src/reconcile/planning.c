@@ -9,9 +9,41 @@ bool planning_is_possible(const struct group *group, const struct resource *reso
     return group->sources.built && !group_is_deleting(group) && !resource->listing.deleting;
 }
 
+static const struct desired *variant_for(const struct group *group, const struct resource *resource)
+{
+    const struct resource_kind *kind = resource_kind(resource->type);
+    const struct resource_role *role = &resource->role;
+    CLEANUP(tagset_done) struct tagset inherited = {0};
+    if (kind->inherits)
+        inherited_select(&group->instance_wait.inherited, &resource->tags, &inherited);
+
+    struct desired_sources known = group->sources.known;
+    known.charset = kind->charset;
+    known.mapping.tags[FROM_RESOURCE_TAG] = &resource->tags;
+    known.mapping.inherited = &inherited;
+    known.mapping.namespace = role->namespace;
+    known.mapping.namespace_lost = role->namespace_state == NAMESPACE_LOST;
+    if (kind->is_copy && role->namespace_state < NAMESPACE_KNOWN)
+        known.mapping.unreadable |= FROM_BIT(FROM_NAMESPACE);
+    return variants_get(group->sources.variants,
+                        &(struct variant_request){&group->policy, &group->protection, &known, &group->sources.desired,
+                                                  !kind->has_launch_flag, kind_has_asg(group->kind)});
+}
+
 const struct desired *planning_desired(const struct group *group, const struct resource *resource)
 {
+    if (group->sources.variants)
+        return variant_for(group, resource);
     return resource_kind(resource->type)->has_launch_flag ? &group->sources.desired : &group->sources.running_desired;
+}
+
+void planning_forget_unused(struct group *group)
+{
+    size_t members = 0;
+    for (enum resource_type type = 0; type < RESOURCE_TYPE_COUNT; type++)
+        members += group_members(group, type)->len;
+    if (group->sources.variants && group->sources.variants->len > 2 * members)
+        variants_done(group->sources.variants);
 }
 
 static void hold_what_failed(const struct resource *resource, const struct desired *desired, double now,
@@ -28,16 +60,22 @@ static void hold_what_failed(const struct resource *resource, const struct desir
 }
 
 /* A desired tag is not given up for room either: with the unread source's tags in view, another might be. */
-static void hold_what_is_unread(const struct group *group, const struct resource *resource, struct holds *holds)
+static void hold_what_is_unread(const struct group *group, const struct resource *resource,
+                                const struct desired *desired, struct holds *holds)
 {
     const struct sources *sources = &group->sources;
     VEC_EACH (tag, &resource->tags)
-        if (desired_find(planning_desired(group, resource), tag->key) ||
+        if (desired_find(desired, tag->key) || tagset_find(&desired->undecided, tag->key) ||
             sources_could_give(sources, &group->policy, tag->key))
             *VEC_PUSH(holds) = (struct hold){tag->key, NULL, SKIP_WAITING};
-    VEC_EACH (tag, &sources->desired.tags)
-        if (sources_could_overrule(sources, &group->policy, group->kind, tag))
+    VEC_EACH (tag, &desired->tags) {
+        /* What runs has no launch flag, but waits for whatever its group's tag waits for. */
+        const struct desired_tag *common = desired_find(&sources->desired, tag->key);
+        struct desired_tag flagged = *tag;
+        flagged.launch |= common && common->launch;
+        if (sources_could_overrule(sources, &group->policy, group->kind, &flagged))
             *VEC_PUSH(holds) = (struct hold){tag->key, tag->value, SKIP_WAITING};
+    }
 }
 
 /* Whether the marker in place is valid, and lists every tag that is known to be ours. */
@@ -57,6 +95,17 @@ static void keep_marker(const struct resource *resource, struct plan *plan)
 {
     if (plan->changes.len == 0 && resource->recent_writes.len == 0 && marker_is_complete(resource, plan))
         plan->marker_differs = false;
+}
+
+static void skip_all(struct plan *plan, enum skip_reason reason)
+{
+    VEC_FREE(&plan->skipped);
+    VEC_EACH (change, &plan->changes) {
+        change->skipped = reason;
+        *VEC_PUSH(&plan->skipped) = *change;
+    }
+    plan->changes.len = 0;
+    plan->marker_differs = false;
 }
 
 static enum plan_goal goal_of(const struct group *group)
@@ -91,10 +140,10 @@ static void plan_with(const struct group *group, const struct resource *resource
     }
 
     const struct desired *desired = planning_desired(group, resource);
-    bool is_partial = sources_are_partial(&group->sources);
+    bool is_partial = sources_are_partial(&group->sources) || desired->undecided.len > 0;
     hold_what_failed(resource, desired, env_now(group->env), holds);
     if (is_partial)
-        hold_what_is_unread(group, resource, holds);
+        hold_what_is_unread(group, resource, desired, holds);
     CLEANUP(tagset_done) struct tagset inherited = {0};
     if (resource_kind(resource->type)->inherits)
         inherited_select(&group->instance_wait.inherited, &resource->tags, &inherited);
@@ -111,6 +160,8 @@ static void plan_with(const struct group *group, const struct resource *resource
               plan);
     if (is_partial)
         keep_marker(resource, plan);
+    if (resource->role.left_alone)
+        skip_all(plan, resource->role.left_alone);
 }
 
 void planning_make_unguarded(const struct group *group, const struct resource *resource, struct plan *plan)

@@ -16,8 +16,12 @@ static bool has_marker(const struct group *group)
 /* A pool that is given nothing and has nothing of ours cannot be written, so it needs no permission to be paused. */
 static bool needs_cluster_pause(const struct group *group)
 {
-    if (!group_kind_row(group->kind)->cluster_key)
+    if (kind_has_asg(group->kind))
         return false;
+
+    /* The same read shows the account, which a survey may need. */
+    if (group->watches)
+        return true;
     for (enum source source = 0; source < SOURCE_COUNT; source++)
         if (group->policy.sources[source].enabled)
             return true;

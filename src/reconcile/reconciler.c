@@ -1,6 +1,7 @@
 #include "ekstagd/reconcile/reconciler.h"
 
 #include "ekstagd/base/text.h"
+#include "ekstagd/reconcile/bill.h"
 #include "ekstagd/reconcile/coverage.h"
 #include "ekstagd/reconcile/wakeups.h"
 
@@ -141,4 +142,10 @@ void reconciler_each_finding(const struct reconciler *reconciler, finding_fn *vi
         discovery_findings(*discovery, visit, context);
     VEC_EACH (route, &reconciler->routes)
         status_visit_findings(*route, visit, context);
+}
+
+void reconciler_take_bill(const struct reconciler *reconciler, const struct bill_sink *sink)
+{
+    VEC_EACH (route, &reconciler->routes)
+        bill_take(*route, sink);
 }

@@ -128,10 +128,31 @@ static void survey_running(const struct policy_rules *rules, enum group_kind kin
 
 static unsigned types_to_search(enum group_kind kind, unsigned running)
 {
-    unsigned types = 0;
-    for (enum resource_type type = 0; type < RESOURCE_TYPE_COUNT; type++)
-        types |= kind_has_resource(kind, type) ? running & RUNNING_BIT(type) : 0;
+    unsigned types = running & types_of_kind(kind);
     return types ? types_to_list(types) | group_kind_row(kind)->revealed_by : 0;
+}
+
+static void subscribe(struct rosters *rosters, struct roster *roster, const char *key, unsigned types)
+{
+    for (enum resource_type type = 0; key && type < RESOURCE_TYPE_COUNT; type++)
+        if (resource_kind(type)->found == FOUND_BY_TAG && (types & RUNNING_BIT(type)))
+            *VEC_PUSH(&roster->subscriptions) =
+                subscription_open(inventory_searches(rosters->inventory, type), key, roster->cluster->name, NULL);
+}
+
+/* The cluster is a group for as long as it has something to tag. */
+static void update_cluster_group(struct rosters *rosters, struct roster *roster)
+{
+    const char *name = roster->cluster->name;
+    CLEANUP(policy_done) struct policy policy = {0};
+    const struct placeholders place = env_placeholders(rosters->inventory->env, name, name);
+    policy_resolve(&rosters->inventory->env->config->rules, KIND_CLUSTER, &place, &policy);
+    struct group *group = roster_find_group(roster, KIND_CLUSTER, name);
+    bool is_wanted = roster->cluster->exists && policy.running;
+    if (is_wanted && !group)
+        rosters->members_stale |= roster_discover(rosters, roster, KIND_CLUSTER, name, AWS_BULK) != NULL;
+    else if (group && !is_wanted)
+        rosters_remove_group(rosters, group);
 }
 
 void roster_subscribe(struct rosters *rosters, struct roster *roster)
@@ -141,17 +162,16 @@ void roster_subscribe(struct rosters *rosters, struct roster *roster)
     CLEANUP(subscriptions_close) struct subscriptions before = TAKE(roster->subscriptions);
     roster->types_asked_for = 0;
     for (enum group_kind kind = 0; cluster->exists && kind < KIND_COUNT; kind++) {
-        const char *key = group_kind_row(kind)->cluster_key;
+        const struct group_kind_row *row = group_kind_row(kind);
         unsigned asked_for, in_scope;
-        if (!key)
+        if (!row->cluster_key)
             continue;
         survey_running(&rosters->inventory->env->config->rules, kind, &place, &asked_for, &in_scope);
         roster->types_asked_for |= types_to_search(kind, asked_for);
-        for (enum resource_type type = 0; type < RESOURCE_TYPE_COUNT; type++)
-            if (resource_kind(type)->found == FOUND_BY_TAG && (types_to_search(kind, in_scope) & RUNNING_BIT(type)))
-                *VEC_PUSH(&roster->subscriptions) =
-                    subscription_open(inventory_searches(rosters->inventory, type), key, cluster->name, NULL);
+        subscribe(rosters, roster, row->cluster_key, types_to_search(kind, in_scope));
+        subscribe(rosters, roster, row->older_cluster_key, asked_for ? types_to_search(kind, in_scope) : 0);
     }
+    update_cluster_group(rosters, roster);
 }
 
 bool roster_is_narrowed(const struct roster *roster)
@@ -182,12 +202,17 @@ void roster_findings(const struct roster *roster, finding_fn *visit, void *conte
                         cluster->listing.error);
     finding_visit_error(visit, context, place, "read the cluster's tags", cluster->description.error);
 
+    unsigned reported = 0;
+
     /* Looking for tags that a deleted rule has left takes no permission that the rules do not need. */
     VEC_EACH (subscription, &roster->subscriptions) {
         enum resource_type type = (*subscription)->searches->calls.type;
         const struct error *error = (*subscription)->search->poll.error;
-        if (error && (error->kind != ERROR_DENIED || (roster->types_asked_for & RUNNING_BIT(type))))
-            finding_visit_error(visit, context, place, resource_kind(type)->list_subject, error);
+        if (!error || (reported & RUNNING_BIT(type)) ||
+            (error->kind == ERROR_DENIED && !(roster->types_asked_for & RUNNING_BIT(type))))
+            continue;
+        finding_visit_error(visit, context, place, resource_kind(type)->list_subject, error);
+        reported |= RUNNING_BIT(type);
     }
 }
 

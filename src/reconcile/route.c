@@ -27,7 +27,10 @@ static struct aws_limits limits_of(const struct route_common *common)
 {
     return (struct aws_limits){.rates = {[SERVICE_EKS] = common->targets.config->eks_rate,
                                          [SERVICE_AUTOSCALING] = common->targets.config->autoscaling_rate,
-                                         [SERVICE_EC2] = common->targets.config->ec2_rate},
+                                         [SERVICE_EC2] = common->targets.config->ec2_rate,
+                                         [SERVICE_ELB] = common->targets.config->elb_rate,
+                                         [SERVICE_ELB_V2] = common->targets.config->elb_rate,
+                                         [SERVICE_LOGS] = common->targets.config->logs_rate},
                                .reads_in_flight = reads_in_flight(common),
                                .attempts = ATTEMPTS,
                                .saves_burst = common->targets.config->queue.text && !common->targets.options.once};

@@ -24,6 +24,9 @@ void sources_unbuild(struct sources *sources)
     hints_done(&sources->hints);
     desired_done(&sources->desired);
     desired_done(&sources->running_desired);
+    if (sources->variants)
+        variants_done(sources->variants);
+    free(TAKE(sources->variants));
 }
 
 static void watch_instance_types(struct sources *sources, struct strvec names)
@@ -183,7 +186,8 @@ static unsigned fewest_addresses(const struct sources *sources)
 static void gather_cluster(struct sources *sources, const struct source_request *request, struct source_report *report)
 {
     struct cluster *cluster = sources->cluster;
-    if (!request->needs_cluster_pause && !request->policy->sources[SOURCE_CLUSTER_TAGS].enabled) {
+    if (!request->needs_cluster_pause && !request->policy->sources[SOURCE_CLUSTER_TAGS].enabled &&
+        !(request->policy->mapped_reads & FROM_BIT(FROM_CLUSTER_TAG))) {
         cluster_unwatch(cluster, &sources->cluster_tags.watcher);
         return;
     }
@@ -212,6 +216,11 @@ static bool build(struct sources *sources, const struct source_request *request)
         .hints = &sources->hints.tags,
         .placeholders = env_placeholders(env, sources->cluster->name, request->name),
         .metadata_tags = group_kind_row(request->kind)->launches_own_template && facts && facts->metadata_tags,
+        .mapping = {.tags = {[FROM_TAG] = &sources_nodegroup(sources)->tags,
+                             [FROM_LABEL] = &sources_nodegroup(sources)->labels,
+                             [FROM_CLUSTER_TAG] = &sources->cluster->tags},
+                    .unreadable = sources->cluster_tags_unread ? FROM_BIT(FROM_CLUSTER_TAG) : 0,
+                    .owner = env->config->owner},
     };
     if (policy->sources[SOURCE_HINTS].enabled && !sources->template_unread)
         hints_build(request->name, sources->description ? known.nodegroup : NULL, facts, &sources->hints);
@@ -222,6 +231,9 @@ static bool build(struct sources *sources, const struct source_request *request)
     if (policy->running)
         desired_for_running(&sources->desired, kind_has_resource(request->kind, RESOURCE_ASG),
                             &sources->running_desired);
+    sources->known = known;
+    if ((policy->mapped_reads & FROM_RESOURCE) || types_to_survey(policy->running, false))
+        sources->variants = NEW(struct variants);
     sources->builds++;
     return true;
 }
@@ -288,8 +300,8 @@ bool sources_could_give(const struct sources *sources, const struct policy *poli
 {
     const struct source_policy *cluster_tags = &policy->sources[SOURCE_CLUSTER_TAGS];
     const char *name = str_after(key, cluster_tags->prefix);
-    return (sources->cluster_tags_unread && name && source_admits(cluster_tags, name)) ||
-           hints_could_give(sources, policy, key);
+    return (sources->cluster_tags_unread && cluster_tags->enabled && name && source_admits(cluster_tags, name)) ||
+           hints_could_give(sources, policy, key) || tagset_find(&sources->desired.undecided, key);
 }
 
 bool sources_could_overrule(const struct sources *sources, const struct policy *policy, enum group_kind kind,
@@ -297,7 +309,8 @@ bool sources_could_overrule(const struct sources *sources, const struct policy *
 {
     bool may_break_launches = sources->template_unread && group_kind_row(kind)->launches_own_template && tag->launch &&
                               !key_suits_instance_metadata(tag->key);
-    return may_break_launches || (tag->source > SOURCE_HINTS && hints_could_give(sources, policy, tag->key));
+    return may_break_launches || (tag->is_default && sources_could_give(sources, policy, tag->key)) ||
+           (tag->source > SOURCE_HINTS && hints_could_give(sources, policy, tag->key));
 }
 
 const struct error *sources_error(const struct sources *sources)

@@ -36,6 +36,7 @@ void resource_free(struct resource *resource)
     template_ref_done(&resource->listing.template);
     strvec_done(&resource->listing.children);
     free(resource->listing.parent_id);
+    free(resource->role.namespace);
     free(resource->id);
     free(resource);
 }

@@ -5,9 +5,11 @@ import json
 import pytest
 
 from harness import LABEL, MARKER, TAINT, added_tags, marked
+from harness.billed import cluster_rule, rule
 from harness.iam import Policy, Request, record_requests, write_request
 from harness.program import CHECKOUT, LIFTED_RATE_LIMIT
 from standin import REGION
+from standin.workloads import Workloads
 
 SET, DELETE = "autoscaling:CreateOrUpdateTags", "autoscaling:DeleteTags"
 RUNNING = ["instances", "volumes", "interfaces"]
@@ -26,6 +28,14 @@ SETTINGS = {
                                             groups=[{"match": {}, "cluster_tags": False, "running": []}]),
     "one pool": dict(groups=[{"match": {"kind": "auto-mode", "name": "system"}, "running": ["instances"],
                               "cluster_tags": {"enabled": True, "prefix": "$x*/"}}]),
+    "all that is billed": dict(groups=[cluster_rule(), rule("karpenter", RUNNING)]),
+    "all that is billed, under a glob": dict(clusters=["p*"], groups=[cluster_rule(), rule("karpenter", RUNNING)]),
+    "snapshots alone": dict(groups=[cluster_rule("snapshots")]),
+    "snapshots by namespace": dict(groups=[cluster_rule("snapshots", mapped_tags={"Team": {"from": ["namespace"]}})]),
+    "attached volumes": dict(groups=[cluster_rule("persistent_volumes", attached_volumes=True)]),
+    "Auto Mode's load balancers": dict(groups=[cluster_rule("auto_mode_load_balancers")]),
+    "a cluster without a rule": dict(defaults={"running": ["log_groups", "load_balancers"]}),
+    "a mapped tag": dict(defaults={"mapped_tags": {"Team": {"from": ["label:team", "cluster_tag:team"]}}}),
     "upsert-only with no source": dict(defaults={"policy": "upsert-only"}),
     "protected keys": dict(protected_keys=["old-prefix/*", "*:*"], groups=[{"match": {"name": "none"}, "tags": True}]),
 }
@@ -44,7 +54,14 @@ def populate(region, name):
     for asg in asgs[1:]:
         asg.use_template(template)
     nodes = [*(asg.launch()[0] for asg in asgs), *cluster.launch("system")]
-    for resource in (*asgs, *(part for node in nodes for part in node.parts()), cluster.add_pool_template("system")):
+    made = Workloads(region, name)
+    pools = [*made.launch("spot"), *made.launch("old", version="v1beta1")]
+    volumes = [made.add_volume(driver=driver).attach(pools[0]) for driver in ("add-on", "auto-mode", "helm")]
+    billed = [*volumes, made.add_snapshot(volumes[0]), made.add_snapshot(volumes[1], "auto-mode"),
+              made.add_snapshot(volumes[2], "helm"), made.add_classic_balancer(), made.add_log_group(),
+              *(made.add_balancer(controller=each) for each in ("controller", "legacy", "auto-mode"))]
+    parts = [part for node in (*nodes, *pools) for part in node.parts()]
+    for resource in (*asgs, *parts, *billed, cluster.add_pool_template("system")):
         resource.set_tags({"old-prefix/stale": "1", MARKER: marked({"old-prefix/stale": "", "gone": ""})[MARKER]})
     return asgs, nodes
 
@@ -189,3 +206,22 @@ def test_targets_with_one_identity_get_one_plain_policy(aws, ekstagd):
 def test_a_policy_too_large_for_iam_is_warned_of(ekstagd):
     result = ekstagd.run("iam-policy", "--cluster", ",".join(f"cluster-{number}" for number in range(30)))
     assert "6144" in result.stderr and Policy(result.json()).actions()
+
+
+def test_writes_to_what_is_billed_are_limited_by_cluster_and_key(aws, ekstagd):
+    policy = policy_of(ekstagd, "-c", ekstagd.config(groups=[cluster_rule(), rule("karpenter", ["instances"])]))
+
+    def allowed(cluster, key, removal=False):
+        made = Workloads(aws.region(), cluster)
+        volume = made.add_volume()
+        ec2 = "ec2:DeleteTags" if removal else "ec2:CreateTags"
+        writes = [(ec2, volume), (ec2, made.add_snapshot(volume)), (ec2, *made.launch("spot")),
+                  ("elasticloadbalancing:" + ("RemoveTags" if removal else "AddTags"), made.add_balancer()),
+                  ("logs:" + ("UntagResource" if removal else "TagResource"), made.add_log_group())]
+        for _, resource in writes:
+            resource.set_tags(STALE if cluster == "prod" else {})
+        return {policy.allows(write_request(action, aws.region(), each, [key])) for action, each in writes}
+
+    assert allowed("prod", "CostCenter") == allowed("prod", "old", removal=True) == {True}
+    assert allowed("staging", "CostCenter") == allowed("staging", "old", removal=True) == {False}
+    assert allowed("prod", "other") == allowed("prod", "elbv2.k8s.aws/cluster", removal=True) == {False}

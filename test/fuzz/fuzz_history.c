@@ -19,7 +19,7 @@ static void leave_as_recorded(const struct reversals *reversals, struct tagset *
 /* False if there was nothing to write. */
 static bool write_once(const struct reversals *reversals, struct tagset *tags)
 {
-    const struct protection protection = {&(struct strvec){0}, "prod", false};
+    const struct protection protection = {&(struct strvec){0}, .cluster = "prod"};
     CLEANUP(tagset_done) struct tagset before = {0};
     VEC_EACH (tag, tags)
         tagset_put(&before, tag->key, tag->value, tag->launch)->remembered = tag->remembered;

@@ -12,7 +12,7 @@ from .waiting import DEADLINE, wait_until
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 BINARY = CHECKOUT / os.environ.get("EKSTAGD", "build/ekstagd")
-LIFTED_RATE_LIMIT = {"eks": 1000, "autoscaling": 1000, "ec2": 1000}
+LIFTED_RATE_LIMIT = {"eks": 1000, "autoscaling": 1000, "ec2": 1000, "elb": 1000, "logs": 1000}
 
 
 def _matching(entries, fields):

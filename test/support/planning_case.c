@@ -132,15 +132,16 @@ void planning_case_draw(struct choices *choices, struct planning_case *drawn)
 
 struct protection planning_case_protection(const struct planning_case *drawn)
 {
-    return (struct protection){&drawn->protected_keys, "prod", drawn->self_managed};
+    return (struct protection){&drawn->protected_keys, "prod", .self_managed = drawn->self_managed};
 }
 
 void planning_case_desire(const struct planning_case *drawn, struct desired *desired)
 {
     CLEANUP(policy_rules_done) struct policy_rules rules = {0};
     CLEANUP(nodegroup_done) struct nodegroup nodegroup = {0};
-    CLEANUP(tagset_done) struct tagset hints = {0}, cluster_tags = {0};
-    struct tagset *sets[SOURCE_COUNT] = {NULL, NULL, &nodegroup.labels, &nodegroup.tags, &hints, &cluster_tags};
+    CLEANUP(tagset_done) struct tagset hints = {0}, cluster_tags = {0}, mapped = {0};
+    struct tagset *sets[SOURCE_COUNT] = {NULL,   &mapped,      NULL, &nodegroup.labels, &nodegroup.tags,
+                                         &hints, &cluster_tags};
     VEC_EACH (wish, &drawn->wishes) {
         if (wish->source == SOURCE_EXTRA_TAGS)
             *VEC_PUSH(&rules.defaults.extra_tags) =
@@ -150,6 +151,11 @@ void planning_case_desire(const struct planning_case *drawn, struct desired *des
         else
             tagset_put(sets[wish->source], wish->key, wish->value, false);
     }
+    VEC_EACH (wish, &mapped) {
+        struct mapped_tag *tag = VEC_PUSH(&rules.defaults.mapped_tags);
+        *tag = (struct mapped_tag){.key = xstrdup(wish->key), .launch = drawn->launch[SOURCE_MAPPED_TAGS]};
+        *VEC_PUSH(&tag->sources) = (struct mapped_source){FROM_TAG, xstrdup("tag"), tag->key};
+    }
 
     /* With no prefixes, the sources compete for the same keys. */
     CLEANUP(policy_done) struct policy policy;
@@ -157,7 +163,8 @@ void planning_case_desire(const struct planning_case *drawn, struct desired *des
     for (enum source source = 0; source < SOURCE_COUNT; source++)
         policy.sources[source] = (struct source_policy){.enabled = true, .launch = drawn->launch[source], .prefix = ""};
     struct protection protection = planning_case_protection(drawn);
-    struct desired_sources sources = {.nodegroup = &nodegroup, .cluster_tags = &cluster_tags, .hints = &hints};
+    struct desired_sources sources = {
+        .nodegroup = &nodegroup, .cluster_tags = &cluster_tags, .hints = &hints, .mapping.tags[FROM_TAG] = &mapped};
     if (!desired_build(&policy, &protection, &sources, desired))
         abort();
 }

@@ -52,10 +52,12 @@ static bool build(struct group *group)
                                       &group->cluster_tags,
                                       &group->hints,
                                       {"prod", "web", "eu-west-1", NULL},
-                                      group->metadata_tags};
+                                      .metadata_tags = group->metadata_tags,
+                                      .mapping.tags[FROM_LABEL] = &group->nodegroup.labels};
     desired_done(&group->desired);
-    return desired_build(&policy, &(struct protection){&group->protected_keys, "prod", group->self_managed}, &sources,
-                         &group->desired);
+    return desired_build(&policy,
+                         &(struct protection){&group->protected_keys, "prod", .self_managed = group->self_managed},
+                         &sources, &group->desired);
 }
 
 static void assert_tags(const struct desired *desired, const char *expected)
@@ -102,8 +104,30 @@ static void the_earlier_source_wins_and_equal_values_merge(UNUSED void **state)
         enable(&group, source, "");
     expect(&group, "a=extra b=t:NoExecute c=label d=tag e=hint f=cluster",
            "a=shadowed b=shadowed c=shadowed d=shadowed e=shadowed");
-    for (enum source source = 0; source < SOURCE_COUNT; source++)
-        assert_int_equal(group.desired.tags.items[source].source, source);
+    for (enum source source = SOURCE_TAINTS; source < SOURCE_COUNT; source++)
+        assert_int_equal(group.desired.tags.items[source - 1].source, source);
+}
+
+static void add_mapped(struct group *group, const char *key, const char *source, const char *fallback)
+{
+    struct mapped_tag *tag = VEC_PUSH(&group->rules.defaults.mapped_tags);
+    *tag = (struct mapped_tag){.key = xstrdup(key), .fallback = xstrdup(fallback)};
+    assert_true(mapped_tag_add_source(tag, source));
+}
+
+static void a_mapped_tag_comes_second_and_its_default_last(UNUSED void **state)
+{
+    GROUP group = {.nodegroup.labels = tags_from_text("x=${group}"), .cluster_tags = tags_from_text("b=1 c=1")};
+    enable(&group, SOURCE_CLUSTER_TAGS, "");
+    add_extra(&group, "a", "extra", false);
+    add_mapped(&group, "a", "label:x", NULL);
+    add_mapped(&group, "b", "label:x", NULL);
+    add_mapped(&group, "c", "label:y", "none");
+    add_mapped(&group, "d", "label:y", "${group}");
+    add_mapped(&group, "e", "label:y", NULL);
+    expect(&group, "a=extra b=${group} c=1 d=web", "a=shadowed b=shadowed");
+    add_mapped(&group, "f", "label:x", "${account}");
+    assert_false(build(&group));
 }
 
 static void the_strongest_taint_wins(UNUSED void **state)
@@ -220,8 +244,8 @@ static void reasons_have_their_public_spelling_and_a_meaning(UNUSED void **state
         tag_to_text(&names, skip_reason_name(reason), NULL, false);
         assert_true(strlen(skip_reason_meaning(reason)) > 0);
     }
-    assert_string_equal(names.data,
-                        "protected conflict shadowed no_room invalid unsafe refused contested paused startup waiting");
+    assert_string_equal(names.data, "protected conflict shadowed no_room invalid unsafe refused contested paused "
+                                    "startup shared two_clusters waiting held uncounted changed not_found");
 }
 
 int main(void)
@@ -229,6 +253,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_source_that_is_off_gives_nothing),
         cmocka_unit_test(the_earlier_source_wins_and_equal_values_merge),
+        cmocka_unit_test(a_mapped_tag_comes_second_and_its_default_last),
         cmocka_unit_test(the_strongest_taint_wins),
         cmocka_unit_test(filters_test_the_key_before_the_prefix),
         cmocka_unit_test(protection_tests_the_final_key_and_aws_also_the_first),

@@ -3,6 +3,7 @@
 
 #include <setjmp.h>
 #include <stdint.h>
+#include <string.h>
 
 #include <cmocka.h>
 
@@ -32,7 +33,7 @@ static void reserved_and_protected_keys(UNUSED void **state)
     CLEANUP(strvec_done) struct strvec globs = {0};
     strvec_add(&globs, "access*");
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        struct protection protection = {&globs, "prod", cases[i].self_managed};
+        struct protection protection = {&globs, "prod", .self_managed = cases[i].self_managed};
         assert_int_equal(key_is_reserved(&protection, cases[i].key), cases[i].reserved);
         assert_int_equal(key_is_protected(&protection, cases[i].key), cases[i].protected);
     }
@@ -98,6 +99,24 @@ static void only_true_pauses(UNUSED void **state)
     assert_false(pauses("pause=true"));
 }
 
+static void load_balancers_and_logs_take_less_than_ec2(UNUSED void **state)
+{
+    char longest[TAG_VALUE_LIMIT + 1] = {0};
+    memset(longest, 'a', TAG_VALUE_LIMIT);
+    const struct {
+        const char *value;
+        bool logs, balancers;
+    } cases[] = {{"a-Z 0_.:/=+@", true, true}, {"", true, true},       {"Zürich", true, true},
+                 {longest + 1, true, true},    {longest, true, false}, {" a", true, false},
+                 {"a ", true, false},          {"a,b", false, false},  {"a\tb", false, false}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        assert_true(tag_suits_charset("k", cases[i].value, CHARSET_ANY));
+        assert_int_equal(tag_suits_charset("k", cases[i].value, CHARSET_PLAIN), cases[i].logs);
+        assert_int_equal(tag_suits_charset("k", cases[i].value, CHARSET_TRIMMED), cases[i].balancers);
+    }
+    assert_false(tag_suits_charset("R&D", "", CHARSET_PLAIN));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -107,6 +126,7 @@ int main(void)
         cmocka_unit_test(only_launch_flagged_keys_can_break_launches),
         cmocka_unit_test(text_is_measured_in_characters_that_xml_can_carry),
         cmocka_unit_test(only_true_pauses),
+        cmocka_unit_test(load_balancers_and_logs_take_less_than_ec2),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -90,7 +90,7 @@ static struct planned plan_example(struct example example)
     struct holds holds = {.items = example.holds, .len = example.holds[1].key ? 2 : 1};
     struct strvec globs = {.items = (char *[]){"pin*"}, .len = 1};
     plan_make(&(struct plan_input){"me", &planned.desired, &planned.in_place,
-                                   &(struct protection){&globs, "prod", false}, example.on_conflict, example.goal,
+                                   &(struct protection){&globs, .cluster = "prod"}, example.on_conflict, example.goal,
                                    example.holds[0].key ? &holds : NULL, example.inherited ? &inherited : NULL,
                                    .losses_wait = example.losses_wait},
               &planned.plan);

@@ -175,15 +175,18 @@ static void extra_tags_merge_by_key(UNUSED void **state)
 static void what_a_kind_cannot_have_is_off(UNUSED void **state)
 {
     static const char *const enabled[KIND_COUNT] = {"extra_tags taints labels tags hints cluster_tags",
-                                                    "extra_tags hints cluster_tags", "extra_tags cluster_tags"};
+                                                    "extra_tags hints cluster_tags", "extra_tags cluster_tags",
+                                                    "extra_tags cluster_tags", "extra_tags cluster_tags"};
     RULES rules = {0};
     turn_everything_on(&rules.defaults);
     for (enum group_kind kind = 0; kind < KIND_COUNT; kind++) {
         add_rule(&rules, kind, NULL, NULL);
         POLICY policy = resolve(&rules, kind, "prod", "web");
         assert_enabled(&policy, enabled[kind]);
-        assert_int_equal(policy.running,
-                         kind == KIND_AUTO_MODE ? ALL_RUNNING : ALL_RUNNING & ~RUNNING_BIT(RESOURCE_LAUNCH_TEMPLATE));
+        assert_int_equal(policy.running, kind == KIND_CLUSTER ? 0
+                                         : kind == KIND_AUTO_MODE
+                                             ? ALL_RUNNING
+                                             : ALL_RUNNING & ~RUNNING_BIT(RESOURCE_LAUNCH_TEMPLATE));
     }
 }
 
@@ -198,7 +201,7 @@ static void other_kinds_need_a_rule_but_are_still_cleaned(UNUSED void **state)
         assert_null(policy.sources[SOURCE_CLUSTER_TAGS].origin);
         assert_int_equal(policy.extra_tags.len, 0);
         assert_true(policy.upsert_only);
-        assert_true(policy.running & RUNNING_BIT(RESOURCE_VOLUME));
+        assert_true(kind == KIND_CLUSTER || (policy.running & RUNNING_BIT(RESOURCE_VOLUME)));
     }
 }
 

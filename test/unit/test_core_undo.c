@@ -193,7 +193,7 @@ static void assert_plan(struct tag_state before, struct tag_state after, const c
     CLEANUP(plan_done) struct plan plan;
     plan_make(&(struct plan_input){.owner = CASE_OWNER,
                                    .in_place = &tags,
-                                   .protection = &(struct protection){&(struct strvec){0}, "prod", false},
+                                   .protection = &(struct protection){&(struct strvec){0}, .cluster = "prod"},
                                    .goal = GOAL_UNDO,
                                    .reversals = &reversals},
               &plan);

@@ -12,7 +12,7 @@ static struct verdict judge(const char *in_place, enum on_conflict on_conflict)
 {
     TAGS tags = tags_from_text(in_place);
     struct desired desired = {.tags = {.items = &(struct desired_tag){.key = "a", .value = "2"}, .len = 1}};
-    struct protection protection = {&(struct strvec){0}, "prod", false};
+    struct protection protection = {&(struct strvec){0}, .cluster = "prod"};
     struct policy policy = {.on_conflict = on_conflict, .on_conflict_origin = "file:1"};
     CLEANUP(plan_done) struct plan plan;
     plan_make(&(struct plan_input){"me", &desired, &tags, &protection, on_conflict, .goal = GOAL_SYNC}, &plan);

@@ -21,6 +21,10 @@ extern const struct aws_operation ec2_describe_volumes;
 extern const struct aws_operation ec2_describe_interfaces;
 extern const struct aws_operation ec2_describe_templates;
 
+/* The same for volumes that outlive their instance, which is their parent; and for the account's own snapshots. */
+extern const struct aws_operation ec2_describe_lasting_volumes;
+extern const struct aws_operation ec2_describe_snapshots;
+
 /* Takes a struct template_ref and gives a struct template_facts. */
 extern const struct aws_operation ec2_describe_template_version;
 

@@ -3,6 +3,7 @@
 
 #include "ekstagd/base/buf.h"
 #include "ekstagd/base/error.h"
+#include "ekstagd/core/tagset.h"
 
 #include <jansson.h>
 
@@ -14,6 +15,9 @@ MUST_USE bool json_member(const json_t *object, const char *name, json_type type
 
 /* The same for a string, which stays the object's. */
 MUST_USE bool json_text(const json_t *object, const char *name, const char **text, struct error *error);
+
+/* Adds the entries of a member that maps keys to strings, if it is there. */
+MUST_USE bool json_tags(const json_t *object, const char *member, struct tagset *set, struct error *error);
 
 /* Appends a request's body, and releases `object`. NULL, from text that is not UTF-8, gives one that AWS refuses. */
 void json_write(struct buf *out, json_t *object);

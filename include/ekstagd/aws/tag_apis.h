@@ -14,6 +14,10 @@ struct tag_api {
 
     const struct aws_operation *set, *remove; /* both take a struct tag_write */
     size_t ids_per_write;
+
+    /* Of a type that is found by survey. */
+    const char *const *any_of_keys;        /* patterns that narrow `list`; it ends with NULL */
+    const struct aws_operation *read_tags; /* takes ids, where `list` gives no tags or there is none */
 };
 
 const struct tag_api *tag_api(enum resource_type type);

@@ -19,5 +19,6 @@ command_fn command_undo;
 command_fn command_status;
 command_fn command_explain;
 command_fn command_audit;
+command_fn command_report;
 command_fn command_check_config;
 command_fn command_iam_policy;

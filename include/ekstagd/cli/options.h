@@ -22,6 +22,8 @@ struct options {
     enum log_format log_format;
     enum log_level log_level;
     bool json_output, cloudformation_output, detailed_exitcode, dry_run, keep_tags, strict;
+    bool csv_output, for_report;
+    struct strvec required_keys; /* without repeats */
     struct selection only;
     double wait; /* seconds; 0 when not given */
     const char *from;

@@ -26,7 +26,7 @@ struct config {
     VEC(struct target_config) targets; /* never empty */
     char *owner;
     double interval, refresh; /* seconds */
-    double eks_rate, autoscaling_rate, ec2_rate;
+    double eks_rate, autoscaling_rate, ec2_rate, elb_rate, logs_rate;
     struct strvec protected_keys;
     struct removal_limit max_removals;
     bool names_max_removals; /* the file or an override does, if only as "none" */

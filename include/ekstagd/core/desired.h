@@ -16,6 +16,8 @@ enum skip_reason {
     SKIP_CONTESTED,
     SKIP_PAUSED,
     SKIP_STARTUP,
+    SKIP_SHARED,
+    SKIP_TWO_CLUSTERS,
     SKIP_WAITING,
     SKIP_HELD,
     SKIP_UNCOUNTED, /* like SKIP_CONTESTED, it is reported as a change still to be made */
@@ -32,15 +34,20 @@ const char *skip_reason_meaning(enum skip_reason reason);
 struct desired_tag {
     const char *key, *value;
     const char *origin; /* the setting that asked for it; borrowed from the policy's rules */
+    const char *from;   /* of a mapped tag: the source that won, or "default"; borrowed likewise */
     enum source source;
     enum skip_reason skipped;
     bool launch;
+    bool is_default;    /* of a mapped tag, so any other source comes first */
+    bool is_own_source; /* it was read from the tag in place, which would be no source once it was ours */
+    bool is_particular; /* it is skipped on some of the group's resources, and not for the group */
 };
 
 /* Zero-initialise it. It owns its keys and values. */
 struct desired {
     VEC(struct desired_tag) tags;    /* sorted by key */
     VEC(struct desired_tag) skipped; /* in the order of the sources */
+    struct tagset undecided;         /* the mapped keys whose source cannot be read; they must stay as they are */
 };
 
 /* A source may be NULL only if the policy has it off. */
@@ -50,13 +57,15 @@ struct desired_sources {
     const struct tagset *hints; /* with their whole keys */
     struct placeholders placeholders;
     bool metadata_tags; /* the group is self-managed, and its instances show their tags in their metadata */
+    struct mapping_input mapping;
+    enum charset charset;
 };
 
-/* Fills an empty set. False if an extra tag needs a placeholder that is not known; the set must not be used then. */
+/* Fills an empty set. False if a value needs a placeholder that is not known; the set must not be used then. */
 MUST_USE bool desired_build(const struct policy *policy, const struct protection *protection,
                             const struct desired_sources *sources, struct desired *desired);
 
-/* Fills an empty set with what running resources get: they have no launch flag. */
+/* Fills an empty set with what running resources get: they have no launch flag, and only particular skips. */
 void desired_for_running(const struct desired *group, bool launch_flagged_only, struct desired *running);
 
 /* NULL if the key is not desired. */

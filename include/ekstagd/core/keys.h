@@ -10,6 +10,7 @@ struct protection {
     const struct strvec *globs; /* protected_keys */
     const char *cluster;
     bool self_managed; /* nobody else sets the autoscaler's discovery tags there */
+    bool controlled;   /* the keys that controllers go by are reserved too */
 };
 
 /* k8s.io/cluster-autoscaler/enabled and k8s.io/cluster-autoscaler/<cluster>. */
@@ -32,5 +33,8 @@ bool policy_may_break_launches(const struct policy *policy);
 
 /* At most `limit` characters, each of which XML can carry. */
 bool tag_text_is_valid(const char *text, size_t limit);
+
+/* Beyond ASCII it is left to the service to say what a letter is. */
+bool tag_suits_charset(const char *key, const char *value, enum charset charset);
 
 bool tags_ask_for_pause(const struct tagset *tags);

@@ -1,11 +1,12 @@
 /* What differs between the types of resource, and between the kinds of group. aws/tag_apis.h has their calls. */
 #pragma once
 
-#include <stdbool.h>
+#include "ekstagd/core/tagset.h"
 
 /* In order of precedence, for a shared key and for room alike. */
 enum source {
     SOURCE_EXTRA_TAGS,
+    SOURCE_MAPPED_TAGS,
     SOURCE_TAINTS,
     SOURCE_LABELS,
     SOURCE_TAGS,
@@ -15,10 +16,15 @@ enum source {
     SOURCE_NONE = SOURCE_COUNT, /* of a value that is put back; it has no name */
 };
 
+/* Those before it name their keys one by one, and have no switch. */
+#define FIRST_SWITCHED_SOURCE SOURCE_TAINTS
+
 enum group_kind {
     KIND_MANAGED,
     KIND_SELF_MANAGED,
     KIND_AUTO_MODE,
+    KIND_KARPENTER,
+    KIND_CLUSTER,
     KIND_COUNT,
 };
 
@@ -29,6 +35,12 @@ enum resource_type {
     RESOURCE_VOLUME,
     RESOURCE_INTERFACE,
     RESOURCE_LAUNCH_TEMPLATE,
+    RESOURCE_PERSISTENT_VOLUME,
+    RESOURCE_SNAPSHOT,
+    RESOURCE_BALANCER,
+    RESOURCE_CLASSIC_BALANCER,
+    RESOURCE_AUTO_MODE_BALANCER,
+    RESOURCE_LOG_GROUP,
     RESOURCE_TYPE_COUNT,
 };
 
@@ -41,8 +53,15 @@ enum resource_type {
 /* Auto Scaling sets it on the instances that it launches. */
 #define ASG_NAME_KEY "aws:autoscaling:groupName"
 
+/* What a service takes in a tag. */
+enum charset {
+    CHARSET_ANY,
+    CHARSET_PLAIN,   /* letters, digits, spaces and _.:/=+-@ */
+    CHARSET_TRIMMED, /* the same, one character shorter, and with no space at either end */
+};
+
 struct resource_kind {
-    const char *name;         /* in `running` and in output: "volumes" */
+    const char *name;         /* in `running` and in output: "volumes"; two may share one */
     const char *list_subject; /* what a failure to list them is called */
     const char *id_prefix;    /* tells its ids from those of its service's other types; may be NULL */
     unsigned group_kinds;     /* the bits of those that have such resources */
@@ -50,17 +69,29 @@ struct resource_kind {
         FOUND_BY_NAME,   /* all are listed, and the group knows its own */
         FOUND_BY_TAG,    /* the tag that names the Auto Scaling group, or else those of the group's kind */
         FOUND_BY_PARENT, /* the parent names it, and it is of the parent's group */
+        FOUND_BY_SURVEY, /* all that Kubernetes made are listed, and its ties say whose it is */
     } found;
     enum resource_type parent;
     bool may_be_shared; /* one that AWS manages and that names no group goes with its cluster's first */
 
+    /* Of those that are found by survey. */
+    const char *told_by;       /* it comes in its parent's listing, and has this key */
+    const char *after_cluster; /* nothing lists it: its ARN is iam.arn, the cluster's name, and this */
+    bool is_attachable;        /* without a tie, it may go with the node that it is attached to */
+    bool is_copy;              /* it has its parent's namespace, and without a tie it goes with that */
+
+    bool is_billed;
+    enum charset charset;
     bool has_launch_flag;
     bool inherits;        /* its Auto Scaling group's launch-flagged tags, without the marker */
     bool applies_in_part; /* a write that is refused may have set some of its tags */
 
     struct {
         const char *service, *list, *set, *remove;
-        const char *arn; /* what precedes the id */
+        const char *arn;       /* what precedes the id */
+        const char *read_tags; /* NULL if the listing has them */
+        const char *ties[2];   /* the keys that its makers tie it with, if it is found by survey */
+        bool arn_lacks_account;
     } iam;
 };
 
@@ -71,8 +102,12 @@ struct group_kind_row {
     bool is_described;          /* it is a node group, which names its Auto Scaling groups and can be paused */
     bool launches_own_template; /* a key that its template's instance metadata forbids stops launches */
 
-    /* Without an Auto Scaling group, these tags tie a resource to it. It is then paused on its cluster. */
+    bool is_controlled; /* its resources' ties are heeded, and the keys that controllers go by are protected */
+    bool is_discreet;   /* without a rule, it is known only by an instance that has our marker */
+
+    /* Without an Auto Scaling group, these tags tie a pool's resources to it. */
     const char *cluster_key;
+    const char *older_cluster_key; /* searched for only under a rule */
     const char *name_key;
     unsigned revealed_by; /* the types that show that it exists, so are listed whichever are tagged */
 };
@@ -90,3 +125,23 @@ bool kind_has_resource(enum group_kind kind, enum resource_type type);
 
 /* The types that must be listed to find those of a `running` list: they and their parents. */
 unsigned types_to_list(unsigned running);
+
+/* The bits of those that a kind has; and of those that have this name. */
+unsigned types_of_kind(enum group_kind kind);
+unsigned types_named(const char *name);
+
+/* KIND_COUNT if several have it. */
+enum group_kind only_kind_with(enum resource_type type);
+
+/* The type in whose listing this one comes, most often itself; and the type of a resource in such a listing. */
+enum resource_type type_listed_as(enum resource_type type);
+enum resource_type type_by_tags(enum resource_type listed_as, const struct tagset *tags);
+
+/* The types whose surveys a `running` list needs. `follows_copies`: a copy's namespace or attachment matters. */
+unsigned types_to_survey(unsigned running, bool follows_copies);
+
+/* Without an Auto Scaling group, every desired tag goes to what runs, and the cluster's tag pauses it. */
+static inline bool kind_has_asg(enum group_kind kind)
+{
+    return kind_has_resource(kind, RESOURCE_ASG);
+}

@@ -4,6 +4,7 @@
 #include "ekstagd/base/buf.h"
 #include "ekstagd/base/vec.h"
 #include "ekstagd/core/kinds.h"
+#include "ekstagd/core/mapping.h"
 
 #define NODE_TEMPLATE_PREFIX "k8s.io/cluster-autoscaler/node-template/"
 
@@ -40,11 +41,13 @@ struct policy_layer {
     char *origin;
     enum group_kind kind;
     char *account_glob, *region_glob, *cluster_glob, *name_glob; /* NULL matches all */
-    struct source_layer sources[SOURCE_COUNT]; /* hints use only `enabled`; SOURCE_EXTRA_TAGS is unused */
+    struct source_layer sources[SOURCE_COUNT]; /* hints use only `enabled`; extra and mapped tags, nothing */
     VEC(struct extra_tag) extra_tags;
+    VEC(struct mapped_tag) mapped_tags;
     unsigned running;
     enum on_conflict on_conflict;
-    bool upsert_only;
+    bool upsert_only, attached_volumes;
+    char *attached_volumes_origin;
     struct strvec startup_taints; /* globs */
     char *startup_taints_origin;
     char *running_origin, *on_conflict_origin, *policy_origin;
@@ -56,6 +59,7 @@ struct policy_rules {
 };
 
 void policy_layer_clear_extra_tags(struct policy_layer *layer);
+void policy_layer_clear_mapped_tags(struct policy_layer *layer);
 void policy_rules_done(struct policy_rules *rules);
 
 struct source_policy {
@@ -67,11 +71,14 @@ struct source_policy {
 
 /* Borrows from the rules that it was resolved from. */
 struct policy {
-    struct source_policy sources[SOURCE_COUNT]; /* SOURCE_EXTRA_TAGS is enabled when there are any */
+    struct source_policy sources[SOURCE_COUNT]; /* extra and mapped tags are enabled when there are any */
     VEC(const struct extra_tag *) extra_tags;   /* merged, without the dropped ones, sorted by key */
+    VEC(const struct mapped_tag *) mapped_tags; /* likewise */
+    unsigned mapped_reads;                      /* the FROM_BIT of each source that they name */
     unsigned running;
     enum on_conflict on_conflict;
-    bool upsert_only;
+    bool upsert_only, attached_volumes;
+    bool selected;                       /* by a rule, or it needs none */
     const struct strvec *startup_taints; /* besides the well-known ones; may be NULL */
     const char *on_conflict_origin, *policy_origin;
 };
@@ -83,8 +90,8 @@ struct placeholders {
 
 /*
  * Applies `defaults` and then each matching rule. What a kind cannot have is off in the result: labels, taints and tags
- * outside managed groups, hints in Auto Mode, launch templates outside it. A self-managed or Auto Mode group that no
- * rule matches has no source and no extra tag, and keeps the other defaults, which govern its cleaning up.
+ * outside managed groups, hints in Auto Mode, another kind's resources. A group that needs a rule and that no
+ * rule matches has no source and no extra or mapped tag, and keeps the other defaults, which govern its cleaning up.
  */
 void policy_resolve(const struct policy_rules *rules, enum group_kind kind, const struct placeholders *group,
                     struct policy *policy);

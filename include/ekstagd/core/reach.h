@@ -13,6 +13,7 @@ struct reach {
     struct strvec launch_keys; /* those of them that may be propagated at launch */
     unsigned running;          /* the types that may be read and written */
     bool reads_cluster, reads_template, reads_instance_types;
+    bool reads_namespace, attached_volumes;
     bool upsert_only;
 };
 

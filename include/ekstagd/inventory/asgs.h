@@ -6,12 +6,12 @@
 
 #include "ekstagd/aws/autoscaling.h"
 #include "ekstagd/config/scope.h"
+#include "ekstagd/core/controller_tags.h"
 #include "ekstagd/inventory/poll.h"
 #include "ekstagd/inventory/store.h"
 
 #define ASG_CLUSTER_KEY "eks:cluster-name"
 #define ASG_NODEGROUP_KEY "eks:nodegroup-name"
-#define CLUSTER_KEY_PREFIX "kubernetes.io/cluster/"
 
 struct asgs {
     struct store *store;

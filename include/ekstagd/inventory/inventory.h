@@ -10,6 +10,7 @@
 #include "ekstagd/inventory/instance_types.h"
 #include "ekstagd/inventory/nodegroups.h"
 #include "ekstagd/inventory/searches.h"
+#include "ekstagd/inventory/surveys.h"
 #include "ekstagd/inventory/templates.h"
 
 struct inventory {
@@ -26,6 +27,7 @@ struct inventory {
     struct asgs asgs;
     struct searches *searches[RESOURCE_TYPE_COUNT];
     struct children *children[RESOURCE_TYPE_COUNT];
+    struct surveys surveys;
 
     double next_send; /* INFINITY if no listing waits for the clock */
     struct timer *timer;

@@ -1,6 +1,6 @@
 /*
- * A managed node group, a self-managed Auto Scaling group or a pool of nodes: its policy, its sources, and the
- * resources that are assigned to it. Each struct here names the one file that writes it.
+ * A managed node group, a self-managed Auto Scaling group, a pool of nodes or a cluster: its policy, its sources,
+ * and the resources that are assigned to it. Each struct here names the one file that writes it.
  */
 #pragma once
 
@@ -86,6 +86,8 @@ struct group {
 
     struct part *parts[RESOURCE_TYPE_COUNT]; /* NULL until it has had a member */
     struct subscriptions subscriptions;      /* to what its Auto Scaling groups launch */
+    struct survey_watch *watches;            /* one for each type; NULL until it has had a survey */
+    char *keys_to_spare;                     /* as stripping.c last logged them */
 
     /* News, which progress.c takes. */
     struct mark mark;

@@ -8,6 +8,9 @@ bool planning_is_possible(const struct group *group, const struct resource *reso
 
 const struct desired *planning_desired(const struct group *group, const struct resource *resource);
 
+/* Frees the desired sets of single resources, if most have outlived theirs. No plan may be in use. */
+void planning_forget_unused(struct group *group);
+
 /* The plan borrows from both. */
 void planning_make(const struct group *group, const struct resource *resource, struct plan *plan);
 

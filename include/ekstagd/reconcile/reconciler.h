@@ -10,6 +10,7 @@
 #include "ekstagd/config/config.h"
 #include "ekstagd/io/loop.h"
 #include "ekstagd/reconcile/status.h"
+#include "ekstagd/state/bill_entry.h"
 
 struct reconciler;
 struct transport;
@@ -41,3 +42,5 @@ void reconciler_each_group(const struct reconciler *reconciler, group_view_fn *v
 
 /* Everything that is pending, skipped or failing now, by what is cached. */
 void reconciler_each_finding(const struct reconciler *reconciler, finding_fn *visit, void *context);
+
+void reconciler_take_bill(const struct reconciler *reconciler, const struct bill_sink *sink);

@@ -21,6 +21,7 @@ struct rosters {
     VEC_FIELDS(struct roster *); /* sorted by name */
     bool ties_stale;             /* some Auto Scaling group may belong to a group that does not have it */
     bool members_stale;          /* so may some other resource */
+    double originals_missed_at;  /* when a snapshot was last seen whose volume was not known */
 };
 
 /* Keeps `group` pointing at the slot of each group of each roster. */

@@ -6,8 +6,8 @@
  */
 #pragma once
 
-#include "ekstagd/core/desired.h"
 #include "ekstagd/core/hints.h"
+#include "ekstagd/core/variants.h"
 #include "ekstagd/inventory/inventory.h"
 
 struct optional_source {
@@ -33,6 +33,8 @@ struct sources {
     bool account_unknown;
     struct hints hints; /* empty unless the policy asks for them */
     struct desired desired, running_desired;
+    struct desired_sources known; /* that they were built from */
+    struct variants *variants;    /* of them, made as they are needed; NULL if no resource can need one */
 };
 
 /* Borrowed for one call. */

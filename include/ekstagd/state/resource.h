@@ -24,6 +24,20 @@ struct resource_listing {
     bool is_news, is_new, changed, relisted, gone;
 };
 
+enum namespace_state {
+    NAMESPACE_UNASKED,
+    NAMESPACE_UNREAD,
+    NAMESPACE_KNOWN, /* even if it is that there is none */
+    NAMESPACE_LOST,  /* with the volume that it came from */
+};
+
+/* Written by reconcile/claims.c alone. */
+struct resource_role {
+    char *namespace;
+    enum namespace_state namespace_state;
+    enum skip_reason left_alone; /* its group only reports it */
+};
+
 /* Written by the comparison in reconcile/ alone. */
 struct resource_work {
     double since;          /* when it was learnt of; 0 if there is nothing that could be written */
@@ -68,6 +82,7 @@ struct resource {
     struct refusals refusals;
     struct resource_retry retry;
     struct resource_listing listing;
+    struct resource_role role;
     struct resource_work work;
 };
 

@@ -1,0 +1,70 @@
+/* One entry of mapped_tags: a key whose value comes from the first of several sources. */
+#pragma once
+
+#include "ekstagd/core/tagset.h"
+
+enum mapped_from {
+    FROM_TAG,
+    FROM_LABEL,
+    FROM_CLUSTER_TAG,
+    FROM_RESOURCE_TAG,
+    FROM_NAMESPACE,
+    FROM_COUNT,
+};
+
+#define FROM_BIT(from) (1U << (from))
+#define FROM_NODEGROUP (FROM_BIT(FROM_TAG) | FROM_BIT(FROM_LABEL))
+#define FROM_RESOURCE (FROM_BIT(FROM_RESOURCE_TAG) | FROM_BIT(FROM_NAMESPACE))
+
+struct mapped_source {
+    enum mapped_from from;
+    char *spelling;  /* "label:team" */
+    const char *key; /* the end of it */
+};
+
+struct mapped_value {
+    char *glob, *value;
+};
+
+/* Owns all that it holds. Its values are before expansion. One with no source drops the key. */
+struct mapped_tag {
+    char *key;
+    VEC(struct mapped_source) sources;
+    VEC(struct mapped_value) values; /* as ordered in the file */
+    char *fallback;                  /* `default`; may be NULL */
+    bool launch;
+    char *origin;
+};
+
+/* False if the spelling is no source's. */
+MUST_USE bool mapped_tag_add_source(struct mapped_tag *tag, const char *spelling);
+
+/* A set of FROM_BIT. */
+unsigned mapped_tag_reads(const struct mapped_tag *tag);
+
+void mapped_tag_done(struct mapped_tag *tag);
+
+/* A source that is NULL is absent, unless it is named as unreadable. */
+struct mapping_input {
+    const struct tagset *tags[FROM_NAMESPACE];
+    const char *namespace;
+    bool namespace_lost;            /* it was known through something that is gone, so what it gave stays */
+    unsigned unreadable;            /* a set of FROM_BIT */
+    const char *owner;              /* whose tags on the resource are no source */
+    const struct tagset *inherited; /* nor are these; may be NULL */
+};
+
+/* Borrows from the tag and the input. */
+struct mapping {
+    enum {
+        MAPPED_NOTHING,
+        MAPPED_UNKNOWN, /* a source that would have had its say cannot be read */
+        MAPPED_COPY,    /* the value is a source's, and is plain text */
+        MAPPED_VALUE,   /* it is one of `values` */
+        MAPPED_DEFAULT,
+    } outcome;
+    const char *value;
+    const struct mapped_source *source; /* that won; NULL if none did */
+};
+
+struct mapping mapping_evaluate(const struct mapped_tag *tag, const struct mapping_input *input);

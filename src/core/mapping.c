@@ -1,0 +1,85 @@
+#include "ekstagd/core/mapping.h"
+
+#include "ekstagd/base/text.h"
+#include "ekstagd/core/ownership.h"
+
+bool mapped_tag_add_source(struct mapped_tag *tag, const char *spelling)
+{
+    static const char *const heads[FROM_COUNT] = {"tag:", "label:", "cluster_tag:", "resource_tag:", "namespace"};
+    for (enum mapped_from from = 0; from < FROM_COUNT; from++) {
+        const char *key = str_after(spelling, heads[from]);
+        if (key && (*key == '\0') == (from == FROM_NAMESPACE)) {
+            char *copy = xstrdup(spelling);
+            *VEC_PUSH(&tag->sources) = (struct mapped_source){from, copy, copy + (key - spelling)};
+            return true;
+        }
+    }
+    return false;
+}
+
+unsigned mapped_tag_reads(const struct mapped_tag *tag)
+{
+    unsigned reads = 0;
+    VEC_EACH (source, &tag->sources)
+        reads |= FROM_BIT(source->from);
+    return reads;
+}
+
+void mapped_tag_done(struct mapped_tag *tag)
+{
+    free(tag->key);
+    VEC_EACH (source, &tag->sources)
+        free(source->spelling);
+    VEC_FREE(&tag->sources);
+    VEC_EACH (entry, &tag->values) {
+        free(entry->glob);
+        free(entry->value);
+    }
+    VEC_FREE(&tag->values);
+    free(tag->fallback);
+    free(tag->origin);
+}
+
+/* The value of a tag on the resource, if it is ours or, failing `ours`, if it is not. */
+static const char *value_in_place(const struct mapping_input *input, const char *key, bool ours)
+{
+    const struct tagset *tags = input->tags[FROM_RESOURCE_TAG];
+    const struct tag *tag = tags ? tagset_find(tags, key) : NULL;
+    if (!tag)
+        return NULL;
+    struct markers markers = markers_read(tags, input->owner);
+    bool owned = tag->remembered || markers_claim(&markers, marker_hash(key)) == CLAIM_OURS ||
+                 (input->inherited && tagset_find(input->inherited, key));
+    return owned == ours ? tag->value : NULL;
+}
+
+static const char *read_source(const struct mapped_source *source, const struct mapping_input *input)
+{
+    if (source->from == FROM_NAMESPACE)
+        return input->namespace;
+    if (source->from == FROM_RESOURCE_TAG)
+        return value_in_place(input, source->key, false);
+    return input->tags[source->from] ? tagset_value(input->tags[source->from], source->key) : NULL;
+}
+
+static struct mapping translate(const struct mapped_tag *tag, const struct mapped_source *source, const char *value)
+{
+    VEC_EACH (entry, &tag->values)
+        if (glob_match(entry->glob, value))
+            return (struct mapping){MAPPED_VALUE, entry->value, source};
+    return (struct mapping){MAPPED_COPY, value, source};
+}
+
+struct mapping mapping_evaluate(const struct mapped_tag *tag, const struct mapping_input *input)
+{
+    VEC_EACH (source, &tag->sources) {
+        if (input->unreadable & FROM_BIT(source->from))
+            return (struct mapping){.outcome = MAPPED_UNKNOWN};
+        const char *value = read_source(source, input);
+        if (value)
+            return translate(tag, source, value);
+        if (source->from == FROM_NAMESPACE && input->namespace_lost && (value = value_in_place(input, tag->key, true)))
+            return (struct mapping){MAPPED_COPY, value, source};
+    }
+    return (struct mapping){tag->fallback ? MAPPED_DEFAULT : MAPPED_NOTHING, tag->fallback, NULL};
+}
