@@ -10,11 +10,11 @@ from pathlib import Path
 
 from harness.program import BINARY
 
-from . import churn, events, growth, organization, passes, reaction, sharing
+from . import billed, churn, events, growth, organization, passes, reaction, sharing
 
 # The races have the machine to themselves. The others mostly wait, and run side by side afterwards.
 RACES = {"quiet": passes.quiet, "first-sync": passes.first_sync, "churn": churn.churn,
-         "organization": organization.organization, "events": events.events}
+         "organization": organization.organization, "events": events.events, "billed": billed.billed}
 WAITERS = {"growth": growth.growth, "reaction": reaction.reaction, "sharing": sharing.sharing}
 
 

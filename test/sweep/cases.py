@@ -14,6 +14,8 @@ def topic_of(call):
     subject = params.get("nodegroup") or params.get("ResourceId.1", "").partition("-")[0]
     if "Tags.member.1.ResourceId" in params:
         subject = params["Tags.member.1.ResourceId"].split("-")[1]
+    if params.get("Version") == "2012-06-01":
+        subject = "classic"
     return f"{call.action}:{subject}" if subject else call.action
 
 
@@ -47,7 +49,7 @@ def _hollow_reply(exchange):
     """The right outermost element with nothing in it. A write's reply is no more than that, so it gets another's."""
     call = exchange.call
     root = "OtherResponse" if call.is_write else f"{call.action}Response"
-    faults.wrong_body(f"<{root}/>" if call.service in ("ec2", "autoscaling") else "{}")(exchange)
+    faults.wrong_body(f"<{root}/>" if call.is_write or "Action" in call.params else "{}")(exchange)
 
 
 def _apply_to_first_resource(exchange):

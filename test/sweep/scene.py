@@ -53,10 +53,17 @@ class Scene:
     One instance has a marker, and the other has only inherited its tags.
     """
 
+    services = ("autoscaling", "ec2")
+
     def __init__(self, aws):
         self.subjects = {}
         self.problems = []
         self.tolerates_orphans = False  # for the time being: see check()
+        self.arrange(aws)
+        for name in self.services:
+            self._watch(aws.services[name])
+
+    def arrange(self, aws):
         web = aws.add_nodegroup("prod", "web", tags={**AFTER, "wanted-by-both": "ours"})
         emptied = aws.add_nodegroup("prod", "emptied")
         self._add(web.asg.name, web.asg, marked(BEFORE), AFTER)
@@ -66,8 +73,6 @@ class Scene:
             self._add(node.volume.id, node.volume, marked(BEFORE), AFTER)
         web.asg.set_tags(BEFORE, propagate_at_launch=True)
         emptied.asg.set_tags(BEFORE, propagate_at_launch=True)
-        for name in "autoscaling", "ec2":
-            self._watch(aws.services[name])
 
     def is_done(self):
         return all(subject.is_done() for subject in self.subjects.values())
@@ -93,15 +98,18 @@ class Scene:
         def watched(call):
             reply = answer(call)
             if call.is_write:
-                self._check_write(call)
+                self._check_write(service, call)
                 self.check()
             return reply
 
         service.answer = watched
 
-    def _check_write(self, call):
+    def _check_write(self, service, call):
         if call.service == "ec2":
             written = [(name, tag["Key"]) for name in ec2.resources_of(call) for tag in ec2.tags_of(call)]
+        elif call.service != "autoscaling":
+            resource, keys = service.subject_of(call)
+            written = [(resource.id, key) for key in keys]
         else:
             written = [(tag["ResourceId"], tag["Key"]) for tag in autoscaling.tags_of(call)]
         self.problems += [f"{name}: {key} is not ours, and was written" for name, key in written

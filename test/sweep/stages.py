@@ -6,12 +6,16 @@ from typing import Callable
 from harness import credentials
 from standin import ACCOUNT
 
+from .billed_scene import GROUPS, BilledScene
+from .scene import Scene
+
 
 @dataclass(frozen=True)
 class Stage:
     name: str
     set_up: Callable  # takes the stand-in and the program, and gives settings
     covers: Callable  # whether a request is to be failed here
+    scene: type = Scene
 
 
 def _one_account(aws, program):
@@ -34,8 +38,14 @@ def _organization(aws, program):
     return {"clusters": None, "targets": [{"organization": organization, "clusters": ["prod"]}]}
 
 
+def _billed(aws, program):
+    return {**_one_account(aws, program), "groups": GROUPS}
+
+
 STAGES = [
     Stage("", _one_account, lambda request: True),
     Stage("organization:", _organization, lambda request: request.topic == "ListClusters" or
           request.service in ("sso", "sso-oidc", "organizations", "sts")),
+    Stage("billed:", _billed, lambda request: request.topic == "DescribeCluster" or
+          request.service in BilledScene.services, BilledScene),
 ]

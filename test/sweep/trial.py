@@ -12,7 +12,7 @@ from harness.waiting import DEADLINE
 from standin import StandIn
 
 from .cases import requests_of, topic_of
-from .scene import POLICY, Scene
+from .scene import POLICY
 from .stages import STAGES
 
 SETTINGS = {"defaults": POLICY, "interval": "500ms", "refresh": "2s"}
@@ -23,7 +23,7 @@ def staged(stage):
     with StandIn() as aws, tempfile.TemporaryDirectory() as directory:
         program = Program(Path(directory), aws.keyless_environment())
         config = program.config(**SETTINGS, **stage.set_up(aws, program))
-        scene, started = Scene(aws), []
+        scene, started = stage.scene(aws), []
 
         def spawn(command):
             started.append(program.spawn(command, "--config", config, "--log-format", "json"))

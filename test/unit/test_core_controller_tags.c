@@ -58,7 +58,7 @@ static void a_namespace_is_a_claims_or_a_workloads(UNUSED void **state)
 static void every_key_that_is_read_is_a_controllers(UNUSED void **state)
 {
     static const char *const keys[] = {
-        OF "prod",
+        "kubernetes.io/cluster/prod",
         KARPENTER_POOL_KEY,
         CSI_VOLUME_KEY,
         "CSIVolumeSnapshotName",
