@@ -7,8 +7,8 @@
 #include <stdio.h>
 #include <sys/param.h>
 
-/* A single pass is after the clock; a daemon is after its memory, of which each TLS connection takes its share. */
-#define READS_IN_FLIGHT_ONCE 48U
+/* Each read in flight takes a connection, whose handshake can cost as much CPU as twenty reads, and then memory. */
+#define READS_IN_FLIGHT_ONCE 20U
 #define READS_IN_FLIGHT 16U
 #define ATTEMPTS 4U
 
