@@ -64,14 +64,6 @@ char *xasprintf(const char *format, ...)
     return text;
 }
 
-char *str_pair(const char *first, const char *second, const char **second_copy)
-{
-    size_t first_size = strlen(first) + 1, second_size = strlen(second) + 1;
-    char *pair = memcpy(xmalloc(first_size + second_size), first, first_size);
-    *second_copy = memcpy(pair + first_size, second, second_size);
-    return pair;
-}
-
 void str_replace(char **slot, const char *text)
 {
     char *copy = xstrdup(text);

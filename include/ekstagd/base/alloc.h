@@ -40,9 +40,6 @@ char *xstrndup(const char *text, size_t length);
 char *xasprintf(const char *format, ...) PRINTF_LIKE(1, 2);
 char *xvasprintf(const char *format, va_list arguments) PRINTF_LIKE(1, 0);
 
-/* Copies two strings into one allocation, which the result owns: a fleet has a hundred thousand tags. */
-char *str_pair(const char *first, const char *second, const char **second_copy);
-
 /* Frees *slot and stores a copy of `text`, which may be NULL. */
 void str_replace(char **slot, const char *text);
 
