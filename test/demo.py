@@ -9,10 +9,12 @@ import subprocess
 import sys
 import textwrap
 import threading
+import time
 from pathlib import Path
 
 from harness.billed import add_mixed_cluster
-from standin import StandIn
+from standin import ACCOUNT, REGION, StandIn
+from standin.events import Events
 from standin.state import eks_tags
 
 ENV_TAG = "k8s.io/cluster-autoscaler/node-template/label/env"
@@ -140,19 +142,38 @@ def show_demo(aws, shell):
     print(f"\nThat took {len(aws.calls)} requests, {len(aws.writes())} of them writes. Every signature was checked.")
 
 
+def show_queue_demo(aws, shell):
+    web, events = aws.add_nodegroup("prod", "web", labels={"env": "prod"}), aws.add_queue()
+    heading("6. With a queue of events, a change does not wait for the next poll: here that is 15 minutes away.")
+    process = shell.start("run", *SOURCES, "--interval", "5m", "--refresh", "15m", "--queue-url", events.url)
+    try:
+        log = Log(process)
+        log.show_until("tag.added")
+        print("\n    Someone changes web's label to env=staging, and EventBridge puts that in the queue.\n")
+        web.update(labels={"env": "staging"})
+        began = time.monotonic()
+        events.send(Events(ACCOUNT, REGION).nodegroup(web))
+        log.show_until("tag.updated")
+        expect(web.asg.tags()[ENV_TAG] == "staging", "the new label to land")
+        print(f"\n    From the queue to the tag: {(time.monotonic() - began) * 1000:.0f} ms.")
+    finally:
+        process.kill()
+    expect(not aws.violations, f"every request to be well formed: {aws.violations}")
+
+
 def show_cost_demo(aws, shell):
     add_mixed_cluster(aws.region())
     report = ("report", "--cluster", "prod", "--require", "CostCenter,Team,Env", "--detailed-exitcode")
-    heading("6. Another account, whose cluster has every kind of node, volumes and load balancers. What does it bill?")
+    heading("7. Another account, whose cluster has every kind of node, volumes and load balancers. What does it bill?")
     shell.run(*report, status=2)
     expect(not aws.writes(), "a report to write nothing")
 
-    heading("7. One short file puts finance's keys on all of it.")
+    heading("8. One short file puts finance's keys on all of it.")
     show(EXAMPLE.read_text())
     print()
     shell.run("apply", "--config", EXAMPLE.name, last_line_only=True)
 
-    heading("8. The same report again.")
+    heading("9. The same report again.")
     shell.run(*report)
     expect(not aws.violations, f"every request to be well formed: {aws.violations}")
 
@@ -164,7 +185,7 @@ def main():
     if not binary.is_file():
         parser.error(f"{binary} does not exist; build it with make")
     sys.stdout.reconfigure(line_buffering=True)
-    for part in show_demo, show_cost_demo:
+    for part in show_demo, show_queue_demo, show_cost_demo:
         with StandIn() as aws:
             part(aws, Shell(binary, aws.environment()))
 

@@ -1,5 +1,7 @@
 #include "ekstagd/inventory/inventory.h"
 
+#include "ekstagd/aws/tag_apis.h"
+
 #include <math.h>
 
 static void on_timer(void *context)
@@ -80,6 +82,22 @@ void inventory_want_children(struct inventory *inventory, struct resource *paren
         }
         children_want(inventory->children[type], parent);
     }
+}
+
+bool inventory_looks_for(const struct inventory *inventory, enum resource_type type)
+{
+    const struct searches *searches = inventory->searches[type];
+    return resource_kind(type)->found == FOUND_BY_NAME || (searches && searches->len > 0 && tag_api(type)->id_filter) ||
+           (type == type_listed_as(type) && surveys_find(&inventory->surveys, type, NULL));
+}
+
+bool inventory_would_keep(const struct inventory *inventory, enum resource_type type, const char *id,
+                          const struct tagset *tags)
+{
+    if (resource_kind(type)->found == FOUND_BY_NAME)
+        return asgs_may_be_in_scope(&inventory->asgs, store_find(&inventory->store, type, id), tags);
+    return inventory->searches[type] ? searches_covering(inventory->searches[type], tags) != NULL
+                                     : survey_keeps(surveys_find(&inventory->surveys, type, NULL), tags);
 }
 
 void inventory_sweep(struct inventory *inventory)

@@ -17,7 +17,7 @@ struct reread {
     struct inventory *inventory;
     struct join *join;
     VEC(struct query *) queries;
-    void (*seen)(void *context, const struct listing *found);
+    reread_seen_fn *seen;
     void *context;
 };
 
@@ -71,12 +71,11 @@ void reread_add(struct reread *reread, const struct resource *resource)
 
 void reread_add_unknown(struct reread *reread, enum resource_type type, const char *id)
 {
-    const char *id_filter = tag_api(type)->id_filter;
-    if (resource_kind(type)->found == FOUND_BY_NAME || (reread->inventory->searches[type] && id_filter))
-        ask(reread, type, id_filter, id);
+    if (inventory_looks_for(reread->inventory, type))
+        ask(reread, type, tag_api(type)->id_filter, id);
 }
 
-void reread_watch_replies(struct reread *reread, void (*seen)(void *context, const struct listing *found))
+void reread_watch_replies(struct reread *reread, reread_seen_fn *seen)
 {
     reread->seen = seen;
 }
@@ -89,11 +88,23 @@ bool reread_has_room(const struct reread *reread, enum resource_type type)
     return false;
 }
 
+/* Taken first, since absorbing may drop what is someone else's. */
+static struct strvec ids_to_show(const struct query *query, const struct listing *found)
+{
+    struct strvec ids = {0};
+    if (found && query->reread->seen && resource_kind(query->type)->found != FOUND_BY_NAME)
+        VEC_EACH (listed, found)
+            strvec_add(&ids, listed->id);
+    strvec_sort(&ids);
+    return ids;
+}
+
 static void on_read(void *context, void *result, const struct error *error)
 {
     struct query *query = context;
     struct reread *reread = query->reread;
     struct inventory *inventory = reread->inventory;
+    CLEANUP(strvec_done) struct strvec shown = ids_to_show(query, result);
     if (error)
         error_store(&query->error, error);
     else if (resource_kind(query->type)->found == FOUND_BY_NAME)
@@ -103,7 +114,7 @@ static void on_read(void *context, void *result, const struct error *error)
     else
         children_absorb(inventory->children[query->type], &query->filter.values, result, query->began);
     if (!error && reread->seen)
-        reread->seen(reread->context, resource_kind(query->type)->found == FOUND_BY_NAME ? NULL : result);
+        reread->seen(reread->context, &shown);
 }
 
 /* The survey may have lost its last watcher meanwhile. */
@@ -113,8 +124,11 @@ static void on_ids_read(void *context, const struct strvec *ids, struct listing 
     const struct resource *known = store_find(&query->reread->inventory->store, query->type, ids->items[0]);
     struct survey *survey =
         surveys_find(&query->reread->inventory->surveys, query->type, known ? known->listing.parent_id : NULL);
+    CLEANUP(strvec_done) struct strvec shown = ids_to_show(query, found);
     if (survey)
         survey_absorb(survey, ids, found, began);
+    if (query->reread->seen)
+        query->reread->seen(query->reread->context, &shown);
 }
 
 /* A write waits for it, with its turn in hand, so it is urgent whatever that write is. */

@@ -1,7 +1,5 @@
 #include "ekstagd/inventory/spot_checks.h"
 
-#include "ekstagd/base/text.h"
-
 #include <math.h>
 #include <string.h>
 
@@ -13,14 +11,6 @@
 static int compare_id(const void *id, const void *check)
 {
     return strcmp(id, ((const struct spot_check *)check)->id);
-}
-
-static bool is_listed(const struct listing *found, const char *id)
-{
-    for (size_t i = 0; found && i < found->len; i++)
-        if (str_eq(found->items[i].id, id))
-            return true;
-    return false;
 }
 
 static void close_checks(struct spot_checks *checks)
@@ -60,7 +50,7 @@ bool spot_checks_is_open(const struct spot_checks *checks, const char *id)
 }
 
 /* The store has just taken one call's reply, and its news has not been taken yet. */
-static void on_reply(void *context, const struct listing *found)
+static void on_reply(void *context, const struct strvec *ids)
 {
     struct spot_checks *checks = context;
     struct store *store = &checks->inventory->store;
@@ -68,15 +58,13 @@ static void on_reply(void *context, const struct listing *found)
         if (check->reading_for == 0)
             continue;
         struct resource *resource = store_find(store, checks->type, check->id);
-        bool is_new_parent = resource && check->with_children && is_listed(found, check->id);
-        if (is_new_parent) {
+        bool is_listed = strvec_has_sorted(ids, check->id);
+        if (resource && is_listed && check->with_children) {
             resource->listing.relisted = true;
             store_note(store, resource);
         }
-        if (resource && resource->listing.is_news)
-            env_note_cause(store->env, check->reading_for);
-        if (resource ? resource->listing.is_news : is_listed(found, check->id)) {
-            check->reading_for = 0;
+        if (resource ? resource->listing.is_news : is_listed) {
+            env_note_cause(store->env, TAKE(check->reading_for));
             check->ended = -INFINITY;
         }
     }

@@ -16,12 +16,23 @@ struct survey *surveys_find(const struct surveys *surveys, enum resource_type ty
     return NULL;
 }
 
-static bool is_worth_keeping(const struct survey *survey, const struct listed *listed)
+/* A read by id is not narrowed as the listing is, and must bring in nothing that the next listing would lose. */
+static bool passes_filter(const struct survey *survey, const struct tagset *tags)
 {
-    struct tie tie = tie_read(&listed->tags);
+    VEC_EACH (tag, tags)
+        if (glob_match_any(&survey->filter.values, tag->key))
+            return true;
+    return survey->filter.values.len == 0;
+}
+
+bool survey_keeps(const struct survey *survey, const struct tagset *tags)
+{
+    struct tie tie = tie_read(tags);
+    if (!passes_filter(survey, tags))
+        return false;
     if (survey->cluster || tie.state == TIE_SEVERAL)
         return true;
-    return tie.cluster ? clusters_cover(survey->clusters, tie.cluster) : tags_look_like_kubernetes(&listed->tags);
+    return tie.cluster ? clusters_cover(survey->clusters, tie.cluster) : tags_look_like_kubernetes(tags);
 }
 
 static void thin(void *context, void *result)
@@ -29,7 +40,7 @@ static void thin(void *context, void *result)
     struct listing *found = result;
     size_t kept = 0;
     VEC_EACH (listed, found) {
-        if (is_worth_keeping(context, listed))
+        if (survey_keeps(context, &listed->tags))
             found->items[kept++] = *listed;
         else
             listed_done(listed);

@@ -30,16 +30,17 @@ static bool has_these_tags(const struct resource *resource, const struct tagset 
     return tagset_slots_used(tags) == tagset_slots_used(&resource->tags);
 }
 
-/* For a resource that no group has: whether the message's tags tie it to one, or it is new and they say nothing. */
+/*
+ * For a resource that no group has: whether the message's tags tie it to one, or it is new and they say nothing. An
+ * Auto Scaling group that is made without tags is nobody's yet, unless it is EKS's and the event has left them out.
+ */
 static bool may_join(const struct inventory *inventory, enum resource_type type, const struct message *message,
                      const char *id)
 {
-    bool is_unexplained = message->verb == VERB_MADE && message->tags.len == 0;
-    if (resource_kind(type)->found == FOUND_BY_NAME)
-        return asgs_may_be_in_scope(&inventory->asgs, store_find(&inventory->store, type, id), &message->tags) ||
-               (is_unexplained && str_after(id, "eks-"));
-    const struct searches *searches = inventory->searches[type];
-    return searches && searches->len > 0 && (is_unexplained || searches_covering(searches, &message->tags));
+    bool is_unexplained = message->verb == VERB_MADE && message->tags.len == 0 &&
+                          (resource_kind(type)->found != FOUND_BY_NAME || str_after(id, "eks-"));
+    return inventory_looks_for(inventory, type) &&
+           (is_unexplained || inventory_would_keep(inventory, type, id, &message->tags));
 }
 
 enum message_outcome waking_judge(const struct target *target, const struct message *message,
@@ -69,7 +70,7 @@ static bool read_resource(struct target *target, const struct wakeup *wakeup)
     {
         struct spot_checks *checks = &target->spot_checks[type];
         bool is_candidate = is_known ? store_find(&target->inventory.store, type, id) != NULL
-                                     : resource_kind(type)->found == FOUND_BY_NAME || target->inventory.searches[type];
+                                     : inventory_looks_for(&target->inventory, type);
         if (!is_candidate || (wakeup->repeats > 0 && !spot_checks_is_open(checks, id)))
             continue;
         spot_checks_want(checks, id, wakeup->queued_at, wakeup->verb == VERB_MADE);

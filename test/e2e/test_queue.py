@@ -1,5 +1,6 @@
 """Events from a queue. The clocks are set to an hour, so that only an event can explain a change."""
 
+import json
 import time
 
 import pytest
@@ -59,6 +60,8 @@ def test_a_changed_label_lands_and_is_counted_and_timed(queue, gpu, start, wrap)
     assert scrape.values("queue_write_delay_seconds_sum")[0] > 0
     assert scrape.values("queue_write_delay_seconds_bucket", le="+Inf") == [1]
     assert scrape.values("queue_up") == [1]
+    status = json.loads(daemon.metrics.request("/status")[2])["queue"]
+    assert (status["messages"]["accepted"], status["seconds_to_write"]["count"], status["failure"]) == (1, 1, None)
     wait_until(lambda: len(queue) == 0)
 
 

@@ -56,6 +56,13 @@ struct searches *inventory_searches(struct inventory *inventory, enum resource_t
 /* Has the parent's children of the types in `running` listed, if `now`; and no others from now on. */
 void inventory_want_children(struct inventory *inventory, struct resource *parent, unsigned running, bool now);
 
+/* Whether a resource of this type that the store does not have could be read by its id, and would be looked at. */
+bool inventory_looks_for(const struct inventory *inventory, enum resource_type type);
+
+/* Whether one with these tags would then be kept. */
+bool inventory_would_keep(const struct inventory *inventory, enum resource_type type, const char *id,
+                          const struct tagset *tags);
+
 /* Marks as gone the resources that nobody subscribes to any more. */
 void inventory_sweep(struct inventory *inventory);
 

@@ -10,11 +10,12 @@ struct reread *reread_new(struct inventory *inventory, void (*done)(void *contex
 
 void reread_add(struct reread *reread, const struct resource *resource);
 
-/* For one that the store does not have. It does nothing unless the type is being looked for, and can be read by id. */
+/* For one that the store does not have. It does nothing unless inventory_looks_for the type. */
 void reread_add_unknown(struct reread *reread, enum resource_type type, const char *id);
 
-/* `seen` fires as soon as the store has taken a reply. It gets the context, and the listing unless that is by name. */
-void reread_watch_replies(struct reread *reread, void (*seen)(void *context, const struct listing *found));
+/* Fires as soon as the store has taken a reply, with the ids in that, sorted; with none for a type found by name. */
+typedef void reread_seen_fn(void *context, const struct strvec *ids);
+void reread_watch_replies(struct reread *reread, reread_seen_fn *seen);
 
 /* Whether one more of this type would cost no further call. */
 bool reread_has_room(const struct reread *reread, enum resource_type type);

@@ -52,6 +52,9 @@ void survey_unwatch(struct survey_watch *watch);
 
 void survey_want(struct survey *survey);
 
+/* Whether a resource with these tags belongs in the store. */
+bool survey_keeps(const struct survey *survey, const struct tagset *tags);
+
 /* Takes in a read of these ids. An id_read_fn, whose context is the survey. */
 id_read_fn survey_absorb;
 
