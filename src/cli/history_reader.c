@@ -85,6 +85,11 @@ static bool read_place(const json_t *record, struct history_place *place)
     return place->account && place->region && place->cluster && place->group && place->kind < KIND_COUNT;
 }
 
+static bool is_unconfirmed(const json_t *record)
+{
+    return str_eq(text_of(record, "event"), "tag.unconfirmed");
+}
+
 static bool is_value(const char *text)
 {
     return text && tag_text_is_valid(text, TAG_VALUE_LIMIT);
@@ -96,7 +101,7 @@ static bool read_reversal(const json_t *record, enum action action, struct rever
     bool has_flag = json_object_get(record, "propagate_at_launch"), flag = is_true(record, "propagate_at_launch");
     bool has_old_flag = json_object_get(record, "old_propagate_at_launch");
 
-    *reversal = (struct reversal){.key = text_of(record, "key")};
+    *reversal = (struct reversal){.key = text_of(record, "key"), .is_unconfirmed = is_unconfirmed(record)};
     if (action != ACTION_REMOVE)
         reversal->after = (struct tag_state){new, flag, action != ACTION_RELEASE, !has_flag};
     if (action != ACTION_ADD && has_old_flag)
@@ -149,7 +154,8 @@ static enum action action_of(const json_t *record, const char *member, const cha
 
 static void read_event(struct reader *reader, const json_t *record)
 {
-    enum action action = action_of(record, "event", action_event_name);
+    enum action action = is_unconfirmed(record) ? action_of(record, "action", action_name)
+                                                : action_of(record, "event", action_event_name);
     bool dated = read_time(reader, record, "time");
     reader->output = OUTPUT_UNKNOWN;
     reader->recognised |= dated;

@@ -90,13 +90,14 @@ static const struct past_change *end_of_chain(const struct past_change *end, siz
 static void add_reversal(struct change_history *history, const struct past_change *first,
                          const struct past_change *last)
 {
-    if (same_state(&first->reversal.before, &last->reversal.after))
+    if (!last->reversal.is_unconfirmed && same_state(&first->reversal.before, &last->reversal.after))
         return;
     size_t count = history->resources.len;
     if (count == 0 || order_places(&history->resources.items[count - 1].place, &last->place) != 0)
         VEC_PUSH(&history->resources)->place = last->place;
     struct reversals *reversals = &history->resources.items[history->resources.len - 1].reversals;
-    *VEC_PUSH(reversals) = (struct reversal){first->reversal.key, first->reversal.before, last->reversal.after};
+    *VEC_PUSH(reversals) = (struct reversal){first->reversal.key, first->reversal.before, last->reversal.after,
+                                             last->reversal.is_unconfirmed, last->reversal.before};
 }
 
 void history_sum_up(struct change_history *history)

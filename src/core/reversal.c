@@ -22,12 +22,19 @@ static bool shows(const struct tag *tag, const struct tag_state *state)
     return str_eq(tag->value, state->value) && (state->launch_unknown || tag->launch == state->launch);
 }
 
+/* It may be ours although the state was not: a tag that was released is claimed again before it is set. */
+static bool was_left_so(const struct tag *tag, bool owned, const struct tag_state *state)
+{
+    return shows(tag, state) && (owned || !state->owned);
+}
+
 enum reversal_stage reversal_stage(const struct reversal *reversal, const struct tag *tag, bool owned)
 {
     if (shows(tag, &reversal->before) && owned == reversal->before.owned)
         return REVERSAL_DONE;
     if (shows(tag, &reversal->before) && owned)
         return REVERSAL_TO_RELEASE;
-    /* A tag that was released is claimed again before it is set. */
-    return shows(tag, &reversal->after) && (owned || !reversal->after.owned) ? REVERSAL_DUE : REVERSAL_OVERTAKEN;
+    bool is_as_left = was_left_so(tag, owned, &reversal->after) ||
+                      (reversal->is_unconfirmed && was_left_so(tag, owned, &reversal->otherwise));
+    return is_as_left ? REVERSAL_DUE : REVERSAL_OVERTAKEN;
 }

@@ -11,6 +11,12 @@ struct kept_change {
     struct desired_tag new;
 };
 
+/* A run of ids of one group. It is kept too, since a reload or a stop may take the group away meanwhile. */
+struct share {
+    struct finding *place;
+    size_t first, count;
+};
+
 struct batch {
     struct env *env;
     enum resource_type type;
@@ -20,6 +26,7 @@ struct batch {
     struct strvec strings;
 
     struct strvec ids;
+    VEC(struct share) shares;
     struct resource *resources[MOST_IDS_PER_WRITE]; /* one for each id; NULL once it is gone */
     struct tag_write arguments;
     struct pager *pager;
@@ -64,11 +71,42 @@ struct batch *batch_new(struct env *env, enum resource_type type, const struct s
     return batch;
 }
 
+/* The resources of one group share each event; a command still gets every one. */
+static void announce_share(const struct batch *batch, const struct share *share, bool is_confirmed)
+{
+    const struct reconciler_options *options = batch->env->options;
+    const char *const *ids = (const char *const *)&batch->ids.items[share->first];
+    for (size_t i = 0; i < batch->step.change_count; i++) {
+        const struct change *change = batch->step.changes[i];
+        struct finding finding = finding_of_change(*share->place, FINDING_WRITTEN, change);
+        finding.time = loop_wall(batch->env->loop);
+        finding_log_change(&finding, is_confirmed, batch->env->config->owner, ids, share->count);
+        if (!is_confirmed)
+            continue;
+        batch->env->counts->changes[change->action] += share->count;
+        for (size_t k = 0; options->written && k < share->count; k++) {
+            finding.fields[FIELD_RESOURCE] = ids[k];
+            options->written(options->context, &finding);
+        }
+    }
+}
+
+static void announce(const struct batch *batch, bool is_confirmed)
+{
+    VEC_EACH (share, &batch->shares)
+        announce_share(batch, share, is_confirmed);
+}
+
 void batch_free(struct batch *batch)
 {
     if (!batch)
         return;
+    if (batch->pager)
+        announce(batch, false);
     pager_cancel(batch->pager);
+    VEC_EACH (share, &batch->shares)
+        free(share->place);
+    VEC_FREE(&batch->shares);
     for (size_t i = 0; i < batch->ids.len; i++)
         if (batch->resources[i])
             batch->resources[i]->slot = NULL;
@@ -82,30 +120,14 @@ void batch_add(struct batch *batch, struct resource *resource, const struct step
 {
     if (!step_equal(&batch->step, step))
         return;
+    if (batch->ids.len == 0 || batch->resources[batch->ids.len - 1]->group != resource->group) {
+        struct finding place = group_place(resource->group, resource);
+        *VEC_PUSH(&batch->shares) = (struct share){finding_copy(&place), batch->ids.len, 0};
+    }
+    batch->shares.items[batch->shares.len - 1].count++;
     resource->slot = &batch->resources[batch->ids.len];
     *resource->slot = resource;
     strvec_add(&batch->ids, resource->id);
-}
-
-/* The resources of one group share each event; a command still gets every one. */
-static void announce(const struct batch *batch, struct resource *const *resources, size_t count)
-{
-    const struct group *group = resources[0]->group;
-    const struct reconciler_options *options = batch->env->options;
-    const char *ids[MOST_IDS_PER_WRITE];
-    for (size_t k = 0; k < count; k++)
-        ids[k] = resources[k]->id;
-    for (size_t i = 0; i < batch->step.change_count; i++) {
-        const struct change *change = batch->step.changes[i];
-        struct finding finding = finding_of_change(group_place(group, resources[0]), FINDING_WRITTEN, change);
-        finding.time = loop_wall(batch->env->loop);
-        finding_log_change(&finding, batch->env->config->owner, ids, count);
-        batch->env->counts->changes[change->action] += count;
-        for (size_t k = 0; options->written && k < count; k++) {
-            finding.fields[FIELD_RESOURCE] = ids[k];
-            options->written(options->context, &finding);
-        }
-    }
 }
 
 static void note_success(const struct batch *batch, struct resource *const *resources, size_t count)
@@ -122,15 +144,13 @@ static void note_success(const struct batch *batch, struct resource *const *reso
     if (queued_at > 0)
         delays_add(&batch->env->counts->delays, env_now(batch->env) - queued_at);
     batch->env->counts->markers += step->has_marker ? batch->ids.len : 0;
-    for (size_t first = 0, end = 1; first < count; first = end++) {
-        struct group *group = resources[first]->group;
-        while (end < count && resources[end]->group == group)
-            end++;
-        if (group) {
-            announce(batch, &resources[first], end - first);
-            instance_wait_note_write(group, step);
-            group->losses.owned_frozen |= batch->env->ledger.is_judging;
-        }
+    announce(batch, true);
+    for (size_t i = 0; i < count; i++) {
+        struct group *group = resources[i]->group;
+        if (!group || (i > 0 && resources[i - 1]->group == group))
+            continue;
+        instance_wait_note_write(group, step);
+        group->losses.owned_frozen |= batch->env->ledger.is_judging;
     }
 }
 
@@ -169,6 +189,8 @@ static void on_written(void *context, void *result UNUSED, const struct error *e
         if (resource->group)
             group_mark(resource->group);
     }
+    if (error && error->kind == ERROR_TRANSIENT)
+        announce(batch, false);
     if (!error)
         note_success(batch, resources, count);
     else if (count > 0)

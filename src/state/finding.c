@@ -156,13 +156,15 @@ static void log_as(struct event event, const struct finding *finding, const char
     log_event(&event);
 }
 
-void finding_log_change(const struct finding *change, const char *owner, const char *const *ids, size_t count)
+void finding_log_change(const struct finding *change, bool is_confirmed, const char *owner, const char *const *ids,
+                        size_t count)
 {
-    struct log_detail details[CHANGE_DETAILS];
-    finding_change_details(change, owner, details);
-    const char *name = action_event_name(change->action);
+    struct log_detail details[1 + CHANGE_DETAILS] = {{"action", action_name(change->action), false}};
+    finding_change_details(change, owner, &details[!is_confirmed]);
+    const char *name = is_confirmed ? action_event_name(change->action) : "tag.unconfirmed";
+    AUTO_FREE char *lead = is_confirmed ? NULL : xasprintf("no answer to the call to %s ", action_name(change->action));
     log_as((struct event){.level = LEVEL_INFO, .name = name, .resources = count, .ids = ids, .details = details},
-           change, "");
+           change, lead ? lead : "");
 }
 
 void finding_log(const struct finding *finding, enum log_level level, const char *name, const char *lead, size_t count)

@@ -135,6 +135,34 @@ def test_an_undo_that_failed_half_way_is_finished_by_another(aws, ekstagd):
     assert everything(groups) == start
 
 
+def test_a_write_whose_answer_was_lost_is_undone(aws, ekstagd):
+    groups, _ = add_billed(aws, 1)
+    start = everything(groups)
+    aws.inject(faults.lost_reply(), action="CreateOrUpdateTags", times=1)
+    daemon = ekstagd.start(defaults={**WRONG, "running": []})
+    daemon.wait_for("tag.unconfirmed", action="update")
+    daemon.stop()
+    assert everything(groups) != start
+    undo(ekstagd, daemon.log())
+    assert everything(groups) == start
+
+
+def test_a_write_that_a_stop_cut_off_may_not_have_been_applied(aws, ekstagd):
+    groups, _ = add_billed(aws, 1)
+    start = everything(groups)
+    daemon = ekstagd.start(defaults={**WRONG, "running": []})
+    daemon.wait_for("tag.updated")
+    fault = aws.inject(faults.hang(), action="DeleteTags")
+    ekstagd.config()
+    daemon.reload()
+    wait_until(lambda: aws.calls_to("DeleteTags"))
+    daemon.stop()
+    fault.clear()
+    assert len(daemon.events("tag.unconfirmed", action="remove")) == 1
+    undo(ekstagd, daemon.log())
+    assert everything(groups) == start
+
+
 def test_a_log_with_gaps_is_undone_as_far_as_it_goes(aws, ekstagd):
     [group], nodes = add_billed(aws, 1)
     daemon = ekstagd.start(defaults={**WRONG, "running": ["instances"]})

@@ -189,7 +189,7 @@ static void assert_plan(struct tag_state before, struct tag_state after, const c
     if (tags.len > 0 && tags.items[0].remembered)
         tagset_put(&tags, CASE_MARKER, marker, false);
 
-    struct reversals reversals = {&(struct reversal){"k", before, after}, 1, 1};
+    struct reversals reversals = {&(struct reversal){"k", before, .after = after}, 1, 1};
     CLEANUP(plan_done) struct plan plan;
     plan_make(&(struct plan_input){.owner = CASE_OWNER,
                                    .in_place = &tags,

@@ -34,12 +34,15 @@ static void an_event_becomes_fields_and_an_escaped_message(UNUSED void **state)
                               .name = "drift.detected",
                               .message = "a\nb",
                               .fields = {[FIELD_KEY] = "Team\nPRIORITY=0", [FIELD_REASON] = "tampered"},
-                              .resources = 3});
+                              .resources = 3,
+                              .ids = (const char *const[]){"a", "b", "c"},
+                              .details = (struct log_detail[]){{"old_owned", "true", true}, {0}}});
     assert_string_equal(buf_str(&entry),
                         "MESSAGE=drift.detected: a\\nb [reason=tampered]|"
                         "MESSAGE_ID=50e62b3799cc7146ce5fd8d52456c25c|PRIORITY=4|SYSLOG_IDENTIFIER=ekstagd|"
                         "EKSTAGD_EVENT=drift.detected|EKSTAGD_KEY=Team\nPRIORITY=0|"
-                        "EKSTAGD_REASON=tampered|EKSTAGD_COUNT=3|");
+                        "EKSTAGD_REASON=tampered|EKSTAGD_COUNT=3|"
+                        "EKSTAGD_RESOURCES=a|EKSTAGD_RESOURCES=b|EKSTAGD_RESOURCES=c|EKSTAGD_OLD_OWNED=true|");
     buf_done(&entry);
 }
 

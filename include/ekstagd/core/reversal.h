@@ -14,6 +14,10 @@ struct reversal {
     const char *key;
     struct tag_state before; /* the first change */
     struct tag_state after;  /* the last */
+
+    /* The last got no answer, so the tag may just as well be as that change found it. */
+    bool is_unconfirmed;
+    struct tag_state otherwise;
 };
 
 /* Those of one resource, sorted by key. */

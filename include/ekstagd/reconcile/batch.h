@@ -9,7 +9,7 @@ struct batch;
 /* An empty batch. Copies the step, and borrows the rest; see struct failed_write for the last. */
 struct batch *batch_new(struct env *env, enum resource_type type, const struct step *step, unsigned *last_batch_id);
 
-/* Cancels its call. Takes NULL. */
+/* Cancels its call, which is then logged as unconfirmed. Takes NULL. */
 void batch_free(struct batch *batch);
 
 /* Does nothing if `step` is not the batch's. The caller keeps to the type's `ids_per_write`. */

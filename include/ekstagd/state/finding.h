@@ -52,8 +52,9 @@ void finding_describe(struct buf *out, const struct finding *finding, size_t cou
 /* What an undo needs to know of a change, beyond its fields. */
 void finding_change_details(const struct finding *change, const char *owner, struct log_detail details[CHANGE_DETAILS]);
 
-/* Logs a change that was made to these resources. */
-void finding_log_change(const struct finding *change, const char *owner, const char *const *ids, size_t count);
+/* Logs a change that was made to these resources; or, unless it is confirmed, that may have been. */
+void finding_log_change(const struct finding *change, bool is_confirmed, const char *owner, const char *const *ids,
+                        size_t count);
 
 /* Logs the finding as the event `name`, with `lead` before its description. */
 void finding_log(const struct finding *finding, enum log_level level, const char *name, const char *lead, size_t count);
