@@ -1,5 +1,6 @@
 # CostCenter, Team and Env on everything that a cluster bills. See what is covered with
 #   ekstagd report --require CostCenter,Team,Env
+max_removals: 20%
 clusters: [prod]
 
 defaults:

@@ -8,24 +8,36 @@ static bool shows_values(const struct finding *skip)
     return skip->skipped == SKIP_CONFLICT || skip->skipped == SKIP_HELD || skip->skipped == SKIP_CHANGED;
 }
 
-static void describe_values(const char *old, const char *new, struct buf *line)
+static void describe_value(const char *value, const char *otherwise, struct buf *line)
 {
-    if (str_eq(old, new))
-        buf_printf(line, ", is \"%s\" with another launch flag or owner", old);
+    if (value)
+        buf_printf(line, "\"%s\"", value);
     else
-        buf_printf(line, ", is %s%s%s and would be %s%s%s", old ? "\"" : "", old ? old : "absent", old ? "\"" : "",
-                   new ? "\"" : "", new ? new : "removed", new ? "\"" : "");
+        buf_puts(line, otherwise);
 }
 
-static enum colour describe(const struct finding *finding, struct buf *line)
+static void describe_values(const char *old, const char *new, bool has_others, struct buf *line)
+{
+    buf_puts(line, has_others ? "one is " : "is ");
+    describe_value(old, "absent", line);
+    if (str_eq(old, new)) {
+        buf_puts(line, " with another launch flag or owner: ");
+        return;
+    }
+    buf_puts(line, " and would be ");
+    describe_value(new, "removed", line);
+    buf_puts(line, ": ");
+}
+
+static enum colour describe(const struct finding *finding, bool has_other_values, struct buf *line)
 {
     const char *key = finding->fields[FIELD_KEY], *old = finding->fields[FIELD_OLD], *new = finding->fields[FIELD_NEW];
     const char *launch = finding->launch ? " (propagated at launch)" : "";
     if (finding->type == FINDING_SKIPPED) {
-        buf_printf(line, "! %s: %s", key, skip_reason_name(finding->skipped));
+        buf_printf(line, "! %s: %s (", key, skip_reason_name(finding->skipped));
         if (shows_values(finding))
-            describe_values(old, new, line);
-        buf_printf(line, " (%s)", skip_reason_meaning(finding->skipped));
+            describe_values(old, new, has_other_values, line);
+        buf_printf(line, "%s)", skip_reason_meaning(finding->skipped));
         return COLOUR_YELLOW;
     }
     switch (finding->action) {
@@ -47,7 +59,7 @@ static enum colour describe(const struct finding *finding, struct buf *line)
     }
 }
 
-static void print_line(const struct finding *finding, size_t count, struct buf *out)
+static void print_line(const struct finding *finding, const struct finding *last, size_t count, struct buf *out)
 {
     buf_puts(out, "  ");
     if (count > 1) {
@@ -57,7 +69,7 @@ static void print_line(const struct finding *finding, size_t count, struct buf *
         buf_puts(out, ": ");
     }
     CLEANUP(buf_done) struct buf line = {0};
-    enum colour colour = describe(finding, &line);
+    enum colour colour = describe(finding, report_order_changes(finding, last) != 0, &line);
     output_paint(out, colour, line.data);
     buf_putc(out, '\n');
 }
@@ -117,12 +129,12 @@ static void print_count(const struct report *report, size_t skips, struct buf *o
     buf_puts(out, ".\n");
 }
 
-/* The line of most skips shows no value, so resources that differ only in that share it. */
+/* Resources whose skips differ only in their values share a line, which shows the first one's. */
 static bool share_line(const struct finding *left, const struct finding *right)
 {
     if (left->resource_type == RESOURCE_ASG || left->resource_type != right->resource_type)
         return false;
-    if (left->type != FINDING_SKIPPED || shows_values(left))
+    if (left->type != FINDING_SKIPPED)
         return report_order_changes(left, right) == 0;
     return report_same_heading(left, right) && left->skipped == right->skipped &&
            str_eq(left->fields[FIELD_KEY], right->fields[FIELD_KEY]);
@@ -141,7 +153,7 @@ void report_print_text(const struct report *report, struct buf *out)
                           finding->resource_type == RESOURCE_ASG ? finding->fields[FIELD_RESOURCE]
                                                                  : "running resources",
                           report->many_targets);
-        print_line(finding, end - first, out);
+        print_line(finding, lines.items[end - 1], end - first, out);
         if (end == lines.len || !report_same_heading(finding, lines.items[end]))
             buf_putc(out, '\n');
     }

@@ -227,8 +227,6 @@ static void serve(struct daemon *daemon)
     daemon->notifier = notifier_new(daemon->runtime.loop, daemon->reconciler);
     runtime_run(&daemon->runtime);
     notifier_free(daemon->notifier);
-    if (daemon->outcome == DAEMON_STOPPED)
-        log_message(LEVEL_INFO, "daemon.stopped", "the tags stay as they are");
     watch_free(daemon->watch);
 }
 
@@ -259,6 +257,8 @@ enum daemon_outcome daemon_run(const struct daemon_settings *settings, struct er
     server_free(daemon.server);
     metrics_done(&daemon.metrics);
     reconciler_free(daemon.reconciler);
+    if (daemon.outcome == DAEMON_STOPPED)
+        log_message(LEVEL_INFO, "daemon.stopped", "the tags stay as they are");
     config_free(daemon.reloaded);
     release_signals(&daemon);
     log_pump_free(log_pump);

@@ -78,6 +78,9 @@ static void announce_share(const struct batch *batch, const struct share *share,
     const char *const *ids = (const char *const *)&batch->ids.items[share->first];
     for (size_t i = 0; i < batch->step.change_count; i++) {
         const struct change *change = batch->step.changes[i];
+        /* An addition loses nothing, and whatever configuration comes next settles it. */
+        if (!is_confirmed && change->action == ACTION_ADD)
+            continue;
         struct finding finding = finding_of_change(*share->place, FINDING_WRITTEN, change);
         finding.time = loop_wall(batch->env->loop);
         finding_log_change(&finding, is_confirmed, batch->env->config->owner, ids, share->count);

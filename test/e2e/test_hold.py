@@ -124,7 +124,7 @@ def test_plan_shows_the_hold_and_apply_does_the_rest(aws, ekstagd):
     settings = {"max_removals": 5, "defaults": {"extra_tags": {"new": "1"}}}
     planned = ekstagd.plan(**settings)
     assert reasons(planned) == ["held"] * 6 and [warning["reason"] for warning in planned["warnings"]] == ["held"]
-    assert '! env: held, is "test" and would be removed' in ekstagd.run("plan", "-c", ekstagd.config(**settings)).stdout
+    assert '! env: held (is "test" and would be removed' in ekstagd.run("plan", "-c", ekstagd.config(**settings)).stdout
 
     applied = ekstagd.apply(status=1, **settings)
     assert applied["skipped"] == planned["skipped"] and len(applied["changes"]) == len(planned["changes"]) == 3

@@ -145,7 +145,7 @@ def test_strict_minds_a_conflict_and_not_what_is_intended(aws, ekstagd):
     group.asg.set_tags({"cost": "7"})
     ekstagd.run("plan", "-c", config, "--detailed-exitcode")
     planned = ekstagd.run("plan", "-c", config, "--strict", "--detailed-exitcode", status=2)
-    assert '! cost: conflict, is "7" and would be "8"' in planned.stdout
+    assert '! cost: conflict (is "7" and would be "8"' in planned.stdout
     assert 'cost is "7" and should be "8"' in planned.stderr
 
 

@@ -8,6 +8,7 @@ import pytest
 from harness import MARKER, added_tags, marked, wait_for_tags, wait_until
 from harness.compute import user_tags
 from standin import faults
+from standin.workloads import Workloads
 
 RUNNING = {"running": ["instances", "volumes"]}
 WRONG = {"extra_tags": {"CostCenter": {"value": "wrong", "propagate_at_launch": True}}, "on_conflict": "overwrite",
@@ -102,6 +103,25 @@ def test_other_kinds_of_group_need_no_rule_in_the_good_file(aws, ekstagd):
         {"match": {"kind": "auto-mode"}, "running": running}, {"match": {"kind": "self-managed"}}])
     assert all("team" in resource.tags() for resource in resources)
     undo(ekstagd, applied)
+    assert [resource.tags() for resource in resources] == start
+
+
+def test_all_that_a_cluster_bills_is_undone(aws, ekstagd):
+    prod = Workloads(aws.region(), "prod")
+    [node] = prod.launch("spot")
+    volume = prod.add_volume()
+    resources = [*node.parts(), volume, prod.add_snapshot(volume), prod.add_balancer(), prod.add_classic_balancer(),
+                 prod.add_log_group(), prod.add_volume("ml", "helm").attach(node)]
+    volume.set_tags({"team": "theirs"})
+    start = [resource.tags() for resource in resources]
+    defaults = {"extra_tags": {"team": "data"}, "on_conflict": "overwrite"}
+    applied = output_of(ekstagd, "apply", defaults=defaults, groups=[
+        {"match": {"kind": "karpenter"}, "running": ["instances", "volumes", "interfaces"]},
+        {"match": {"kind": "cluster"}, "attached_volumes": True,
+         "running": ["persistent_volumes", "snapshots", "load_balancers", "log_groups"]}])
+    assert [resource.tags().get("team") for resource in resources] == ["data"] * len(resources)
+    assert skips(undo(ekstagd, applied)) == [("prod", "not_found")]
+    assert skips(undo(ekstagd, applied, groups=[{"match": {"kind": "cluster"}, "attached_volumes": True}])) == []
     assert [resource.tags() for resource in resources] == start
 
 
