@@ -42,16 +42,21 @@ def populate(aws):
     return groups
 
 
+def first_sync_is_over(aws):
+    last_of_ec2 = max((call.time for call in aws.calls if call.service == "ec2"), default=math.inf)
+    return (len({call.params["nodegroup"] for call in aws.calls_to("DescribeNodegroup")}) == GROUPS
+            and time.monotonic() > last_of_ec2 + 4)
+
+
 @contextlib.contextmanager
 def running(interval, refresh, rate_limit=None, with_queue=True):
     with StandIn(latency=fleet.LATENCY, check_signatures=False) as aws, measure.program_for(aws) as program:
         groups, queue = populate(aws), aws.add_queue()
         with measure.running(program, clusters=["*"], defaults=POLICY, interval=f"{interval}s", refresh=f"{refresh}s",
                              rate_limit=rate_limit, queue_url=queue.url if with_queue else None) as daemon:
-            while len({call.params["nodegroup"] for call in aws.calls_to("DescribeNodegroup")}) < GROUPS:
+            while not first_sync_is_over(aws):
                 assert daemon.process.poll() is None
                 time.sleep(0.5)
-            time.sleep(5)  # for the rest of the first sync
             yield aws, groups, queue, daemon
 
 
