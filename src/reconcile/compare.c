@@ -68,7 +68,8 @@ static void note_work(const struct round *round, struct resource *resource, cons
     work->drifted = plan->changes.len > 0 || work->loses;
     work->pending = (unsigned char)plan->changes.len;
     VEC_EACH (change, &plan->skipped)
-        work->pending += change->skipped == SKIP_UNCOUNTED || change->skipped == SKIP_CONTESTED;
+        if (change->skipped == SKIP_UNCOUNTED || change->skipped == SKIP_CONTESTED)
+            work->pending++;
 
     /* No tag goes without its marker, so while that must wait, all do. */
     work->sendable = work->differs && round->group->parts[resource->type]->writable &&
