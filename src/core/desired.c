@@ -30,7 +30,7 @@ static const struct {
     [SKIP_HELD] = {"held", "more would be removed or overwritten than max_removals allows"},
     [SKIP_UNCOUNTED] = {"uncounted", "the removals of the other groups are still being counted"},
     [SKIP_CHANGED] = {"changed", "it is no longer as ekstagd left it"},
-    [SKIP_NOT_FOUND] = {"not_found", "the resource is gone, or out of scope"},
+    [SKIP_NOT_FOUND] = {"not_found", "the resource is gone, is out of scope, or could not be read"},
 };
 
 const char *skip_reason_name(enum skip_reason reason)

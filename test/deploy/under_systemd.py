@@ -54,7 +54,7 @@ class Service:
 
 @pytest.fixture
 def certificate(tmp_path):
-    return make_certificate(tmp_path, f"DNS:{NAME}")
+    return make_certificate(tmp_path, f"DNS:{NAME},IP:127.0.0.1")
 
 
 @pytest.fixture
@@ -112,6 +112,20 @@ def test_events_reach_the_journal_as_fields(service, group):
     assert expected.items() <= entry.items()
     message_id = hashlib.sha256(b"ekstagd:drift.detected").hexdigest()[:32]
     assert service.machine.journal(f"MESSAGE_ID={message_id}")[0]["__CURSOR"] == entry["__CURSOR"]
+
+
+def test_changes_are_undone_from_the_journal(service, group, ekstagd):
+    group.asg.set_tags({"cost": "two\nlines"}, propagate_at_launch=True)
+    resources = [group.asg, *group.asg.launch(2)]
+    start = [resource.tags() for resource in resources]
+    service.machine.write(CONFIG, SETTINGS.replace("labels: true", "on_conflict: overwrite, running: [instances], "
+                                                   "extra_tags: {cost: {value: '', propagate_at_launch: true}}"))
+    service.systemctl("start")
+    wait_until(lambda: service.machine.journal("EKSTAGD_EVENT=tag.updated", "EKSTAGD_TYPE=auto_scaling_groups"))
+    service.systemctl("stop")
+    log = ekstagd.write("ekstagd.log", service.machine.run("journalctl", "-u", "ekstagd", "-o", "json", "--all"))
+    ekstagd.run("undo", "--cluster", "prod", "--from", log, "--since", "1h")
+    assert [resource.tags() for resource in resources] == start
 
 
 def test_reload_takes_a_good_file_and_fails_on_a_bad_one(service, group):
