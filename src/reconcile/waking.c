@@ -8,18 +8,20 @@
 /* The last comes after 7 s, when a read is believed even against a write of ours. */
 #define REPEATS 3
 
-static bool find_type(const struct subject *subject, enum resource_type from, enum resource_type *type)
+/* Several types may have ids of one form. */
+static bool may_be_of(const struct subject *subject, enum resource_type type)
 {
-    for (*type = from; *type < RESOURCE_TYPE_COUNT; ++*type) {
-        const char *prefix = resource_kind(*type)->id_prefix;
-        if (tag_api(*type)->set->service == subject->service && (!prefix || str_after(subject->name, prefix)))
-            return true;
-    }
-    return false;
+    const char *prefix = resource_kind(type)->id_prefix;
+    return tag_api(type)->set->service == subject->service && (!prefix || str_after(subject->name, prefix));
 }
 
-/* Several types may have ids of one form. */
-#define EACH_TYPE(type, subject) for (enum resource_type type = 0; find_type(subject, type, &type); type++)
+static const struct resource *find_known(const struct inventory *inventory, const struct subject *subject)
+{
+    const struct resource *known = NULL;
+    for (enum resource_type type = 0; !known && type < RESOURCE_TYPE_COUNT; type++)
+        known = may_be_of(subject, type) ? store_find(&inventory->store, type, subject->name) : NULL;
+    return known;
+}
 
 /* AWS's own tags aside, which an event may leave out. */
 static bool has_these_tags(const struct resource *resource, const struct tagset *tags)
@@ -49,34 +51,30 @@ enum message_outcome waking_judge(const struct target *target, const struct mess
     const struct inventory *inventory = &target->inventory;
     if (subject->cluster)
         return clusters_cover(&inventory->clusters, subject->cluster) ? MESSAGE_ACCEPTED : MESSAGE_OUT_OF_SCOPE;
-    EACH_TYPE(type, subject)
-    {
-        const struct resource *known = store_find(&inventory->store, type, subject->name);
-        if (known && known->group)
-            return message->has_all_tags && has_these_tags(known, &message->tags) ? MESSAGE_OWN : MESSAGE_ACCEPTED;
-        if (may_join(inventory, type, message, subject->name))
+    const struct resource *known = find_known(inventory, subject);
+    if (known && known->group)
+        return message->has_all_tags && has_these_tags(known, &message->tags) ? MESSAGE_OWN : MESSAGE_ACCEPTED;
+    for (enum resource_type type = 0; type < RESOURCE_TYPE_COUNT; type++)
+        if (may_be_of(subject, type) && may_join(inventory, type, message, subject->name))
             return MESSAGE_ACCEPTED;
-    }
     return MESSAGE_OUT_OF_SCOPE;
 }
 
 static bool read_resource(struct target *target, const struct wakeup *wakeup)
 {
-    const char *id = wakeup->subject.name;
-    bool is_known = false, is_asked = false;
-    EACH_TYPE(type, &wakeup->subject)
-    is_known |= store_find(&target->inventory.store, type, id) != NULL;
-    EACH_TYPE(type, &wakeup->subject)
-    {
+    const struct subject *subject = &wakeup->subject;
+    const struct resource *known = find_known(&target->inventory, subject);
+    bool is_asked = false;
+    for (enum resource_type type = 0; type < RESOURCE_TYPE_COUNT; type++) {
         struct spot_checks *checks = &target->spot_checks[type];
-        bool is_candidate = is_known ? store_find(&target->inventory.store, type, id) != NULL
-                                     : inventory_looks_for(&target->inventory, type);
-        if (!is_candidate || (wakeup->repeats > 0 && !spot_checks_is_open(checks, id)))
+        bool is_candidate =
+            known ? type == known->type : may_be_of(subject, type) && inventory_looks_for(&target->inventory, type);
+        if (!is_candidate || (wakeup->repeats > 0 && !spot_checks_is_open(checks, subject->name)))
             continue;
-        spot_checks_want(checks, id, wakeup->queued_at, wakeup->verb == VERB_MADE);
+        spot_checks_want(checks, subject->name, wakeup->queued_at, wakeup->verb == VERB_MADE);
         is_asked = true;
     }
-    return is_asked && wakeup->repeats < REPEATS && !(is_known && wakeup->verb == VERB_MADE);
+    return is_asked && wakeup->repeats < REPEATS && !(known && wakeup->verb == VERB_MADE);
 }
 
 static bool has_shown(const struct poll *poll, const struct wakeup *wakeup)
