@@ -123,6 +123,8 @@ void coverage_print_text(const struct coverage *coverage, const struct report *p
     if (pass->errors.len > 0)
         buf_printf(out, "; %zu error%s, so not everything was read.\n", pass->errors.len,
                    prose_plural(pass->errors.len));
+    else if (total.unread > 0)
+        buf_puts(out, "; not everything was read.\n");
     else
         buf_printf(out, ": %zu%% coverage.\n", percent(total.covered, total.resources));
 }

@@ -1,5 +1,6 @@
 """A cluster with many persistent volumes, snapshots and load balancers, at default limits. It runs in real time."""
 
+import statistics
 import time
 from collections import namedtuple
 
@@ -32,7 +33,7 @@ def populate(region, volumes, balancers):
 
 def sync(untagged, group):
     """Wait for the tags, and meanwhile tamper with a group each time that it is whole. Returns the slowest repair."""
-    began, tampered, slowest = time.monotonic(), None, 0
+    began, tampered, slowest, victims = time.monotonic(), None, 0, iter(fleet.wanted_tags(group))
     while untagged or tampered:
         assert time.monotonic() < began + 15 * REFRESH, f"{len(untagged)} resources were never tagged"
         while untagged and MARKER in untagged[-1].tags():
@@ -40,7 +41,7 @@ def sync(untagged, group):
         if fleet.is_tagged(group):
             slowest, tampered = max(slowest, time.monotonic() - tampered) if tampered else slowest, None
             # Each time another key, or ekstagd would rightly take it for contested.
-            if untagged and (key := next(group.victims, None)):
+            if untagged and (key := next(victims, None)):
                 group.asg.set_tags({key: "someone else's"})
                 tampered = time.monotonic()
         time.sleep(0.1)
@@ -50,7 +51,6 @@ def sync(untagged, group):
 def live():
     with StandIn(latency=fleet.LATENCY, check_signatures=False) as aws, measure.program_for(aws) as program:
         group = fleet.add_group(aws.region(), "prod", 0)
-        group.victims = iter(fleet.wanted_tags(group))
         made, began = populate(aws.region(), VOLUMES, BALANCERS), time.monotonic()
         with measure.running(program, **SETTINGS, rate_limit=None) as daemon:
             repair = sync(made, group)
@@ -74,7 +74,8 @@ def cpu_of_first_sync(volumes):
 
 def billed(_):
     life = live()
-    small, large = cpu_of_first_sync(VOLUMES // 10), cpu_of_first_sync(VOLUMES)
+    runs = [(cpu_of_first_sync(VOLUMES // 10), cpu_of_first_sync(VOLUMES)) for _ in range(3)]
+    small, large = map(statistics.median, zip(*runs))
     report = Report(f"{VOLUMES:,} persistent volumes, {VOLUMES * SNAPSHOTS_A_VOLUME:,} snapshots and {BALANCERS} "
                     "load balancers", ["Figure", "Measured"],
                     [["Calls of the first sync", life.calls],

@@ -1,9 +1,10 @@
-/* The input is the body of a reply from Auto Scaling, EC2 or STS. */
+/* The input is the body of a reply from Auto Scaling, EC2, ELB or STS. */
 #include "checks.h"
 
 #include "ekstagd/aws/autoscaling.h"
 #include "ekstagd/aws/ec2.h"
 #include "ekstagd/aws/ec2_instance_types.h"
+#include "ekstagd/aws/elb.h"
 #include "ekstagd/aws/sts.h"
 #include "ekstagd/base/text.h"
 
@@ -48,6 +49,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         {&ec2_describe_templates, check_resources, NULL},
         {&ec2_describe_template_version, NULL, &template},
         {&ec2_describe_instance_types, NULL, NULL},
+        {&ec2_describe_lasting_volumes, check_resources, NULL},
+        {&ec2_describe_snapshots, check_resources, NULL},
+        {&elb_describe_balancers, check_resources, NULL},
+        {&elb_describe_classic_balancers, check_resources, NULL},
+        {&elb_describe_tags, check_resources, NULL},
+        {&elb_describe_classic_tags, check_resources, NULL},
+        {&elb_add_tags, NULL, NULL},
+        {&elb_remove_tags, NULL, NULL},
         {&ec2_create_tags, NULL, NULL},
         {&ec2_delete_tags, NULL, NULL},
         {&sts_get_caller_identity, check_identity, NULL},
