@@ -1,8 +1,8 @@
 """A cluster with many persistent volumes, snapshots and load balancers, at default limits. It runs in real time."""
 
-import statistics
 import time
 from collections import namedtuple
+from concurrent.futures import ProcessPoolExecutor
 
 from harness import MARKER
 from harness.billed import cluster_rule
@@ -63,9 +63,10 @@ def live():
 
 
 def cpu_of_first_sync(volumes):
+    """At default limits too: without them a small sync ends before any tag must be read again, and does less."""
     with StandIn(check_signatures=False) as aws, measure.program_for(aws) as program:
         made = populate(aws.region(), volumes, 0)
-        with measure.running(program, **SETTINGS, rate_limit=fleet.NO_RATE_LIMIT) as daemon:
+        with measure.running(program, **SETTINGS, rate_limit=None) as daemon:
             while made:
                 assert daemon.process.poll() is None, daemon.log()[-4000:]
                 made.pop() if MARKER in made[-1].tags() else time.sleep(0.02)
@@ -73,9 +74,10 @@ def cpu_of_first_sync(volumes):
 
 
 def billed(_):
-    life = live()
-    runs = [(cpu_of_first_sync(VOLUMES // 10), cpu_of_first_sync(VOLUMES)) for _ in range(3)]
-    small, large = map(statistics.median, zip(*runs))
+    with ProcessPoolExecutor(2) as pool:
+        living = pool.submit(live)
+        small, large = pool.map(cpu_of_first_sync, (VOLUMES // 10, VOLUMES))
+    life = living.result()
     report = Report(f"{VOLUMES:,} persistent volumes, {VOLUMES * SNAPSHOTS_A_VOLUME:,} snapshots and {BALANCERS} "
                     "load balancers", ["Figure", "Measured"],
                     [["Calls of the first sync", life.calls],
