@@ -155,6 +155,9 @@ static void deliver(struct exchange *exchange)
     bool is_reset = exchange->fault == FAULT_RESET || exchange->fault == FAULT_LOST_REPLY;
     const struct error *error = is_reset ? &reset : exchange->fault == FAULT_HANG ? &timeout : NULL;
     transfer_done_fn *done = exchange->done;
+    if (exchange->listing && exchange->reply.status == 200 &&
+        (exchange->fault == FAULT_CUT_OFF || exchange->fault == FAULT_WRONG_BODY))
+        sightings_note_bad_page(exchange->listing);
     end(exchange, is_intact(exchange) && exchange->reply.status == 200);
     done(exchange->context, error ? NULL : &exchange->reply, error);
 }

@@ -22,7 +22,7 @@ struct shown {
 
 struct listing {
     uint64_t question; /* a hash of its parameters */
-    unsigned next_page, failures;
+    unsigned next_page, failures, restarts;
     bool in_flight;
     double first_tried_at, began, asked_at, ended;
     VEC(struct shown) shown;
@@ -79,7 +79,7 @@ struct listing *sightings_note_request(struct sightings *sightings, const struct
 void sightings_note_reply(struct listing *listing, const struct request *request, bool succeeded)
 {
     listing->in_flight = false;
-    listing->failures = succeeded ? 0 : listing->failures + 1;
+    listing->failures = succeeded ? listing->restarts : listing->failures + 1;
     if (!succeeded)
         return;
     VEC_EACH (serial, &request->shown)
@@ -90,6 +90,13 @@ void sightings_note_reply(struct listing *listing, const struct request *request
     VEC_EACH (shown, &listing->shown)
         if (cloud.things.items[shown->serial])
             history_note_sighting(cloud.things.items[shown->serial], request->process, listing->began, shown->at);
+    VEC_FREE(&listing->shown);
+}
+
+void sightings_note_bad_page(struct listing *listing)
+{
+    listing->restarts++;
+    listing->next_page = 0;
     VEC_FREE(&listing->shown);
 }
 

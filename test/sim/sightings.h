@@ -13,6 +13,9 @@ struct sightings {
 struct listing *sightings_note_request(struct sightings *sightings, const struct request *request);
 void sightings_note_reply(struct listing *listing, const struct request *request, bool succeeded);
 
+/* A reply that makes no sense sends the same read back to its first page. */
+void sightings_note_bad_page(struct listing *listing);
+
 /* How long ago a write that is sent now may have been planned. */
 double sending_time(void);
 
