@@ -70,7 +70,7 @@ double poll_due_at(const struct poll *poll)
  * The first two periods are each cut by up to a half, by the same random share. That spreads things that were first
  * read together evenly over the period, and none is ever read late, or again at once.
  */
-static void schedule(struct poll *poll, double start)
+static void schedule(struct poll *poll, double start, double latest)
 {
     if (!poll->timer)
         return;
@@ -83,8 +83,8 @@ static void schedule(struct poll *poll, double start)
     }
     for (; poll->due <= now + TIMER_SLACK; poll->rounds += poll->rounds < 2)
         poll->due += poll->rounds < 2 ? seconds * poll->stagger : seconds;
-    double next = poll_is_resting(poll) ? retry_at(poll) : fmin(poll->due, retry_at(poll));
-    if (poll->queued_at > 0)
+    double next = poll_is_resting(poll) ? retry_at(poll) : fmin(fmin(poll->due, latest), retry_at(poll));
+    if (poll->queued_at > 0 || next < now)
         next = now;
     if (isfinite(next))
         loop_timer_start(poll->timer, next - now);
@@ -104,7 +104,7 @@ void poll_finish(struct poll *poll, const struct error *error, bool changed)
     if (!error && changed)
         poll->changed_at = poll->began;
     env_note_cause(poll->env, TAKE(poll->reading_for));
-    schedule(poll, poll->began);
+    schedule(poll, poll->began, INFINITY);
 
     struct watcher *watcher;
     LIST_FOREACH (watcher, &poll->watchers, link) {
@@ -178,5 +178,5 @@ void polls_follow_reload(struct env *env)
     struct poll *poll;
     LIST_FOREACH (poll, &env->polls, link)
         if (poll->ended > 0 && (poll->error || poll->seconds != period_seconds(poll)))
-            schedule(poll, env_now(env));
+            schedule(poll, env_now(env), poll->in_flight ? INFINITY : poll_due_at(poll));
 }

@@ -269,6 +269,39 @@ static void later_nodes_hold_nothing_up(void)
     expect("a launch tag", CHANGED_LABEL, group, BIT(THING_ASG), KEY_TAG);
 }
 
+static void reload_refresh(unsigned seconds)
+{
+    struct settings chosen = settings;
+    chosen.refresh = seconds;
+    copies_reload(&chosen);
+}
+
+static void change_every_label(void)
+{
+    EACH_GROUP (group)
+        change_source(group, KEY_LABEL);
+}
+
+/* A new `refresh` counts from each group's last read, and not from the reload. */
+static void refresh_changes(void)
+{
+    begin();
+    settings.refresh = 600;
+    copy_start(0);
+    expect_sync("the first sync", scenario->time);
+    change_every_label();
+    pass_time(100);
+    reload_refresh(60);
+    expect_sync("what is overdue after a cut", WORKING_TIME);
+
+    change_every_label();
+    for (unsigned reloads = 1; reloads <= 3; reloads++) {
+        pass_time(20);
+        reload_refresh(60 - reloads);
+    }
+    expect_sync("what reloads keep rescheduling", WORKING_TIME);
+}
+
 static void hold_everything(bool holds)
 {
     struct settings chosen = settings;
@@ -361,6 +394,8 @@ static const struct scenario scenarios[] = {
      .denied = 29, .of_every = 1},
     {"first-groups-are-denied", some_are_denied, 60, 0, .time = 90, .types = BIT(THING_ASG), .denied = 40,
      .of_every = 1},
+
+    {"refresh-changes", refresh_changes, 20, 0, .time = REPAIR},
 
     {"pause-behind-a-hung-write", second_thoughts, 3, 6, .time = 400, FAILING(DIALECT_EC2, "CreateTags", FAULT_HANG)},
     {"pause-behind-the-rate-limit", second_thoughts, 10, 0, .time = 400, .dialect = DIALECT_AUTOSCALING, .rate = 0.2},

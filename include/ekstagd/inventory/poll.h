@@ -89,5 +89,5 @@ bool poll_is_resting(const struct poll *poll);
 void poll_watch(struct poll *poll, struct watcher *watcher, struct mark *mark);
 bool poll_is_watched(const struct poll *poll);
 
-/* Puts every poll of the target on the periods of the configuration in force. */
+/* Puts every poll of the target on the periods of the configuration in force, counted from its last read. */
 void polls_follow_reload(struct env *env);
