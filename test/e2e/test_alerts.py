@@ -42,10 +42,11 @@ def troubled(tmp_path_factory):
         aws.add_nodegroup("prod", "paused", tags={"team": "data"}).asg.set_tags({"ekstagd:pause": "true"})
         aws.add_nodegroup("prod", "stale").asg.set_tags(marked({f"old-{number}": "1" for number in range(11)}))
         aws.inject(faults.error("AccessDenied"), action="DescribeAutoScalingGroups", times=1)
+        settings = {"defaults": {"tags": True}, "listen": ANY_PORT, "queue_url": aws.add_queue().url}
         try:
-            daemon = program.start(defaults={"tags": True}, listen=ANY_PORT, max_removals=10)
+            daemon = program.start(**settings, max_removals=10)
             daemon.wait_for("removals.held")
-            program.config(defaults={"tags": True}, listen=ANY_PORT, max_removals="none")
+            program.config(**settings, max_removals="none")
             daemon.reload()
             daemon.wait_for("removals.many")
             for count in 1, 2, 3:
@@ -102,8 +103,8 @@ def test_promtool_accepts_the_queries_of_the_dashboard(tmp_path):
 
 def test_the_manual_lists_every_metric_and_alert(troubled):
     scrape, _ = troubled
-    without_a_queue = set(re.findall(r"^\| `(ekstagd_(?!queue_)\w+)`", MANUAL, re.MULTILINE))
-    assert without_a_queue == {name for name, _ in scrape.samples}
+    served = set(re.findall(r"^# TYPE (\w+)", scrape.text, re.MULTILINE))
+    assert set(re.findall(r"^\| `(ekstagd_\w+)`", MANUAL, re.MULTILINE)) == served
     alerts = set(re.findall(r"alert: (\w+)", RULES.read_text()))
     assert set(re.findall(r"^\| `(Ekstagd\w+)`", MANUAL, re.MULTILINE)) == alerts
     assert documented_commands("jq").keys() == documented_commands("journalctl").keys() == alerts - {"EkstagdAbsent"}
