@@ -84,6 +84,12 @@ void children_want(struct children *children, struct resource *parent)
     }
 }
 
+bool children_are_catching_up(const struct children *children)
+{
+    return children->wanted.len > tag_api(children->calls.type)->ids_per_read &&
+           children->calls.counts[AWS_ROUTINE] <= 1;
+}
+
 bool children_are_idle(const struct children *children)
 {
     return children->wanted.len == 0 && LIST_EMPTY(&children->calls.in_flight);

@@ -108,6 +108,16 @@ void inventory_sweep(struct inventory *inventory)
     surveys_sweep(&inventory->surveys);
 }
 
+/* Parents that ran ahead would be listed a second time before the last children had been once. */
+static bool waits_for_children(const struct inventory *inventory, enum resource_type parent)
+{
+    for (enum resource_type type = parent + 1; type < RESOURCE_TYPE_COUNT; type++)
+        if (inventory->children[type] && resource_kind(type)->parent == parent &&
+            children_are_catching_up(inventory->children[type]))
+            return true;
+    return false;
+}
+
 void inventory_send(struct inventory *inventory, const struct backlog *backlog)
 {
     if (inventory->asgs.listing.began == 0 && !inventory_is_dormant(inventory))
@@ -115,13 +125,16 @@ void inventory_send(struct inventory *inventory, const struct backlog *backlog)
     nodegroups_send(&inventory->nodegroups, backlog->groups);
     instance_types_send(&inventory->instance_types);
 
+    /* Each group that is described may bring a search. They gather for a moment, or each would be a call. */
+    bool more_to_come = !TAILQ_EMPTY(&inventory->nodegroups.queues[AWS_BULK].waiting);
     double next = surveys_send(&inventory->surveys);
-    for (enum resource_type type = 0; type < RESOURCE_TYPE_COUNT; type++) {
+    for (unsigned type = RESOURCE_TYPE_COUNT; type-- > 0;) {
         bool writes_wait = backlog->types & RUNNING_BIT(type);
-        if (inventory->searches[type])
-            next = fmin(next, searches_send(inventory->searches[type], writes_wait));
         if (inventory->children[type])
             next = fmin(next, children_send(inventory->children[type], writes_wait));
+        if (inventory->searches[type])
+            next = fmin(next, searches_send(inventory->searches[type], writes_wait || more_to_come,
+                                            waits_for_children(inventory, type)));
     }
     inventory->next_send = next;
     if (isfinite(next))

@@ -187,10 +187,10 @@ static double send_due(struct searches *searches, enum aws_priority priority, bo
     }
 }
 
-double searches_send(struct searches *searches, bool writes_wait)
+double searches_send(struct searches *searches, bool writes_wait, bool urgent_only)
 {
     double urgent = send_due(searches, AWS_URGENT, writes_wait);
-    return fmin(urgent, send_due(searches, AWS_ROUTINE, writes_wait));
+    return urgent_only ? urgent : fmin(urgent, send_due(searches, AWS_ROUTINE, writes_wait));
 }
 
 void searches_reconsider(struct searches *searches)

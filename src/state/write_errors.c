@@ -79,7 +79,10 @@ static void split_resources(const struct failed_write *failed)
     for (size_t i = 0; i < count; i++)
         named += is_named(failed->resources[i], error);
     bool names_some = named > 0 && named < count;
-    size_t half = names_some && error->kind == ERROR_NOT_FOUND ? count : count / 2;
+
+    /* Where resources vanish about as fast as they are found out, only smaller calls get through. */
+    bool is_first_to_vanish = error->kind == ERROR_NOT_FOUND && failed->resources[0]->retry.batch_id == 0;
+    size_t half = names_some && is_first_to_vanish ? count : count / 2;
     bool first_half_next = half == count || failed->failure->chance < 0.5;
 
     unsigned suspects = ++*failed->last_batch_id, first = ++*failed->last_batch_id, second = ++*failed->last_batch_id;

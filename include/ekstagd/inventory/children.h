@@ -19,6 +19,9 @@ void children_done(struct children *children);
 void children_want(struct children *children, struct resource *parent);
 bool children_are_idle(const struct children *children);
 
+/* Whether more than a call's worth waits, and the calls are being answered in good time. */
+bool children_are_catching_up(const struct children *children);
+
 /* Starts the calls that may start, and says when to ask again. */
 double children_send(struct children *children, bool writes_wait);
 

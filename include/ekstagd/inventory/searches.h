@@ -48,7 +48,7 @@ void searches_init(struct searches *searches, struct store *store, enum resource
 void searches_done(struct searches *searches);
 
 /* Starts the calls that may start, and says when to ask again. */
-double searches_send(struct searches *searches, bool writes_wait);
+double searches_send(struct searches *searches, bool writes_wait, bool urgent_only);
 
 /* Marks as gone what no search covers any more. */
 void searches_sweep(struct searches *searches);
