@@ -56,6 +56,12 @@ static bool rule_matches(const struct routes *routes, const struct policy_layer 
     return false;
 }
 
+/* A pool exists only while it has nodes, so a rule for all of a kind's pools is no mistake while there is none. */
+static bool may_match_nothing(const struct policy_layer *rule)
+{
+    return group_kind_row(rule->kind)->revealed_by && !rule->name_glob && !rule->cluster_glob;
+}
+
 size_t coverage_warn_of_unmatched(const struct routes *routes)
 {
     const struct config *config = routes->common->targets.config;
@@ -74,7 +80,7 @@ size_t coverage_warn_of_unmatched(const struct routes *routes)
         }
     }
     VEC_EACH (rule, &config->rules.groups) {
-        if (rule_matches(routes, rule))
+        if (may_match_nothing(rule) || rule_matches(routes, rule))
             continue;
         log_message(LEVEL_WARNING, "config.warning", "%s: this rule matches no group", rule->origin);
         warnings++;

@@ -90,7 +90,7 @@ static bool marker_is_complete(const struct resource *resource, const struct pla
     return true;
 }
 
-/* Nor is the marker rewritten only to forget keys that are absent: the unread source may want them back. */
+/* While changes wait, the marker is not rewritten only to forget keys that are absent: they may be wanted back. */
 static void keep_marker(const struct resource *resource, struct plan *plan)
 {
     if (plan->changes.len == 0 && resource->recent_writes.len == 0 && marker_is_complete(resource, plan))
@@ -158,7 +158,7 @@ static void plan_with(const struct group *group, const struct resource *resource
                                    .losses_wait = losses_wait,
                                    .reversals = reversals},
               plan);
-    if (is_partial)
+    if (is_partial || losses_wait)
         keep_marker(resource, plan);
     if (resource->role.left_alone)
         skip_all(plan, resource->role.left_alone);

@@ -89,7 +89,7 @@ def test_a_failure_costs_that_hint_alone_and_is_one_warning(aws, ekstagd, fault)
 def test_the_daemon_warns_once_and_gives_the_hint_when_it_is_allowed(aws, ekstagd):
     groups = [add_windows(aws, name, kind) for name, kind in [("a", "m5.large"), ("b", "t3.medium")]]
     denial = aws.inject(faults.error("UnauthorizedOperation", status=403), READ)
-    daemon = ekstagd.start(**HINTS)
+    daemon = ekstagd.start(defaults=HINTS["defaults"])
     wait_until(lambda: all(OS in group.asg.tags() for group in groups) and len(asked(aws)) > 4)
     denial.clear()
     wait_until(lambda: [group.asg.tags().get(ADDRESS) for group in groups] == ["9", "5"])

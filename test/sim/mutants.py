@@ -104,7 +104,8 @@ def main():
     for mutant in MUTANTS:
         complaint = verdict(directory, mutant)
         survivors += not complaint
-        print(f"{'caught' if complaint else 'MISSED'}: {mutant.name}\n    {complaint or 'no promise was broken'}", flush=True)
+        print(f"{'caught' if complaint else 'MISSED'}: {mutant.name}\n    {complaint or 'no promise was broken'}",
+              flush=True)
     print(f"{len(MUTANTS) - survivors} of {len(MUTANTS)} faults were caught.")
     return 1 if survivors else 0
 
