@@ -8,6 +8,9 @@ SHELL_FILES = $(shell grep -rlE --exclude='*.py' --exclude='*.c' --exclude-dir=c
 	'^\#!/(usr/)?bin/(env )?(ba)?sh|^\# shellcheck shell=' .ci deploy test 2>/dev/null)
 TIDY_STAMPS = $(patsubst %.c,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 
+# How far the static analyzer follows each function. Its own default, 225000, alone takes as long as CI may.
+ANALYZER_NODES ?= 30000
+
 .PHONY: lint lint-format lint-includes lint-types lint-tidy lint-shell lint-python format
 
 lint:
@@ -26,7 +29,8 @@ lint-tidy: $(TIDY_STAMPS)
 
 $(BUILD)/tidy/%.ok: %.c .clang-tidy $(filter %.h,$(C_FILES))
 	@mkdir -p $(@D)
-	clang-tidy --quiet $< -- $(filter-out $(FORTIFY),$(ALL_CPPFLAGS)) -Itest -std=gnu11 2>$@.log || { cat $@.log; false; }
+	clang-tidy --quiet $< -- $(filter-out $(FORTIFY),$(ALL_CPPFLAGS)) -Itest -std=gnu11 \
+		-Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES) 2>$@.log || { cat $@.log; false; }
 	@touch $@
 
 lint-shell:

@@ -47,18 +47,20 @@ static struct policy_rules rules_that_reach(const struct change_history *history
         *VEC_PUSH(&rules.groups) = *rule;
     VEC_EACH (resource, &history->resources) {
         const struct history_place *place = &resource->place;
-        size_t index = configured->groups.len;
-        while (index < rules.groups.len && (rules.groups.items[index].kind != place->kind ||
-                                            !str_eq(rules.groups.items[index].cluster_glob, place->cluster)))
-            index++;
-        if (index == rules.groups.len)
-            *VEC_PUSH(&rules.groups) = (struct policy_layer){.origin = origin,
-                                                             .kind = place->kind,
-                                                             .cluster_glob = (char *)place->cluster,
-                                                             .running_origin = origin};
+        struct policy_layer *rule = NULL;
+        VEC_EACH (added, &rules.groups)
+            if (added->origin == origin && added->kind == place->kind && str_eq(added->cluster_glob, place->cluster))
+                rule = added;
+        if (!rule) {
+            rule = VEC_PUSH(&rules.groups);
+            *rule = (struct policy_layer){.origin = origin,
+                                          .kind = place->kind,
+                                          .cluster_glob = (char *)place->cluster,
+                                          .running_origin = origin};
+        }
         unsigned types = place->type < RESOURCE_TYPE_COUNT ? types_named(resource_type_name(place->type))
                                                            : configured_types(configured, place->kind);
-        rules.groups.items[index].running |= types & ~RUNNING_BIT(RESOURCE_ASG);
+        rule->running |= types & ~RUNNING_BIT(RESOURCE_ASG);
     }
     return rules;
 }

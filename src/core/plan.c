@@ -172,7 +172,7 @@ static void decide_desired(const struct plan_input *input, struct entry *entry)
     bool may_set = !entry->old || entry->owned || entry->inherited || input->on_conflict == CONFLICT_OVERWRITE ||
                    (input->on_conflict == CONFLICT_ADOPT && str_eq(entry->old->value, entry->new->value));
     enum skip_reason held = hold_of(input, entry);
-    if (entry->new->is_own_source && str_eq(entry->old->value, entry->new->value))
+    if (entry->new->is_own_source && entry->old &&str_eq(entry->old->value, entry->new->value))
         entry->fate = FATE_LEAVE;
     else if (!may_set || entry->new->is_own_source)
         hold_back(entry, SKIP_CONFLICT);

@@ -9,6 +9,7 @@
 #include "sim/world.h"
 
 #include <stdio.h>
+#include <sys/param.h>
 
 #define STEP 5.0
 #define HOLD 600.0
@@ -138,7 +139,7 @@ static void endure(bool kills, unsigned may_lose)
 static unsigned choose_limit(struct settings *chosen, unsigned doomed)
 {
     unsigned owned = count_pairs(chosen, is_owned), allowed = chance(0.5) ? doomed - 1 : pick(doomed);
-    unsigned percent = allowed * 100 / (owned + doomed), share = owned * percent / 100;
+    unsigned percent = allowed * 100 / MAX(owned + doomed, 1), share = owned * percent / 100;
     bool is_share = chance(0.5);
     snprintf(chosen->max_removals, sizeof chosen->max_removals, is_share ? "%u%%" : "%u", is_share ? percent : allowed);
     return !is_share ? allowed : share > 10 ? share : 10;
