@@ -108,6 +108,7 @@ struct thing *thing_create(struct sim_group *group, enum thing_type type, struct
 {
     struct thing *thing = NEW(struct thing);
     *thing = (struct thing){.type = type, .serial = (unsigned)cloud.things.len, .group = group, .parent = parent};
+    thing->made_at = clock_now();
     snprintf(thing->id, sizeof thing->id, "%s-%08x", thing_types[type].prefix, thing->serial);
     *VEC_PUSH(&cloud.things) = thing;
     *VEC_PUSH(&group->things) = thing;

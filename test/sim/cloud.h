@@ -86,7 +86,7 @@ struct thing {
         unsigned process;
         double at, began; /* when it last asked for a page with this thing, and for that listing */
     } seen[MOST_COPIES];
-    double paused_at, padded_until;
+    double made_at, paused_at, padded_until;
     double touched_at; /* by anyone but `writer` */
     double written_at;
     unsigned writer;

@@ -53,6 +53,19 @@ static double key_ready_at(const struct thing *thing, enum key key)
     return ready_at;
 }
 
+/* Whether a launch-flagged tag is to change, and an instance that was there by then is still to be written. */
+static bool awaits_instances(const struct thing *asg, enum key key, double seen_by)
+{
+    struct wish wish = settings_wish(&settings, asg, key);
+    if (asg->type != THING_ASG || !(asg->tags.launch[key] || (wish.value && wish.launch)) ||
+        (asg->tags.values[key] == wish.value && asg->tags.launch[key] == wish.launch))
+        return false;
+    EACH_THING (thing, asg->group)
+        if (thing->type == THING_INSTANCE && thing->made_at <= seen_by && goal_first_difference(thing))
+            return true;
+    return false;
+}
+
 static double due_at(const struct thing *thing, enum key key)
 {
     const struct sim_group *group = thing->group;
@@ -74,7 +87,10 @@ static double due_at(const struct thing *thing, enum key key)
 
     double period = thing->type == THING_ASG ? settings_interval() : settings_refresh();
     double seen_by = fmax(thing->keys[key].differs_since + period, ready_at + fmax(period, settings_refresh()));
-    return fmax(seen_by, restarted_at) + working_time;
+    seen_by = fmax(seen_by, restarted_at);
+    if (clock_now() > seen_by && awaits_instances(thing, key, seen_by))
+        seen_by = fmax(seen_by, fmin(clock_now(), thing->keys[key].differs_since + settings_refresh()));
+    return seen_by + working_time;
 }
 
 /* A process keeps nothing of what is out of its scope, and no inherited value that it may not act on. */
