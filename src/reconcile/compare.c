@@ -67,9 +67,13 @@ static void note_work(const struct round *round, struct resource *resource, cons
     work->differs = !plan_is_empty(plan);
     work->drifted = plan->changes.len > 0 || work->loses;
     work->pending = (unsigned char)plan->changes.len;
-    VEC_EACH (change, &plan->skipped)
-        if (change->skipped == SKIP_UNCOUNTED || change->skipped == SKIP_CONTESTED)
+    work->deferred = false;
+    VEC_EACH (change, &plan->skipped) {
+        enum skip_reason reason = change->skipped;
+        if (reason == SKIP_UNCOUNTED || reason == SKIP_CONTESTED)
             work->pending++;
+        work->deferred |= reason == SKIP_WAITING || reason == SKIP_HELD || reason == SKIP_UNCOUNTED;
+    }
 
     /* No tag goes without its marker, so while that must wait, all do. */
     work->sendable = work->differs && round->group->parts[resource->type]->writable &&

@@ -13,21 +13,24 @@ static double listed_at(const struct group *group)
     return oldest;
 }
 
-static bool is_done(const struct group *group, const struct resource *instance)
+/* A tag whose change is deferred is not claimed meanwhile. That matters for `keys`, or for any with NULL. */
+static bool is_done(const struct group *group, const struct resource *instance, const struct strvec *keys)
 {
+    const struct inherited_tags *inherited = &group->instance_wait.inherited;
+    if (instance->work.deferred && inherited_is_unclaimed(inherited, &instance->tags, keys))
+        return false;
     if (!instance->work.differs)
         return true;
     if (instance->work.since > 0 || !group->parts[RESOURCE_INSTANCE]->writable)
         return false;
     const struct error *error = backoff_error(&instance->retry.backoff);
-    return !error || write_was_turned_away(error) ||
-           !inherited_is_unclaimed(&group->instance_wait.inherited, &instance->tags);
+    return !error || write_was_turned_away(error) || !inherited_is_unclaimed(inherited, &instance->tags, NULL);
 }
 
 static bool all_are_done(const struct group *group)
 {
     VEC_EACH (instance, group_members(group, RESOURCE_INSTANCE))
-        if (!(*instance)->compared || !is_done(group, *instance))
+        if (!(*instance)->compared || !is_done(group, *instance, NULL))
             return false;
     return true;
 }
@@ -75,7 +78,7 @@ bool instance_wait_goes_on(struct group *group, const struct plan *plan, double 
     bool any_awaited = false;
     VEC_EACH (instance, group_members(group, RESOURCE_INSTANCE)) {
         struct resource_work *work = &(*instance)->work;
-        work->awaited = (work->awaited || !wait->listed) && !is_done(group, *instance);
+        work->awaited = (work->awaited || !wait->listed) && !is_done(group, *instance, &wait->keys);
         any_awaited |= work->awaited;
     }
     wait->listed = true;

@@ -81,11 +81,12 @@ void inherited_select(const struct inherited_tags *inherited, const struct tagse
             tagset_put(selected, known->key, known->value, false);
 }
 
-bool inherited_is_unclaimed(const struct inherited_tags *inherited, const struct tagset *tags)
+bool inherited_is_unclaimed(const struct inherited_tags *inherited, const struct tagset *tags,
+                            const struct strvec *keys)
 {
     VEC_EACH (known, inherited) {
         const struct tag *tag = find_inherited(known, tags);
-        if (tag && !tag->remembered)
+        if (tag && !tag->remembered && (!keys || strvec_contains(keys, tag->key)))
             return true;
     }
     return false;

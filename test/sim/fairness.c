@@ -269,6 +269,43 @@ static void later_nodes_hold_nothing_up(void)
     expect("a launch tag", CHANGED_LABEL, group, BIT(THING_ASG), KEY_TAG);
 }
 
+/* The unread source might give the key, so the new node keeps it unclaimed. The group's own tag must not move on. */
+static void inherited_tag_is_held(void)
+{
+    begin();
+    settings.launch_extra = true;
+    copy_start(0);
+    expect_sync("the first sync", REPAIR);
+    struct sim_group *group = cloud.groups.items[0];
+    begin_outage();
+    pass_time(2 * settings_refresh());
+    struct thing *node = history_launch_node(group);
+    struct settings chosen = settings;
+    chosen.launch_extra = false;
+    chosen.extra = 2;
+    copies_reload(&chosen);
+    pass_time(3 * settings_refresh());
+    copy_kill(0);
+    outages.current[0].until = 0;
+    copy_start(0);
+    expect_sync("the change", REPAIR);
+    if (node->tags.values[KEY_EXTRA])
+        broken("out of order: %s is left with what it inherited", node->id);
+}
+
+/* A held tag that is not to change on the group holds nothing else up. */
+static void another_inherited_tag_is_held(void)
+{
+    begin();
+    copy_start(0);
+    expect_sync("the first sync", REPAIR);
+    begin_outage();
+    pass_time(2 * settings_refresh());
+    history_launch_node(cloud.groups.items[0]);
+    change_source(cloud.groups.items[0], KEY_TAG);
+    expect("a launch tag", CHANGED_LABEL, cloud.groups.items[0], EVERYTHING, KEY_TAG);
+}
+
 static void reload_refresh(unsigned seconds)
 {
     struct settings chosen = settings;
@@ -384,6 +421,9 @@ static const struct scenario scenarios[] = {
      FAILING(DIALECT_AUTOSCALING, NULL, FAULT_HANG), .types = NODE_PARTS},
 
     {"later-nodes-fail", later_nodes_hold_nothing_up, 1, 1, FAILING(DIALECT_EC2, "CreateTags", FAULT_SERVER_ERROR)},
+    {"inherited-tag-is-held", inherited_tag_is_held, 1, 1, FAILING(DIALECT_EKS, "/clusters/prod", FAULT_SERVER_ERROR)},
+    {"another-inherited-tag-is-held", another_inherited_tag_is_held, 1, 1,
+     FAILING(DIALECT_EKS, "/clusters/prod", FAULT_SERVER_ERROR)},
 
     {"first-instances-are-denied", some_are_denied, 1, 200, .time = 300, .types = BIT(THING_INSTANCE), .denied = 40,
      .of_every = 1},

@@ -55,6 +55,8 @@ MUTANTS = [
            "poll->seconds != period_seconds(poll)", "false"),
     Mutant("changes a launch-flagged key before its instances", "src/reconcile/instance_wait.c",
            "return any_awaited;", "return false;"),
+    Mutant("takes an instance whose change is deferred for done", "src/reconcile/instance_wait.c",
+           "instance->work.deferred &&", "false &&", "inherited-tag-is-held"),
     Mutant("has labels wait for instances", "src/reconcile/compare.c",
            "asg->work.sendable = has_step(asg, plan);", "asg->work.sendable = false;", "instances-fail"),
     Mutant("waits for instances that were launched since", "src/reconcile/instance_wait.c",

@@ -24,6 +24,7 @@ bool inherited_update(struct inherited_tags *inherited, const struct timing *tim
 /* Fills an empty set with those of an instance's tags that it inherited from a tag of ours. */
 void inherited_select(const struct inherited_tags *inherited, const struct tagset *tags, struct tagset *selected);
 
-/* Whether an instance has a tag that only its Auto Scaling group shows to be ours. */
-bool inherited_is_unclaimed(const struct inherited_tags *inherited, const struct tagset *tags);
+/* Whether an instance has a tag that only its Auto Scaling group shows to be ours: of `keys`, or any with NULL. */
+bool inherited_is_unclaimed(const struct inherited_tags *inherited, const struct tagset *tags,
+                            const struct strvec *keys);
 void inherited_done(struct inherited_tags *inherited);

@@ -47,6 +47,7 @@ struct resource_work {
     bool drifted;          /* and is about more than the marker */
     bool loses;            /* something that max_removals counts, whether or not that must wait */
     unsigned char pending; /* changes, with those that wait for that count */
+    bool deferred;         /* a change waits for an unread source, or for max_removals */
     bool sendable;         /* a call could be sent for it, given fresh sources and tags */
     bool quiet;            /* there is nothing else to say of it */
     bool judged;           /* for tampering, at least once */
