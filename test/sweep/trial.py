@@ -5,6 +5,7 @@ import threading
 import traceback
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from harness import Program, sanitizers, wait_until
@@ -16,6 +17,8 @@ from .scene import POLICY
 from .stages import STAGES
 
 SETTINGS = {"defaults": POLICY, "interval": "500ms", "refresh": "2s"}
+
+NEVER_SENT = "the request was never sent"
 
 
 @contextmanager
@@ -78,7 +81,7 @@ def _wait_for(process, condition, what):
 def _disturb_apply(aws, scene, spawn, case):
     rule = _inject(aws, case, case.way.fault)
     _finish_apply(spawn("apply"), scene)
-    assert rule.hits, "the request was never sent"
+    assert rule.hits, NEVER_SENT
     rule.clear()
     scene.tolerates_orphans = False
     scene.check()
@@ -107,19 +110,30 @@ def _kill(aws, _, spawn, case):
 
     _inject(aws, case, stall)
     process = spawn(case.command)
-    _wait_for(process, reached.is_set, "the request")
+    wait_until(lambda: reached.is_set() or process.process.poll() is not None, "the request")
+    assert reached.is_set(), NEVER_SENT if process.process.returncode == 0 else "early exit"
     process.kill()
     killed.set()
     sanitizers.check(process.log())
 
 
-def try_case(case):
+def _try_once(case):
     with staged(case.request.stage) as (aws, scene, spawn):
         scene.tolerates_orphans = case.way.drops_marker
         disturb = _kill if case.way.kills else _disturb_apply if case.command == "apply" else _disturb_run
         disturb(aws, scene, spawn, case)
         if not scene.is_done():
             assert _finish_apply(spawn("apply"), scene) == 0, "a failure, though the fault is over"
+
+
+def try_case(case):
+    """How many calls share a listing depends on timing. Where a pass makes fewer, its last one is failed instead."""
+    try:
+        _try_once(case)
+    except AssertionError as error:
+        if not str(error).startswith(NEVER_SENT) or case.request.nth == 1:
+            raise
+        try_case(replace(case, request=replace(case.request, nth=case.request.nth - 1)))
 
 
 def try_cases(cases, jobs):
