@@ -11,6 +11,7 @@
 /*
  * The file system takes up to 2% of the disk, the kubelet keeps 10% of the rest free, and EKS reserves 1 GiB. An image
  * that is not EKS's may also have other partitions. Below SMALLEST_DISK_GIB the first share would be under the second.
+ * Users report 17.0 GiB allocatable of 20 on Amazon Linux, and 16.7 on Bottlerocket.
  */
 #define EKS_IMAGE_PERCENT 85
 #define RESERVED_MIB 1024

@@ -57,7 +57,7 @@ static const struct aws_service_row services[SERVICE_KUBERNETES + 1] = {
                      .profile_key = "elastic_load_balancing.endpoint_url",
                      .is_optional = true,
                      .rate_key = "elb",
-                     .rate = 1.5,
+                     .rate = 1.5, /* an account gets 3 writes a second, and the Load Balancer Controller needs some */
                      .not_found = {"LoadBalancerNotFound"}},
     [SERVICE_ELB_V2] = {.name = "elasticloadbalancing",
                         .host = "elasticloadbalancing",

@@ -1,4 +1,12 @@
-"""A cluster with many persistent volumes, snapshots and load balancers, at default limits. It runs in real time."""
+"""A cluster with many persistent volumes, snapshots and load balancers, at default limits. It runs in real time.
+
+A key is mapped from the namespace. The CPU figures are those of two more first syncs, with no load balancers. A reload
+then stops their clocks, and new volumes come through a queue one at a time; the median counts. Peak memory includes
+that reload. `report` runs over the same two fleets, tagged, and the least CPU of 3 runs counts.
+
+The larger sync outlasts a `refresh`, so all is listed again meanwhile. Its memory is high because each volume's CSI
+tags are text that no other shares.
+"""
 
 import gc
 import statistics

@@ -1,4 +1,12 @@
-"""Large fleets whose nodes keep being replaced, with default settings. It runs in real time."""
+"""Large fleets whose nodes keep being replaced, with default settings. It runs in real time.
+
+Each group has 100 nodes and tags of its own, so groups share no write. A sync ends when every group is tagged, and
+every node that was there at its start and still runs. Changes are then made as in reaction.py. The calls at rest are
+those of a second `apply` over 10 groups with 1,000 nodes, for instances and volumes.
+
+Churn costs calls because a group's nodes straddle the reads of 200 ids, and because a new node that has inherited a
+marker needs a write of its own.
+"""
 
 import contextlib
 import itertools

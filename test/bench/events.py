@@ -1,4 +1,9 @@
-"""How soon a change lands after its message reaches the queue, and what a storm of messages costs. In real time."""
+"""How soon a change lands after its message reaches the queue, and what a storm of messages costs. In real time.
+
+One change of each sort is made every 2.5 s, shared by two daemons. Calls at rest are counted on hastened clocks. The
+storm is 10,000 messages in 10 s about 10 groups that keep changing, with the limits lifted, and is counted until 30 s
+after its last change has landed.
+"""
 
 import contextlib
 import math

@@ -64,6 +64,6 @@ def all_tagged(front):
 
 
 def calls_a_refresh(count, listings):
-    """The formula of docs/performance.md, for `clusters: ["*"]` and this many listings of tags."""
+    """The calls of docs/performance.md, for `clusters: ["*"]` and this many listings of tags."""
     clusters = math.ceil(count / GROUPS_PER_CLUSTER)
     return listings * math.ceil(count / PAGE) + math.ceil(clusters / PAGE) + clusters + count

@@ -1,4 +1,9 @@
-"""The daemon's memory and CPU as the fleet grows: through a first sync and then at rest, over TLS."""
+"""The daemon's memory and CPU as the fleet grows: through a first sync and then at rest, over TLS.
+
+One daemon for each size runs from an untagged fleet until four `refresh` after the last write, with its rate limits
+lifted. Its clocks run five times as fast as the defaults, so a `refresh` stands for a minute. Routine reads go on
+through a first sync, so that sync's CPU grows faster than the fleet.
+"""
 
 import time
 from collections import namedtuple

@@ -1,6 +1,10 @@
 """Labels from the API servers of many clusters, of which a fifth hang. It runs in real time, with default settings.
 
 Each change is made at the worst moment: just after the list that would have shown it.
+
+Each cluster has 500 namespaces, 2,000 claims with their volumes, and 3 node groups. A key is mapped from the claim's
+label or else its namespace's. Everything starts tagged, and the servers hang from the daemon's start. Meanwhile groups
+of both sorts of cluster are tampered with.
 """
 
 import gc

@@ -1,4 +1,9 @@
-"""A whole organization, with default settings and over TLS: how soon it is tagged, and at what cost."""
+"""A whole organization, with default settings and over TLS: how soon it is tagged, and at what cost.
+
+One account in ten has a cluster of 10 groups, and the daemon has 1,024 open files. It runs once with no trouble, once
+with a tenth of the accounts denying, and once with a tenth hanging. Then the same accounts in 17 regions go through a
+reload that changes nothing, until every region has been read again.
+"""
 
 import contextlib
 import os

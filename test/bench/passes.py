@@ -1,4 +1,12 @@
-"""One pass over 300 groups, over TLS, beside the peers: with nothing to do, and with everything to do."""
+"""One pass over 300 groups, over TLS, beside the peers: with nothing to do, and with everything to do.
+
+`quiet` is the median of 21 runs, with ekstagd and the script taking turns, and one `terraform plan`. `first-sync` is
+the median of 3. ekstagd's rate limits are lifted, since the peers have none, and all three use the server of front.py.
+The script removes nothing and records no ownership. Terraform's state is written directly, and it is spared TLS.
+
+With 20 reads in flight, 300 calls of 20 ms take 0.3 s in themselves. More connections would cost more CPU, of which key
+exchange is much, above all where the host's OpenSSL prefers P-384.
+"""
 
 import math
 from pathlib import Path

@@ -2,6 +2,8 @@
 
 AWS does not publish that bucket's size or refill, so there are two here: one that bears ekstagd's default of five calls
 a second, and one that does not. One sync sees too few polls to show 99%, so many regions sync side by side.
+
+The other client makes three attempts, with the back-off of the SDKs' standard mode.
 """
 
 import contextlib

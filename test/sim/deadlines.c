@@ -55,6 +55,7 @@ static bool depends_on(const struct sim_resource *resource, enum key key, enum d
 {
     if (dialect == DIALECT_KUBERNETES)
         return labels_behind(resource, key).needs_list;
+    /* Losses are counted over all of an account and region first, which takes every service. */
     bool may_be_counted = resource->tags.values[key] && strcmp(settings.max_removals, "none") != 0;
     if (may_be_counted || dialect <= DIALECT_EKS || dialect == sim_types[resource->type].dialect)
         return true;

@@ -13,7 +13,7 @@
 #include <math.h>
 #include <stdio.h>
 
-/* The targets of docs/performance.md, in seconds. */
+/* The targets of test/bench/churn.py, in seconds. */
 #define REPAIR 20.0
 #define CHANGED_LABEL 65.0
 #define FIRST_SYNC 180.0

@@ -1,5 +1,5 @@
 /*
- * What KEY_UNIT may be and should be, by docs/labels.md, and not with the product's code. Its sources are the object,
+ * What KEY_UNIT may be and should be, by docs/cost.md, and not with the product's code. Its sources are the object,
  * the namespace and the first cluster tag.
  */
 #pragma once

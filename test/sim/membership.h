@@ -1,4 +1,4 @@
-/* Whose a resource is, by the rule in docs/cost.md, and not with the product's code. */
+/* Whose a resource is, by the rule in docs/resources.md, and not with the product's code. */
 #pragma once
 
 #include "sim/cloud.h"

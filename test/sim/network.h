@@ -12,7 +12,7 @@ struct link {
         unsigned writes_in_flight;
         double tokens, refilled_at; /* of the rate limit */
         double active_at, throttled_at;
-        double busy_since, busy_time; /* see docs/assurance.md; the second is the sum so far */
+        double busy_since, busy_time; /* see deadlines.h; the second is the sum so far */
         unsigned busy_calls;          /* since the first */
     } traffic[DIALECT_COUNT];
 };

@@ -1,4 +1,6 @@
-/* Judges each write as it is sent, whatever becomes of it, by what really happened. It shares no code with the planner.
+/*
+ * Judges each write as it is sent, whatever becomes of it, by what really happened and what its sender had read. It
+ * shares no code with the planner. It allows the windows of windows.h: the narrow ones, unless a fault was recent.
  */
 #pragma once
 

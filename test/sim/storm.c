@@ -200,7 +200,7 @@ static double cluster_requests(void)
            pages(count(NULL, BIT(SIM_CLASSIC_BALANCER))) + 4;
 }
 
-/* The formula of docs/performance.md; and of EC2, a listing of each type for each group, two for the pools, and a
+/* The calls of docs/performance.md; and of EC2, a listing of each type for each group, two for the pools, and a
  * template. */
 static double requests_at_rest(double seconds)
 {

@@ -1,4 +1,4 @@
-/* The times that docs/assurance.md states, in seconds. The checks have no others. */
+/* The windows of docs/assurance.md and the allowances of deadlines.h, in seconds. The checks have no others. */
 #pragma once
 
 /* When a write is planned, its tags are this old at most; or their read ended this long ago. */

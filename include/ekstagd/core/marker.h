@@ -1,4 +1,16 @@
-/* The text of the ownership marker. Format 2 is written, and format 1 is read too. See docs/ownership.md. */
+/*
+ * The text of the ownership marker. Format 2 is written, and format 1 is read too. docs/ownership.md has the layout.
+ *
+ * The origin is the hash of "TYPE REGION NAME SNAPSHOT", with each space even where a part is empty. TYPE is as in the
+ * log. NAME is the id of an Auto Scaling group, a load balancer or a log group, or the cluster of a persistent volume
+ * or a snapshot. SNAPSHOT is the one that a persistent volume was restored from.
+ *
+ * A check is "AAAA" where the value is not ours. Each list in turn takes as many checks as fit in 255 characters. If it
+ * gets only n, key number i is XORed into check number i mod n.
+ *
+ * On the Auto Scaling group "workers" in eu-west-1, owning Name=gpu with the launch flag and team=ml without it gives
+ * "2:H423NHVI:yosi0.INAPSvqO".
+ */
 #pragma once
 
 #include "ekstagd/core/tagset.h"
