@@ -1,4 +1,4 @@
-# make install    install the program, its unit, a sample configuration, the manual and bash completion
+# make install    install the program, its unit, a sample configuration, the manual and bash completion; needs lowdown
 # make uninstall  remove all that but the configuration
 
 BINDIR ?= $(PREFIX)/bin
@@ -7,7 +7,7 @@ UNITDIR ?= $(PREFIX)/lib/systemd/system
 # A private prefix holds its own configuration, so installing there needs no root.
 SYSCONFDIR ?= $(if $(filter /usr /usr/local,$(PREFIX:/=)),,$(PREFIX))/etc
 
-TEST_PACKAGES += python3-yaml
+TEST_PACKAGES += lowdown python3-yaml
 CI_PACKAGES += bash-completion mandoc systemd
 
 INSTALLED_PROGRAM = $(DESTDIR)$(BINDIR)/ekstagd
@@ -24,14 +24,22 @@ DOC_FILES = $(wildcard README.md CHANGELOG.md docs/*.md) $(shell find conf -type
 install_relocated = install -D -m 644 $(1) "$(2)" && sed -i -e 's|/usr/bin/ekstagd|$(BINDIR)/ekstagd|' \
 	-e 's|/etc/ekstagd/|$(SYSCONFDIR)/ekstagd/|' -e 's|/usr/share/doc/|$(DATADIR)/doc/|' "$(2)"
 
+render_man_page = mkdir -p $(@D) && deploy/man/render.sh $(@F) '$(1)' $(VERSION) <$< >$@
+
 .PHONY: install uninstall
 
-install: all
+$(BUILD)/man/ekstagd.8: docs/commands.md deploy/man/render.sh | $(AFTER_DEPS)
+	$(call render_man_page,keep the right tags on what an EKS cluster runs)
+
+$(BUILD)/man/ekstagd.yaml.5: docs/configuration.md deploy/man/render.sh | $(AFTER_DEPS)
+	$(call render_man_page,configuration of ekstagd)
+
+install: all $(BUILD)/man/ekstagd.8 $(BUILD)/man/ekstagd.yaml.5
 	install -D -m 755 $(BUILD)/ekstagd "$(INSTALLED_PROGRAM)"
 	install -D -m 644 deploy/completion/ekstagd.bash "$(INSTALLED_COMPLETION)"
 	$(call install_relocated,systemd/ekstagd.service,$(INSTALLED_UNIT))
-	$(call install_relocated,docs/man/ekstagd.yaml.5,$(INSTALLED_MAN5))
-	$(call install_relocated,docs/man/ekstagd.8,$(INSTALLED_MAN8))
+	$(call install_relocated,$(BUILD)/man/ekstagd.yaml.5,$(INSTALLED_MAN5))
+	$(call install_relocated,$(BUILD)/man/ekstagd.8,$(INSTALLED_MAN8))
 	for file in $(DOC_FILES); do install -D -m 644 $$file "$(INSTALLED_DOCS)/$$file" || exit; done
 	test -e "$(INSTALLED_CONFIG)" || test -L "$(INSTALLED_CONFIG)" || \
 		install -D -m 644 conf/ekstagd.yaml "$(INSTALLED_CONFIG)"

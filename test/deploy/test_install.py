@@ -73,7 +73,7 @@ def test_installed_files_name_the_prefix_and_not_destdir(sources, tmp_path, pref
     assert f"\nExecReload=/{prefix}/bin/ekstagd " in unit
     assert f"=EKSTAGD_CONFIG=/{config}\n" in unit
     for page in "man8/ekstagd.8", "man5/ekstagd.yaml.5":
-        assert f" /{config}\n" in (stage / prefix / "share/man" / page).read_text()
+        assert rf"\fB/{config}\fR" in (stage / prefix / "share/man" / page).read_text()
     assert (stage / config).read_text() == SAMPLE
     assert (stage / prefix / "share/bash-completion/completions/ekstagd").is_file()
     assert os.access(stage / prefix / "bin/ekstagd", os.X_OK)

@@ -1,4 +1,4 @@
-"""The man pages and bash completion, held in step with the program."""
+"""The manual, its man pages and bash completion, held in step with the program."""
 
 import re
 import shlex
@@ -10,13 +10,28 @@ from harness import sanitizers
 from harness.program import BINARY, CHECKOUT
 from tools import need, run
 
-PROGRAM_PAGE = CHECKOUT / "docs/man/ekstagd.8"
-FILE_PAGE = CHECKOUT / "docs/man/ekstagd.yaml.5"
+PROGRAM_PAGE = CHECKOUT / "docs/commands.md"
+FILE_PAGE = CHECKOUT / "docs/configuration.md"
+PAGES = [CHECKOUT / "README.md", CHECKOUT / "CHANGELOG.md", *sorted(CHECKOUT.glob("docs/*.md"))]
 FRAMEWORK = Path("/usr/share/bash-completion/bash_completion")
 
 
 def section(page, name):
-    return re.search(rf"^\.Sh {name}\n(.*?)^\.Sh ", page.read_text(), re.M | re.S)[1]
+    return re.search(rf"^## {name}\n(.*?)^## ", page.read_text(), re.M | re.S)[1]
+
+
+def defined(text):
+    """A page puts a name in bold code where it defines it."""
+    return re.findall(r"\*\*`([^*]+)`\*\*", text)
+
+
+def prose(page):
+    return re.sub(r"```.*?```", "", page.read_text(), flags=re.S)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", prose(page), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
 def commands(ekstagd):
@@ -37,13 +52,13 @@ def keys_of(node):
 
 
 def test_the_page_has_every_command_and_flag_and_no_other(ekstagd):
-    assert set(re.findall(r"^\.It Cm (\S+)", section(PROGRAM_PAGE, "COMMANDS"), re.M)) == commands(ekstagd)
-    found = re.findall(r"^\.It .*Fl (-\S+)( Ar)?", section(PROGRAM_PAGE, "OPTIONS"), re.M)
-    assert {f"-{flag}": bool(argument) for flag, argument in found} == flags(ekstagd)
+    assert set(defined(section(PROGRAM_PAGE, "Commands"))) == commands(ekstagd)
+    found = re.findall(r"(--\S+)( \S)?", "\n".join(defined(section(PROGRAM_PAGE, "Flags"))))
+    assert {flag: bool(argument) for flag, argument in found} == flags(ekstagd)
 
 
 def test_the_file_page_has_a_valid_example_and_every_key(ekstagd):
-    example = re.search(r"\.Bd -literal\n(.*)\.Ed", section(FILE_PAGE, "EXAMPLES"), re.S)[1]
+    example = re.search(r"```yaml\n(.*?)```", FILE_PAGE.read_text(), re.S)[1]
     checked = ekstagd.run("check-config", "-c", ekstagd.write("example.yaml", example), "--output", "json")
     assert checked.stderr == ""
 
@@ -54,12 +69,27 @@ def test_the_file_page_has_a_valid_example_and_every_key(ekstagd):
     rule = {"match": {"cluster": "a", "account": "*"}, "tags": {"enabled": True, "exclude": ["f"]}}
     config = ekstagd.config(clusters=None, targets=[target, discovered], groups=[rule], approve=["g"], tag_policy=True)
     keys = keys_of([checked.json(), ekstagd.run("check-config", "-c", config, "--output", "json").json()])
-    marked_up = " ".join(re.findall(r"^\.(?:It )?Ic (.*)", FILE_PAGE.read_text(), re.M))
-    assert set(re.findall(r"\w+", marked_up)) == keys - {"Team"} | {"value"}
+    assert set(defined(FILE_PAGE.read_text())) == keys - {"Team", "payments", "ml-*"} | {"value"}
 
 
-def test_the_pages_are_well_formed():
-    assert run(need("mandoc"), "-T", "lint", "-W", "warning", PROGRAM_PAGE, FILE_PAGE).stdout == ""
+@pytest.mark.parametrize("name, source", [("ekstagd.8", PROGRAM_PAGE), ("ekstagd.yaml.5", FILE_PAGE)])
+def test_a_man_page_is_well_formed_and_has_all_the_code_of_its_source(tmp_path, name, source):
+    need("lowdown")
+    page = tmp_path / "man" / name
+    run("make", f"BUILD={tmp_path}", page, cwd=CHECKOUT)
+    assert run(need("mandoc"), "-T", "lint", "-W", "warning", page).stdout == ""
+    shown = " ".join(re.sub(".\b", "", run("mandoc", "-T", "ascii", "-O", "width=1000", page).stdout).split())
+    assert f" NAME {page.stem} - " in shown
+    assert [code for code in re.findall(r"`([^`]+)`", prose(source)) if code not in shown] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_link_leads_somewhere(page):
+    def is_broken(path, anchor):
+        target = page.parent / path if path else page
+        return not target.exists() or anchor and anchor not in anchors(target)
+
+    assert [link for link in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", prose(page)) if is_broken(*link)] == []
 
 
 @pytest.fixture

@@ -84,7 +84,7 @@ def test_the_examples_in_the_manual_are_valid(ekstagd, text):
 
 def test_the_manual_has_every_flag(ekstagd):
     flags = set(re.findall(r"--[a-z-]+", ekstagd.run("--help").stdout))
-    assert len(flags) >= 20 and flags <= set(re.findall(r"--[a-z-]+", MANUAL.read_text()))
+    assert len(flags) >= 20 and flags <= set(re.findall(r"--[a-z-]+", (CHECKOUT / "docs/commands.md").read_text()))
 
 
 @pytest.mark.parametrize("size, status", [(2 ** 20, 0), (2 ** 20 + 1, 78)])
