@@ -1,4 +1,4 @@
-"""The moves that docs/migration.md describes."""
+"""The moves that docs/terraform.md describes."""
 
 from harness import LABEL, MARKER, TAINT, added_tags, marked, wait_for_tags, written_keys
 
