@@ -2,7 +2,7 @@
 #
 #     kubectl label namespace payments team=fintech
 #
-# Nodes get the label of their node group, or of their NodePool's template. See docs/labels.md for the access that this
+# Nodes get the label of their node group, or of their NodePool's template. See docs/cost.md for the access that this
 # needs in each cluster.
 
 clusters: [prod]

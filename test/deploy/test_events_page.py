@@ -1,4 +1,4 @@
-"""docs/events.md, held in step with the source."""
+"""The events of docs/monitoring.md, held in step with the source."""
 
 import re
 
@@ -6,7 +6,7 @@ from harness.program import CHECKOUT
 
 NAME = r"[a-z]+\.(?!endpoint_url)[a-z_]+"
 SOURCE = "".join(path.read_text() for path in (CHECKOUT / "src").rglob("*.c"))
-DOCUMENTED = set(re.findall(rf"`({NAME})`", (CHECKOUT / "docs/events.md").read_text().split("## Names")[1]
+DOCUMENTED = set(re.findall(rf"`({NAME})`", (CHECKOUT / "docs/monitoring.md").read_text().split("## Events")[1]
                             .split("\n## ")[0]))
 
 

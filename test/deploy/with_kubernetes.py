@@ -1,4 +1,4 @@
-"""docs/labels.md and its example, against a real kube-apiserver. `make test-kubernetes` runs this."""
+"""The labels of docs/cost.md and their example, against a real kube-apiserver. `make test-kubernetes` runs this."""
 
 import json
 

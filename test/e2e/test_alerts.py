@@ -28,7 +28,8 @@ def run_tool(name, *args, text=""):
 
 
 def documented_commands(program):
-    return {alert: shlex.split(line) for alert, line in re.findall(rf"^# (\w+)\n{program} (.*)", MANUAL, re.MULTILINE)}
+    found = re.findall(rf"^# (\w+)\n(?:[a-z].*\n)?{program} (.*)", MANUAL, re.MULTILINE)
+    return {alert: shlex.split(line) for alert, line in found}
 
 
 @pytest.fixture(scope="module")
@@ -116,7 +117,7 @@ def test_the_jq_lines_find_each_trouble_and_nothing_else(troubled):
              for alert, args in documented_commands("jq").items()}
 
     def fields(alert, *names):
-        return {tuple(entry[name] for name in names) for entry in found[alert]}
+        return {tuple(entry.get(name) for name in names) for entry in found[alert]}
 
     assert [entry["event"] for entry in found["EkstagdSyncStale"]] == ["sync.failed", "sync.recovered"]
     assert fields("EkstagdRemovalsHeld", "event", "removals") == {("removals.held", 11), ("removals.released", 11)}

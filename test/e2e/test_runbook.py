@@ -1,4 +1,4 @@
-"""The commands of docs/runbook.md, as they stand. The test plays systemctl, journalctl, helm and kubectl."""
+"""The commands of docs/recovery.md, as they stand. The test plays systemctl, journalctl, helm and kubectl."""
 
 import json
 import re
@@ -12,7 +12,7 @@ from harness import added_tags, marked, wait_for_tags
 from harness.metrics import ANY_PORT, Endpoint
 from harness.program import CHECKOUT
 
-RUNBOOK = (CHECKOUT / "docs/runbook.md").read_text()
+RUNBOOK = (CHECKOUT / "docs/recovery.md").read_text()
 GOOD = {"defaults": {"labels": True}, "listen": ANY_PORT}
 BAD = {"defaults": {"extra_tags": {"CostCenter": "wrong"}, "on_conflict": "overwrite"}, "listen": ANY_PORT}
 

@@ -1,6 +1,6 @@
 /*
  * Finds the changes in ekstagd's JSON log, in "journalctl -o json" and in the JSON output of its commands, mixed in any
- * order and with any other lines. See docs/undo.md.
+ * order and with any other lines. See docs/recovery.md.
  */
 #pragma once
 
