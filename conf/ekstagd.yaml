@@ -33,8 +33,8 @@ clusters: [my-cluster]
 # The name in the ownership marker. Installations with different files need different owners.
 owner: default
 
-interval: 15s   # how often the tags of Auto Scaling groups are read
-refresh: 60s    # how often node groups, and the resources in `running`, are read
+interval: 15s   # how often Auto Scaling groups and their tags are read
+refresh: 60s    # how often everything else is read: node groups, instances, volumes and so on
 
 # Requests a second, for each account and region.
 rate_limit: {eks: 10, autoscaling: 5, ec2: 5, elb: 1.5, logs: 2}

@@ -4,6 +4,7 @@
 #include "ekstagd/base/text.h"
 #include "ekstagd/cli/help.h"
 #include "ekstagd/cli/options_table.h"
+#include "ekstagd/config/lookalikes.h"
 #include "ekstagd/config/names.h"
 #include "ekstagd/config/overrides.h"
 #include "ekstagd/config/values.h"
@@ -27,6 +28,13 @@ static bool blame(const struct override *setting, struct error *error)
     return error_set(error, "%s: %s", setting->origin, error->message);
 }
 
+/* A file's name is whatever the file is called. */
+static bool check_typing(enum flag flag, const struct override *setting, struct error *error)
+{
+    return flag == FLAG_CONFIG || flag == FLAG_FROM || lookalikes_check_argument(setting->value, error) ||
+           blame(setting, error);
+}
+
 /* Not getopt_long: it takes abbreviations, takes a flag for a missing value, and prints what was typed unescaped. */
 static bool find_flag(const char *name, enum flag *found, struct error *error)
 {
@@ -37,6 +45,8 @@ static bool find_flag(const char *name, enum flag *found, struct error *error)
         if (str_eq(name, flag_specs[flag].name) || str_eq(name, flag_specs[flag].short_name))
             return true;
     }
+    if (!lookalikes_check_argument(name, error))
+        return false;
     bool close;
     const char *nearest = names_nearest(names, name, &close);
     return close ? error_set(error, "unknown flag \"%.80s\"; did you mean \"%s\"?", name, nearest)
@@ -65,14 +75,14 @@ static bool scan_flag(int argc, char **argv, int *index, struct arguments *argum
     if (arguments->lists[flag])
         overrides_split(value, arguments->lists[flag]);
     arguments->flags[flag] = (struct override){value, spec->name};
-    return true;
+    return check_typing(flag, &arguments->flags[flag], error);
 }
 
 static bool scan_word(const char *word, struct arguments *arguments, struct error *error)
 {
     if (arguments->command != COMMAND_COUNT) {
         if (arguments->operand || !command_specs[arguments->command].operand)
-            return error_set(error, "unexpected argument \"%.80s\"", word);
+            return lookalikes_check_argument(word, error) && error_set(error, "unexpected argument \"%.80s\"", word);
         arguments->operand = word;
         return true;
     }
@@ -125,6 +135,7 @@ static bool settle_flag(struct arguments *arguments, enum flag flag, struct erro
             *given = variable;
             if (arguments->lists[flag])
                 overrides_split(variable.value, arguments->lists[flag]);
+            return check_typing(flag, given, error);
         }
         return true;
     }
@@ -320,7 +331,7 @@ static bool understand(struct arguments *arguments, struct options *options, str
            parse_switch(&flags[FLAG_DRY_RUN], &options->dry_run, error) &&
            parse_switch(&flags[FLAG_KEEP_TAGS], &options->keep_tags, error) &&
            parse_switch(&flags[FLAG_DETAILED_EXITCODE], &options->detailed_exitcode, error) &&
-           (!options->strict || options->detailed_exitcode || command == COMMAND_REPORT ||
+           (!options->strict || options->detailed_exitcode || command != COMMAND_PLAN ||
             error_set(error, "%s needs --detailed-exitcode", flags[FLAG_STRICT].origin)) &&
            parse_switch(&flags[FLAG_REPORT], &options->for_report, error) &&
            parse_switch(&flags[FLAG_PURGE], &options->for_purge, error) &&

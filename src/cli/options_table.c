@@ -80,7 +80,8 @@ const struct command_spec command_specs[COMMAND_COUNT] = {
             .name = "check-config",
             .summary = "validate the configuration and print it",
             .description = "Validate and print the effective configuration, flags and variables included, and\n"
-                           "warn of settings that can have no effect. Needs no network.",
+                           "warn of settings that can have no effect. With --strict, exit with 78 on a warning.\n"
+                           "Needs no network.",
             .example = "--config /etc/ekstagd/ekstagd.yaml",
         },
     [COMMAND_IAM_POLICY] =
@@ -139,8 +140,8 @@ const struct flag_spec flag_specs[FLAG_COUNT] = {
                    .summary = "the log or output; - is standard input"},
     [FLAG_SINCE] = {"--since", NULL, "EKSTAGD_SINCE", "TIME", ON(UNDO),
                     .summary = "RFC 3339, or a duration back from now"},
-    [FLAG_STRICT] = {"--strict", NULL, "EKSTAGD_STRICT", NULL, ON(PLAN) | ON(REPORT),
-                     .summary = "skips and warnings count; in report, defaults too"},
+    [FLAG_STRICT] = {"--strict", NULL, "EKSTAGD_STRICT", NULL, ON(PLAN) | ON(REPORT) | ON(CHECK_CONFIG),
+                     .summary = "warnings count, as do plan's skips, report's defaults"},
     [FLAG_DRY_RUN] = {"--dry-run", NULL, "EKSTAGD_DRY_RUN", NULL, ON(RUN) | ON(PURGE) | ON(UNDO) | ON(IAM_POLICY),
                       .summary = "report, and never write", .unsafe_to_ignore = ON(APPLY),
                       .advice = "\"ekstagd plan\" shows the changes without writing"},

@@ -2,6 +2,7 @@
 
 #include "ekstagd/base/text.h"
 #include "ekstagd/config/fields.h"
+#include "ekstagd/config/lookalikes.h"
 #include "ekstagd/config/overrides.h"
 #include "ekstagd/config/rules.h"
 #include "ekstagd/config/targets.h"
@@ -18,8 +19,10 @@ static bool fail_too_large(const char *path, struct error *error)
 bool config_read_file(const char *path, struct buf *content, struct error *error)
 {
     FILE *file = fopen(path, "re");
-    if (!file)
-        return error_set(error, "cannot open %s: %s", path, strerror(errno));
+    if (!file) {
+        error_set(error, "cannot open %s: %s", path, strerror(errno));
+        return lookalikes_note_any(path, error);
+    }
 
     AUTO_FREE char *bytes = xmalloc(CONFIG_SIZE_LIMIT + 1);
     size_t length = fread(bytes, 1, CONFIG_SIZE_LIMIT + 1, file);

@@ -1,5 +1,7 @@
 #include "ekstagd/config/fields.h"
 
+#include "ekstagd/config/lookalikes.h"
+#include "ekstagd/config/misplaced.h"
 #include "ekstagd/config/names.h"
 
 bool field_blame(const struct node *node, const char *name, struct error *error)
@@ -25,6 +27,8 @@ bool field_expect(const struct node *node, const char *name, enum node_type type
     const char *nothing = node_is_blank(node) ? "nothing" : node_is_null(node) ? "null" : NULL;
     if (node->type == type && !nothing)
         return true;
+    if (node->type == NODE_SCALAR && !lookalikes_check(node->typed, !node->plain, ROLE_NAME, error))
+        return field_blame(node, name, error);
     return node_fail(node, error, "%.140s: expected %s, but found %s", name, types[type],
                      nothing ? nothing : found[node->type]);
 }
@@ -35,15 +39,33 @@ bool field_expect_map(const struct node *node, const char *name, const char *con
         return false;
     VEC_EACH (pair, &node->pairs) {
         unsigned index;
-        if (!names_find(keys, "key", pair->key->text, &index, error))
-            return field_blame(pair->key, name, error);
+        if (names_find(keys, "key", pair->key->text, &index, error))
+            continue;
+        bool close;
+        names_nearest(keys, pair->key->text, &close);
+        if (!close && misplaced_home(pair->key->text))
+            error_set(error, "%s; it belongs %s", error->message, misplaced_home(pair->key->text));
+        return field_blame(pair->key, name, error);
     }
     return true;
 }
 
-static bool check_scalar(const struct node *node, const char *name, value_check_fn *check, struct error *error)
+static bool check_as_name(const struct node *node, struct error *error)
 {
-    return field_expect(node, name, NODE_SCALAR, error) && (check(node->text, error) || field_blame(node, name, error));
+    if (node->folded)
+        return error_set(error,
+                         "\"%.140s\" is joined from several lines; mend the indentation of the next line, or add "
+                         "the missing comma. If it is meant, put quotes around it",
+                         node->text);
+    return lookalikes_check(node->typed, !node->plain, ROLE_NAME, error);
+}
+
+bool field_check(const struct node *node, const char *name, value_check_fn *check, struct error *error)
+{
+    if (!field_expect(node, name, NODE_SCALAR, error))
+        return false;
+    bool is_value = check == value_check_template;
+    return ((is_value || check_as_name(node, error)) && check(node->text, error)) || field_blame(node, name, error);
 }
 
 bool field_text(const struct node *map, const char *key, value_check_fn *check, char **text, struct error *error)
@@ -51,7 +73,7 @@ bool field_text(const struct node *map, const char *key, value_check_fn *check, 
     const struct node *node = node_get(map, key);
     if (!node)
         return true;
-    if (!check_scalar(node, key, check, error))
+    if (!field_check(node, key, check, error))
         return false;
     str_replace(text, node->text);
     return true;
@@ -66,7 +88,7 @@ bool field_list(const struct node *map, const char *key, value_check_fn *check, 
     if (!field_expect(node, key, NODE_LIST, error))
         return false;
     VEC_EACH (item, &node->items) {
-        if (!check_scalar(*item, key, check, error))
+        if (!field_check(*item, key, check, error))
             return false;
         strvec_add(list, (*item)->text);
     }

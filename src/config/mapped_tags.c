@@ -2,6 +2,8 @@
 
 #include "ekstagd/base/text.h"
 #include "ekstagd/config/fields.h"
+#include "ekstagd/config/lookalikes.h"
+#include "ekstagd/config/misplaced.h"
 
 /* Four times what a resource holds. It bounds the search for cycles. */
 #define MOST_MAPPED_TAGS 200
@@ -17,9 +19,9 @@ static bool read_sources(const struct node *map, struct mapped_tag *tag, struct 
     VEC_EACH (item, &list->items) {
         if ((*item)->type == NODE_MAP)
             return node_fail(*item, error, "from: write a source with no space after its colon, as in \"tag:team\"");
-        if (!field_expect(*item, "from", NODE_SCALAR, error))
+        if (!field_check(*item, "from", value_check_name, error))
             return false;
-        if (!value_check_name((*item)->text, error))
+        if (!lookalikes_check_source((*item)->typed, error))
             return field_blame(*item, "from", error);
         if (!mapped_tag_add_source(tag, (*item)->text))
             return node_fail(*item, error,
@@ -61,7 +63,8 @@ static bool read_values(const struct node *map, struct mapped_tag *tag, struct e
     VEC_SORT(&pairs, compare_places);
     bool valid = true;
     VEC_EACH (pair, &pairs)
-        valid = valid && read_value(values, pair->key, VEC_PUSH(&tag->values), error);
+        valid = valid && misplaced_check_value(pair, map, error) &&
+                read_value(values, pair->key, VEC_PUSH(&tag->values), error);
     VEC_FREE(&pairs);
     return valid;
 }
@@ -84,9 +87,10 @@ static bool read_mapped_tag(const struct node_pair *pair, struct mapped_tag *tag
     if (!value_check_name(tag->key, error))
         return field_blame(pair->key, "a key of mapped_tags", error);
     return node_is_null(map) ||
-           (field_expect_map(map, tag->key, keys, error) && read_sources(map, tag, error) &&
-            read_values(map, tag, error) && field_text(map, "default", value_check_template, &tag->fallback, error) &&
-            read_allowed(map, tag, error) && field_boolean(map, "ignore_case", &tag->ignores_case, error) &&
+           (misplaced_check_mapped_tag(pair, error) && field_expect_map(map, tag->key, keys, error) &&
+            read_sources(map, tag, error) && read_values(map, tag, error) &&
+            field_text(map, "default", value_check_template, &tag->fallback, error) && read_allowed(map, tag, error) &&
+            field_boolean(map, "ignore_case", &tag->ignores_case, error) &&
             field_on_conflict(map, &tag->on_conflict, error) &&
             field_boolean(map, "propagate_at_launch", &tag->launch, error));
 }

@@ -1,6 +1,7 @@
 #include "ekstagd/config/names.h"
 
 #include "ekstagd/base/text.h"
+#include "ekstagd/config/lookalikes.h"
 
 #include <assert.h>
 #include <ctype.h>
@@ -34,16 +35,19 @@ const char *names_nearest(const char *const *names, const char *word, bool *clos
     const char *nearest = names[0];
     assert(nearest);
     size_t least = SIZE_MAX;
+    *close = false;
     for (const char *const *name = names; *name; name++) {
         size_t distance = edit_distance(word, *name);
-        if (distance > 2 && strlen(word) > 3 && str_after(*name, word))
-            distance = 2;
-        if (distance < least) {
+        bool is_start = strlen(word) > 3 && str_after(*name, word);
+        bool is_close = is_start || distance <= MAX(1, MIN(strlen(word), strlen(*name)) / 4);
+        if (is_start)
+            distance = MIN(distance, 2);
+        if (is_close == *close ? distance < least : is_close) {
+            *close = is_close;
             least = distance;
             nearest = *name;
         }
     }
-    *close = least <= 1 + strlen(nearest) / 5;
     return nearest;
 }
 
@@ -58,12 +62,13 @@ bool names_find(const char *const *names, const char *what, const char *word, un
 
     bool close;
     const char *nearest = names_nearest(names, word, &close);
+    error_set(error, "unknown %s \"%.80s\"", what, word);
+    lookalikes_note_non_ascii(word, error);
     if (close)
-        return error_set(error, "unknown %s \"%.80s\"; did you mean \"%s\"?", what, word, nearest);
+        return error_set(error, "%s; did you mean \"%s\"?", error->message, nearest);
 
     CLEANUP(buf_done) struct buf all = {0};
     for (const char *const *name = names; *name; name++)
         buf_printf(&all, "%s%s", name == names ? "" : ", ", *name);
-    return error_set(error, "unknown %s \"%.80s\"; the nearest is \"%s\" (valid: %s)", what, word, nearest,
-                     buf_str(&all));
+    return error_set(error, "%s (valid: %s)", error->message, buf_str(&all));
 }

@@ -3,6 +3,7 @@
 #include "ekstagd/base/text.h"
 #include "ekstagd/config/fields.h"
 #include "ekstagd/config/mapped_tags.h"
+#include "ekstagd/config/misplaced.h"
 #include "ekstagd/config/names.h"
 
 #define LAYER_KEYS                                                                                                     \
@@ -49,6 +50,8 @@ static bool read_extra_tag(const struct node_pair *pair, struct extra_tag *tag, 
     tag->origin = field_origin(pair->key);
     if (!value_check_name(tag->key, error))
         return field_blame(pair->key, "a key of extra_tags", error);
+    if (!misplaced_check_extra_tag(pair, error))
+        return false;
 
     if (value->type == NODE_MAP) {
         if (!field_expect_map(value, tag->key, keys, error) ||

@@ -1,13 +1,16 @@
 #include "ekstagd/config/tree.h"
 
 #include "ekstagd/base/text.h"
+#include "ekstagd/config/lookalikes.h"
 
 #include <search.h>
 #include <string.h>
 #include <sys/param.h>
+#include <unistr.h>
 #include <yaml.h>
 
 #define TAG_DIRECTIVE_LIMIT 32
+#define BYTE_ORDER_MARK 0xfeff
 
 /* How much there would be if every alias were written out. */
 struct extent {
@@ -26,6 +29,8 @@ struct parser {
     const char *path;
     const struct buf *content;
     size_t consumed;
+    VEC(uint32_t) characters; /* of the content, which a mark's index counts */
+    size_t last_scalar;       /* the index at which it began */
     struct tree *tree;
     void *anchors; /* a tsearch tree */
     struct extent total;
@@ -93,6 +98,54 @@ static int feed(void *context, unsigned char *buffer, size_t capacity, size_t *l
     return !has_too_many_directives(parser);
 }
 
+/* libyaml keeps its own decoded text to itself. It has settled on the encoding before its first event. */
+static void decode(struct parser *parser)
+{
+    const uint8_t *bytes = (const uint8_t *)buf_str(parser->content);
+    size_t length = parser->content->len, high = parser->yaml.encoding == YAML_UTF16LE_ENCODING;
+    for (size_t at = 0; at < length;) {
+        bool is_first = at == 0;
+        ucs4_t character;
+        if (parser->yaml.encoding == YAML_UTF8_ENCODING) {
+            at += (size_t)u8_mbtouc(&character, bytes + at, length - at);
+        } else {
+            uint16_t units[2] = {0};
+            for (size_t i = 0; i < 2 && at + 2 * i + 1 < length; i++)
+                units[i] = (uint16_t)(bytes[at + 2 * i + high] << 8 | bytes[at + 2 * i + 1 - high]);
+            at += 2 * (size_t)u16_mbtouc(&character, units, 2);
+        }
+        if (!is_first || character != BYTE_ORDER_MARK)
+            *VEC_PUSH(&parser->characters) = character;
+    }
+}
+
+/* The caller frees it. */
+static char *excerpt(const struct parser *parser, size_t start, size_t end)
+{
+    CLEANUP(buf_done) struct buf text = {0};
+    for (size_t i = start; i < end && i < parser->characters.len; i++) {
+        uint8_t bytes[4];
+        buf_append(&text, bytes, (size_t)u8_uctomb(bytes, parser->characters.items[i], sizeof bytes));
+    }
+    return xstrdup(buf_str(&text));
+}
+
+/* A lookalike may upset the parser only lines later, as when it fails to close a quote. */
+static bool note_lookalike(const struct parser *parser)
+{
+    size_t end = parser->yaml.problem_mark.index;
+    while (end < parser->characters.len && parser->characters.items[end] != '\n')
+        end++;
+    AUTO_FREE char *text = excerpt(parser, parser->last_scalar, end);
+    size_t length = strlen(parser->error->message);
+    for (char *rest = text; rest && !parser->error->message[length];) {
+        char *line = strsep(&rest, "\r\n");
+        line[strcspn(line, "#")] = '\0';
+        lookalikes_note_any(line + strspn(line, " "), parser->error);
+    }
+    return false;
+}
+
 static bool fail_syntax(const struct parser *parser)
 {
     const yaml_parser_t *yaml = &parser->yaml;
@@ -106,8 +159,13 @@ static bool fail_syntax(const struct parser *parser)
     }
 
     struct node place = place_of(parser, yaml->problem_mark);
-    if (!yaml->context)
-        return node_fail(&place, parser->error, "not valid YAML: %s", yaml->problem);
+    if (!yaml->context) {
+        node_fail(&place, parser->error, "not valid YAML: %s%s", yaml->problem,
+                  strstr(yaml->problem, "mapping values")
+                      ? "; indent this key like the one above it, or put quotes around a value that holds a colon"
+                      : "");
+        return note_lookalike(parser);
+    }
     const char *advice = "";
     if (strstr(yaml->context, "alias"))
         advice = "; put quotes around a glob that begins with *";
@@ -115,8 +173,9 @@ static bool fail_syntax(const struct parser *parser)
         advice = "; a key needs a colon and then an ordinary space";
     else if (strstr(yaml->problem, "cannot start any token"))
         advice = "; indent with spaces, not tabs, and put quotes around a value that begins with @, % or `";
-    return node_fail(&place, parser->error, "not valid YAML: %s %s from line %zu%s", yaml->problem, yaml->context,
-                     yaml->context_mark.line + 1, advice);
+    node_fail(&place, parser->error, "not valid YAML: %s %s from line %zu%s", yaml->problem, yaml->context,
+              yaml->context_mark.line + 1, advice);
+    return note_lookalike(parser);
 }
 
 static bool advance(struct parser *parser)
@@ -250,6 +309,8 @@ static bool parse_map(struct parser *parser, struct node *map, unsigned depth)
         const struct node *key = parse_node(parser, depth);
         if (key && key->type != NODE_SCALAR)
             return node_fail(key, parser->error, "a key must be text");
+        if (key && !lookalikes_check(key->typed, !key->plain, ROLE_NAME, parser->error))
+            return node_fail(key, parser->error, "%s", parser->error->message);
         const struct node *value = key && advance(parser) ? parse_node(parser, depth) : NULL;
         if (!value)
             return false;
@@ -292,6 +353,17 @@ static bool parse_collection(struct parser *parser, struct node *node, unsigned 
     return true;
 }
 
+/* Only double quotes can hold escapes. The event also covers the anchor, if there is one. */
+static char *as_typed(const struct parser *parser, const char *text)
+{
+    const yaml_event_t *event = &parser->event;
+    if (event->data.scalar.style != YAML_DOUBLE_QUOTED_SCALAR_STYLE)
+        return xstrdup(text);
+    AUTO_FREE char *whole = excerpt(parser, event->start_mark.index, event->end_mark.index - 1);
+    const char *quote = strchr(whole, '"');
+    return xstrdup(quote ? quote + 1 : text);
+}
+
 static bool parse_scalar(struct parser *parser, struct node *node)
 {
     const char *text = (const char *)parser->event.data.scalar.value;
@@ -300,6 +372,12 @@ static bool parse_scalar(struct parser *parser, struct node *node)
         return node_fail(node, parser->error, "text cannot hold a NUL character");
     node->text = xstrndup(text, length);
     node->plain = parser->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE && !parser->event.data.scalar.tag;
+    node->typed = as_typed(parser, node->text);
+    node->folded =
+        node->plain && strchr(node->text, ' ') && parser->event.end_mark.line > parser->event.start_mark.line;
+    parser->last_scalar = parser->event.start_mark.index;
+    if (!lookalikes_check(node->typed, !node->plain, ROLE_VALUE, parser->error))
+        return node_fail(node, parser->error, "%s", parser->error->message);
     return grow(parser, node, (struct extent){1, length}, 0);
 }
 
@@ -343,6 +421,8 @@ static const struct node *parse_node(struct parser *parser, unsigned depth)
 static bool parse_stream(struct parser *parser)
 {
     while (advance(parser)) {
+        if (parser->event.type == YAML_STREAM_START_EVENT)
+            decode(parser);
         if (parser->event.type == YAML_STREAM_END_EVENT)
             return parser->tree->root || error_set(parser->error, "%s:1:1: the file is empty", parser->path);
         if (parser->event.type != YAML_DOCUMENT_START_EVENT)
@@ -370,6 +450,7 @@ bool tree_parse(const char *path, const struct buf *content, struct tree *tree, 
     bool parsed = parse_stream(&parser);
     yaml_event_delete(&parser.event);
     yaml_parser_delete(&parser.yaml);
+    VEC_FREE(&parser.characters);
     tdestroy(parser.anchors, anchor_free);
     return parsed;
 }
@@ -378,6 +459,7 @@ void tree_done(struct tree *tree)
 {
     VEC_EACH (node, &tree->nodes) {
         free((*node)->text);
+        free((*node)->typed);
         VEC_FREE(&(*node)->items);
         VEC_FREE(&(*node)->pairs);
         free(*node);

@@ -1,6 +1,7 @@
 #include "ekstagd/config/values.h"
 
 #include "ekstagd/base/text.h"
+#include "ekstagd/config/lookalikes.h"
 #include "ekstagd/core/arn.h"
 #include "ekstagd/core/policy.h"
 
@@ -28,10 +29,11 @@ bool value_check_cluster(const char *text, struct error *error)
 {
     if (made_of(text, ALPHANUMERIC "-_*?", 1, 100) && text[0] != '-' && text[0] != '_')
         return true;
-    return error_set(error,
-                     "\"%.120s\" is not a cluster name or glob: use up to 100 letters, digits, -, _, * and ?, "
-                     "and begin with neither - nor _",
-                     text);
+    error_set(error,
+              "\"%.120s\" is not a cluster name or glob: use up to 100 letters, digits, -, _, * and ?, "
+              "and begin with neither - nor _",
+              text);
+    return lookalikes_note_non_ascii(text, error);
 }
 
 /* By shape, so that a new region needs no new release. A region becomes part of a host name. */

@@ -290,12 +290,13 @@ void config_warnings(const struct config *config, struct strvec *warnings)
         tagset_done(&survey.extra_keys[kind]);
 }
 
-void config_log_warnings(const struct config *config)
+size_t config_log_warnings(const struct config *config)
 {
     CLEANUP(strvec_done) struct strvec warnings = {0};
     config_warnings(config, &warnings);
     VEC_EACH (warning, &warnings)
         log_message(LEVEL_WARNING, "config.warning", "%s", *warning);
+    return warnings.len;
 }
 
 bool config_warn_if_idle(const struct config *config, const char *file)

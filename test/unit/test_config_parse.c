@@ -181,7 +181,7 @@ static void a_wrong_shape_is_refused_with_its_place(UNUSED void **state)
         {"clusters: [[prod]]", "f:1:12: clusters: expected a single value, but found a list"},
         {PROD "region:", "region: expected a single value, but found nothing"},
         {PROD "owner: null", "f:2:8: owner: expected a single value, but found null"},
-        {PROD "rate_limit: {asg: 1}", "f:2:14: rate_limit: unknown key \"asg\"; the nearest is"},
+        {PROD "rate_limit: {asg: 1}", "f:2:14: rate_limit: unknown key \"asg\" (valid: eks,"},
         {PROD "defaults: {tags: {propagate: true}}", "did you mean \"propagate_at_launch\"?"},
         {PROD "defaults: {match: {}}", "defaults: unknown key \"match\""},
         {PROD "defaults: {labels: maybe}", "f:2:20: labels: expected true or false"},

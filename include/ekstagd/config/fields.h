@@ -20,6 +20,9 @@ MUST_USE bool field_expect(const struct node *node, const char *name, enum node_
 /* A map with none but these keys, which end with NULL. */
 MUST_USE bool field_expect_map(const struct node *node, const char *name, const char *const *keys, struct error *error);
 
+/* A single value that passes `check`. Unless it is a tag's value, it is also held to what a name may look like. */
+MUST_USE bool field_check(const struct node *node, const char *name, value_check_fn *check, struct error *error);
+
 /* These read map[key], and leave their result alone when the key is absent. */
 MUST_USE bool field_text(const struct node *map, const char *key, value_check_fn *check, char **text,
                          struct error *error);

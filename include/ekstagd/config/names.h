@@ -6,6 +6,6 @@
 /* The name that takes the fewest edits to reach, and in *close whether it is a likely slip. `names` is not empty. */
 const char *names_nearest(const char *const *names, const char *word, bool *close);
 
-/* Finds `word`. Otherwise the error calls it an unknown `what`, and gives the nearest name and the others. */
+/* Finds `word`. Otherwise the error calls it an unknown `what`, and gives a close name, or else all. */
 MUST_USE bool names_find(const char *const *names, const char *what, const char *word, unsigned *index,
                          struct error *error);

@@ -24,8 +24,10 @@ struct node {
     enum node_type type;
     const char *path;
     size_t line, column; /* from 1 */
-    char *text;          /* of a scalar, as typed; it holds no NUL */
+    char *text;          /* of a scalar; it holds no NUL */
+    char *typed;         /* the same, with any escapes as they stand in the file */
     bool plain;          /* neither quoted nor tagged */
+    bool folded;         /* plain, and joined from several lines */
     VEC(const struct node *) items;
     VEC(struct node_pair) pairs; /* sorted by key, without repeats */
     unsigned levels;             /* of lists and maps, itself included */
@@ -37,7 +39,7 @@ struct tree {
     VEC(struct node *) nodes;
 };
 
-/* A file with no document is an error. Call tree_done either way. */
+/* A file with no document is an error, and so is a lookalike that no text should have. Call tree_done either way. */
 MUST_USE bool tree_parse(const char *path, const struct buf *content, struct tree *tree, struct error *error);
 void tree_done(struct tree *tree);
 
