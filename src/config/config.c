@@ -21,7 +21,8 @@ bool config_read_file(const char *path, struct buf *content, struct error *error
     FILE *file = fopen(path, "re");
     if (!file) {
         error_set(error, "cannot open %s: %s", path, strerror(errno));
-        return lookalikes_note_any(path, error);
+        struct error note;
+        return !lookalikes_check_line(path, &note) && error_set(error, "%s; %s", error->message, note.message);
     }
 
     AUTO_FREE char *bytes = xmalloc(CONFIG_SIZE_LIMIT + 1);

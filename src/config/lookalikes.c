@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unictype.h>
 #include <uniname.h>
+#include <uninorm.h>
 
 /* Beyond this, JSON escapes with surrogate pairs, which YAML cannot read. */
 #define LAST_ESCAPED 0xffff
@@ -21,6 +22,7 @@ enum disguise {
     DISGUISE_HYPHEN,
     DISGUISE_DASH,
     DISGUISE_QUOTE,
+    DISGUISE_WIDE,
 };
 
 static const char *const remedies[] = {
@@ -29,6 +31,7 @@ static const char *const remedies[] = {
     [DISGUISE_HYPHEN] = "which only looks like a hyphen; type - instead",
     [DISGUISE_DASH] = "which is no hyphen; type - instead",
     [DISGUISE_QUOTE] = "which is no straight quote; delete it, or type \" instead",
+    [DISGUISE_WIDE] = "which is not the ASCII sign; type that instead",
 };
 
 /* A character and its neighbours, which are 0 at an end of the text. */
@@ -70,6 +73,13 @@ static bool is_quote(uint32_t character)
            (name && (strstr(name, "QUOTATION MARK") || glob_match("*PRIME", name) || str_eq(name, "ACUTE ACCENT")));
 }
 
+static bool is_wide_sign(uint32_t character)
+{
+    int form;
+    ucs4_t parts[UC_DECOMPOSITION_MAX_LENGTH];
+    return !uc_is_alnum(character) && uc_decomposition(character, &form, parts) > 0 && form == UC_DECOMP_WIDE;
+}
+
 static enum disguise disguise_of(uint32_t character)
 {
     if (!is_non_ascii(character))
@@ -80,7 +90,7 @@ static enum disguise disguise_of(uint32_t character)
         return DISGUISE_NOTHING;
     if (uc_is_property_dash(character))
         return uc_is_property_hyphen(character) ? DISGUISE_HYPHEN : DISGUISE_DASH;
-    return is_quote(character) ? DISGUISE_QUOTE : DISGUISE_NONE;
+    return is_quote(character) ? DISGUISE_QUOTE : is_wide_sign(character) ? DISGUISE_WIDE : DISGUISE_NONE;
 }
 
 static bool needs_escape(enum disguise disguise)
@@ -132,6 +142,9 @@ static enum disguise find(const char *text, bool quoted, enum text_role role, ui
             break;
         case DISGUISE_DASH:
             is_meant = role == ROLE_VALUE || quoted || spot.before == ' ';
+            break;
+        case DISGUISE_WIDE:
+            is_meant = role == ROLE_VALUE || quoted || is_non_ascii(spot.before) || is_non_ascii(spot.after);
             break;
         case DISGUISE_QUOTE:
             is_meant =
@@ -185,12 +198,8 @@ bool lookalikes_check_source(const char *typed, struct error *error)
     return true;
 }
 
-bool lookalikes_check_argument(const char *text, struct error *error)
+bool lookalikes_check_line(const char *text, struct error *error)
 {
-    /* A shell would have taken them off, but a file of variables may not. */
-    if (text[0] == '"' || text[0] == '\'')
-        return error_set(error, "%.140s begins with a quote, which would be part of the value; leave the quotes out",
-                         text);
     uint32_t character;
     enum disguise disguise = find(text, false, ROLE_NAME, &character);
     if (!disguise)
@@ -199,14 +208,13 @@ bool lookalikes_check_argument(const char *text, struct error *error)
     return error_set(error, "\"%.140s\" has %s, %s", text, name, remedies[disguise]);
 }
 
-bool lookalikes_note_any(const char *text, struct error *error)
+bool lookalikes_check_argument(const char *text, struct error *error)
 {
-    uint32_t character;
-    enum disguise disguise = find(text, false, ROLE_NAME, &character);
-    if (!disguise)
-        return false;
-    AUTO_FREE char *name = describe(character);
-    return error_set(error, "%s; \"%.140s\" has %s, %s", error->message, text, name, remedies[disguise]);
+    /* A shell would have taken them off, but a file of variables may not. */
+    if (text[0] == '"' || text[0] == '\'')
+        return error_set(error, "%.140s begins with a quote, which would be part of the value; leave the quotes out",
+                         text);
+    return lookalikes_check_line(text, error);
 }
 
 bool lookalikes_note_non_ascii(const char *text, struct error *error)

@@ -30,7 +30,7 @@ struct parser {
     const struct buf *content;
     size_t consumed;
     VEC(uint32_t) characters; /* of the content, which a mark's index counts */
-    size_t last_scalar;       /* the index at which it began */
+    yaml_mark_t last_scalar;  /* where it began */
     struct tree *tree;
     void *anchors; /* a tsearch tree */
     struct extent total;
@@ -136,12 +136,14 @@ static bool note_lookalike(const struct parser *parser)
     size_t end = parser->yaml.problem_mark.index;
     while (end < parser->characters.len && parser->characters.items[end] != '\n')
         end++;
-    AUTO_FREE char *text = excerpt(parser, parser->last_scalar, end);
-    size_t length = strlen(parser->error->message);
-    for (char *rest = text; rest && !parser->error->message[length];) {
-        char *line = strsep(&rest, "\r\n");
-        line[strcspn(line, "#")] = '\0';
-        lookalikes_note_any(line + strspn(line, " "), parser->error);
+    AUTO_FREE char *text = excerpt(parser, parser->last_scalar.index, end);
+    char *rest = text;
+    for (size_t number = parser->last_scalar.line + 1; rest; number++) {
+        char *line = strsep(&rest, "\n");
+        line[strcspn(line, "#\r")] = '\0';
+        struct error note;
+        if (!lookalikes_check_line(line + strspn(line, " "), &note))
+            return error_set(parser->error, "%s; on line %zu, %s", parser->error->message, number, note.message);
     }
     return false;
 }
@@ -166,11 +168,14 @@ static bool fail_syntax(const struct parser *parser)
                       : "");
         return note_lookalike(parser);
     }
+    AUTO_FREE char *upcoming = excerpt(parser, yaml->problem_mark.index, yaml->problem_mark.index + 3);
     const char *advice = "";
     if (strstr(yaml->context, "alias"))
         advice = "; put quotes around a glob that begins with *";
     else if (strstr(yaml->context, "simple key"))
         advice = "; a key needs a colon and then an ordinary space";
+    else if (str_eq(upcoming, "```"))
+        advice = "; delete the lines with ```, which are Markdown's";
     else if (strstr(yaml->problem, "cannot start any token"))
         advice = "; indent with spaces, not tabs, and put quotes around a value that begins with @, % or `";
     node_fail(&place, parser->error, "not valid YAML: %s %s from line %zu%s", yaml->problem, yaml->context,
@@ -375,7 +380,7 @@ static bool parse_scalar(struct parser *parser, struct node *node)
     node->typed = as_typed(parser, node->text);
     node->folded =
         node->plain && strchr(node->text, ' ') && parser->event.end_mark.line > parser->event.start_mark.line;
-    parser->last_scalar = parser->event.start_mark.index;
+    parser->last_scalar = parser->event.start_mark;
     if (!lookalikes_check(node->typed, !node->plain, ROLE_VALUE, parser->error))
         return node_fail(node, parser->error, "%s", parser->error->message);
     return grow(parser, node, (struct extent){1, length}, 0);

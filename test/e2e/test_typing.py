@@ -50,6 +50,7 @@ def test_every_sort_of_quote_is_named(ekstagd, pair):
     ("defaults:\n  labels:\u00a0true", "\u00a0"),
     ('protected_keys: ["access\u2011*"]', "\u2011"),
     ("protected_keys: [access–*]", "–"),
+    ("protected_keys: [a-*，b-*]", "，"),
     ('protected_keys: ["a\u00a0b"]', "\u00a0"),
     ('protected_keys: ["\ufeffa"]', "\ufeff"),
     ("defaults: {tags: {prefix: a\u2009b}}", "\u2009"),
@@ -63,10 +64,17 @@ def test_a_lookalike_is_named_wherever_it_is(ekstagd, text, character):
     assert named(character) in refusal(ekstagd, text)
 
 
-@pytest.mark.parametrize("text", ['protected_keys: ["access-*”]', EXTRA + 'Team: "a”\n    Env: "b"'])
-def test_a_quote_that_closes_nothing_is_named(ekstagd, text):
+@pytest.mark.parametrize("text, line, character", [
+    ('protected_keys: ["access-*”]', 2, "”"),
+    (EXTRA + 'Team: "a”\n    Env: "b"', 4, "”"),
+    ("owner:\u00a0blue\n\npaused: true", 2, "\u00a0")])
+def test_a_lookalike_that_upsets_a_later_line_is_named_with_its_own(ekstagd, text, line, character):
     path = ekstagd.write("typed.yaml", PROD + text + "\n")
-    assert named("”") in ekstagd.run("check-config", "-c", path, status=78).stderr
+    assert named(character) in ekstagd.run("check-config", "-c", path, status=78).stderr.split(f"on line {line},")[1]
+
+
+def test_a_fence_that_was_copied_along_is_named(ekstagd):
+    assert "Markdown" in refusal(ekstagd, "```")
 
 
 @pytest.mark.parametrize("source, character", [
@@ -107,7 +115,7 @@ def test_two_lines_do_not_become_one_glob(ekstagd, text):
 def test_what_is_meant_reaches_aws(aws, ekstagd):
     group = aws.add_nodegroup("prod", "web")
     plain = {"Lead": "O’Brien", "Site": "Zürich", "Project": "Projekt „Alpha“", "Budget": "10\u00a0000 – net",
-             "担当": "山田\u3000太郎", "Persian": "می\u200cرود", "Mood": "❤\ufe0f", "l’équipe": "a", "Sales – EMEA": "b",
+             "担当（主）": "山田\u3000太郎", "Persian": "می\u200cرود", "Mood": "❤\ufe0f", "l’équipe": "a", "Sales – EMEA": "b",
              "owner": "alice", "region": "eu-west-1", "policy": "gold", "refresh": "nightly", "default": "c"}
     lines = [f"{key}: {value}" for key, value in plain.items()]
     lines += ['"Cost\\u00a0Center": "a\\u200b"', "'“Name”': \"“b”\"", '"propagate_at_launch": true']

@@ -18,11 +18,13 @@ MUST_USE bool lookalikes_check(const char *typed, bool quoted, enum text_role ro
 /* A source is quoted by habit, so a space or a quote at the edge of its key must be an escape too. */
 MUST_USE bool lookalikes_check_source(const char *typed, struct error *error);
 
+/* Text that no quotes or escapes can vouch for, such as a line that did not parse. */
+MUST_USE bool lookalikes_check_line(const char *text, struct error *error);
+
 /* A word of the command line, or a variable's value. */
 MUST_USE bool lookalikes_check_argument(const char *text, struct error *error);
 
-/* These add to the message in *error, if `text` has such a character, and return false. */
-bool lookalikes_note_any(const char *text, struct error *error);
+/* Adds the first such character, if `text` has one, to the message in *error. Returns false. */
 bool lookalikes_note_non_ascii(const char *text, struct error *error);
 
 /* Appends a string in double quotes that is JSON, and that the checks above take as meant. */
