@@ -141,7 +141,7 @@ const struct flag_spec flag_specs[FLAG_COUNT] = {
     [FLAG_SINCE] = {"--since", NULL, "EKSTAGD_SINCE", "TIME", ON(UNDO),
                     .summary = "RFC 3339, or a duration back from now"},
     [FLAG_STRICT] = {"--strict", NULL, "EKSTAGD_STRICT", NULL, ON(PLAN) | ON(REPORT) | ON(CHECK_CONFIG),
-                     .summary = "warnings count, as do plan's skips, report's defaults"},
+                     .summary = "warnings and skips count; in report, defaults do"},
     [FLAG_DRY_RUN] = {"--dry-run", NULL, "EKSTAGD_DRY_RUN", NULL, ON(RUN) | ON(PURGE) | ON(UNDO) | ON(IAM_POLICY),
                       .summary = "report, and never write", .unsafe_to_ignore = ON(APPLY),
                       .advice = "\"ekstagd plan\" shows the changes without writing"},
