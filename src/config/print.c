@@ -1,6 +1,8 @@
 #include "ekstagd/config/print.h"
 
 #include "ekstagd/base/text.h"
+#include "ekstagd/config/lookalikes.h"
+#include "ekstagd/config/misplaced.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -197,7 +199,7 @@ static bool is_plain(const char *text)
 
 static void put_string(struct buf *out, const char *text, bool yaml)
 {
-    (yaml && is_plain(text) ? buf_puts : text_quote_json)(out, text);
+    (yaml && is_plain(text) ? buf_puts : lookalikes_quote)(out, text);
 }
 
 /* Anything but a map with entries, or a list of such. */
@@ -224,26 +226,27 @@ static void put_inline(struct buf *out, const json_t *value, bool yaml)
 
 /*
  * jansson's own output leaves in characters that are unsafe on a terminal, or else writes surrogate pairs, which YAML
- * cannot read back. In YAML, the first entry continues the line.
+ * cannot read back. In YAML, the first entry continues the line. `name` is the block's own key, or NULL.
  */
-static void put_block(struct buf *out, json_t *block, int depth, bool yaml)
+static void put_block(struct buf *out, json_t *block, const char *name, int depth, bool yaml)
 {
     void *entry = json_object_iter(block);
-    bool is_map = json_is_object(block);
+    bool is_map = json_is_object(block), has_users_keys = str_eq(name, "extra_tags") || str_eq(name, "values");
     buf_puts(out, yaml ? "" : is_map ? "{" : "[");
     for (size_t i = 0; entry || i < json_array_size(block); i++, entry = json_object_iter_next(block, entry)) {
         json_t *value = is_map ? json_object_iter_value(entry) : json_array_get(block, i);
         if (i > 0 || !yaml)
             buf_printf(out, "%s\n%*s", i > 0 && !yaml ? "," : "", 2 * depth, "");
+        const char *key = json_object_iter_key(entry);
         if (is_map)
-            put_string(out, json_object_iter_key(entry), yaml);
+            put_string(out, key, yaml && !(has_users_keys && misplaced_needs_quotes(key, json_string_value(value))));
         bool is_block = json_object_size(value) > 0 || json_is_object(json_array_get(value, 0));
         if (yaml && is_map && is_block)
             buf_printf(out, ":\n%*s", 2 * depth + 2, "");
         else
             buf_puts(out, is_map ? ": " : yaml ? "- " : "");
         if (is_block)
-            put_block(out, value, depth + 1, yaml);
+            put_block(out, value, key, depth + 1, yaml);
         else
             put_inline(out, value, yaml);
     }
@@ -254,7 +257,7 @@ static void put_block(struct buf *out, json_t *block, int depth, bool yaml)
 /* Takes over the tree. */
 static void print(struct buf *out, json_t *root, bool yaml)
 {
-    put_block(out, root, yaml ? 0 : 1, yaml);
+    put_block(out, root, NULL, yaml ? 0 : 1, yaml);
     buf_putc(out, '\n');
     json_decref(root);
 }
@@ -283,6 +286,6 @@ void config_print_rules(const struct config *config, struct buf *out)
     json_t *root = json_pack("{s:s, s:o}", "owner", config->owner, "protected_keys", list_of(&config->protected_keys));
     set(root, "tag_policy", config->tag_policy ? json_true() : NULL);
     add_rules(root, &config->rules);
-    put_block(out, root, 0, true);
+    put_block(out, root, NULL, 0, true);
     json_decref(root);
 }

@@ -136,6 +136,17 @@ def test_a_mapping_can_name_any_key_and_the_namespace_default(ekstagd):
     assert mappings["policy"]["from"] == ["namespace"]
 
 
+@pytest.mark.parametrize("output", ["text", "json"])
+def test_what_was_written_on_purpose_reads_back(ekstagd, output):
+    text = r"""defaults:
+  extra_tags: {"Cost\u00a0Center": "\u200b\U000e0041", "on_conflict": keep, "policy": sync, "a\u2011b": "“c”"}
+  mapped_tags:
+    A: {from: ["tag:\x20a\x20", "tag:\u201ca\x22"], values: {"default": a, "ignore_case": b}}"""
+    again = ekstagd.run("check-config", "-c", ekstagd.write("first.yaml", PROD + text), "--output", output).stdout
+    result = ekstagd.run("check-config", "-c", ekstagd.write("again.yaml", again), "--output", "json")
+    assert json.loads(result.stdout) == printed(ekstagd, text)
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_an_escape_is_told_from_its_character_in_any_encoding(ekstagd, encoding):
     before = "# 😀 é\r\n" * 3 + "protected_keys: "
