@@ -58,10 +58,11 @@ static void merge_keys(struct planner *planner, const struct desired *desired)
         add_entry(planner, in_place->items[next].key, &in_place->items[next], NULL);
 }
 
-/* Two desired keys can share a hash for as long as neither could be someone else's. */
+/* Two desired keys can share a hash for as long as neither could be someone else's. We may have withheld a flag. */
 static bool looks_foreign(const struct planner *planner, const struct entry *entry)
 {
-    return entry->old && (entry_differs(entry) || markers_claim(&planner->markers, entry->hash) != CLAIM_OURS);
+    return entry->old && (!str_eq(entry->old->value, entry->new->value) || entry->old->launch > entry->new->launch ||
+                          markers_claim(&planner->markers, entry->hash) != CLAIM_OURS);
 }
 
 static int compare_hash(const void *left, const void *right)
