@@ -63,7 +63,7 @@ static bool read_values(const struct node *map, struct mapped_tag *tag, struct e
     VEC_SORT(&pairs, compare_places);
     bool valid = true;
     VEC_EACH (pair, &pairs)
-        valid = valid && misplaced_check_value(pair, map, error) &&
+        valid = valid && misplaced_check_value(pair, map, mapped_tag_reads(tag) & FROM_BIT(FROM_NAMESPACE), error) &&
                 read_value(values, pair->key, VEC_PUSH(&tag->values), error);
     VEC_FREE(&pairs);
     return valid;

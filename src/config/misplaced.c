@@ -123,10 +123,13 @@ bool misplaced_check_mapped_tag(const struct node_pair *pair, struct error *erro
     return check(pair, taken_for, error);
 }
 
-bool misplaced_check_value(const struct node_pair *pair, const struct node *mapping, struct error *error)
+bool misplaced_check_value(const struct node_pair *pair, const struct node *mapping, bool maps_namespaces,
+                           struct error *error)
 {
     static const char taken_for[] = "an entry of \"values\"";
-    if (pair->key->plain && str_eq(pair->key->text, "default") && !node_get(mapping, "default"))
+    bool is_indented = pair->key->column == node_get(mapping, "values")->column;
+    if (pair->key->plain && str_eq(pair->key->text, "default") && !node_get(mapping, "default") && is_indented &&
+        !maps_namespaces)
         return refuse(pair->key, taken_for, error);
     return check(pair, taken_for, error);
 }

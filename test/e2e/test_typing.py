@@ -90,7 +90,7 @@ def test_a_source_has_nothing_around_its_colon_or_its_key(ekstagd, source, chara
      ["propagate_at_launch: true", "on_conflict: adopt", "policy: upsert-only", "labels: true", "enabled: yes",
       "paused: true", "interval: 30s", "listen: 0.0.0.0:9464", "running: [instances]", "tags: {enabled: true}"]),
     (MAPPED + "    ", "the key of a mapped tag", ["default: none", "values: {a: b}", "allowed: [a]"]),
-    (MAPPED + "      values:\n        a: b\n        ", 'an entry of "values"',
+    (MAPPED.replace("namespace", "tag:a") + "      values:\n        a: b\n        ", 'an entry of "values"',
      ["default: none", "ignore_case: true", "propagate_at_launch: true"])])
 def test_a_setting_at_the_wrong_depth_is_no_key(ekstagd, before, taken_for, settings):
     for setting in settings:
@@ -129,10 +129,14 @@ def test_a_mapping_can_name_any_key_and_the_namespace_default(ekstagd):
     mappings = printed(ekstagd, r"""defaults:
   mapped_tags:
     A: {from: ["tag:Team\x20", "tag:\u0020a", "tag:Cost Center", "tag:a: b"], values: {"default": a}}
-    B: {from: [namespace], values: {default: a}, default: b}
+    B:
+      from: [namespace]
+      values:
+        default: a
+    C: {from: ["tag:pool"], values: {default: a}}
     policy: {from: [namespace]}""")["defaults"]["mapped_tags"]
     assert mappings["A"]["from"] == ["tag:Team ", "tag: a", "tag:Cost Center", "tag:a: b"]
-    assert mappings["A"]["values"] == mappings["B"]["values"] == {"default": "a"}
+    assert mappings["A"]["values"] == mappings["B"]["values"] == mappings["C"]["values"] == {"default": "a"}
     assert mappings["policy"]["from"] == ["namespace"]
 
 
