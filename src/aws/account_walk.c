@@ -27,9 +27,11 @@ static void finish(struct account_walk *walk, const struct error *cause)
     struct error error;
     if (cause)
         error = *cause;
-    if (cause && walk->visited < walk->units.len)
+    if (cause && walk->visited < walk->units.len) {
         error_set_coded(&error, cause->kind, cause->code, "%.80s: %s", walk->units.items[walk->visited],
                         cause->message);
+        error.call = cause->call;
+    }
     strvec_sort_unique(&walk->accounts);
     walk->done(walk->context, cause ? NULL : &walk->accounts, cause ? &error : NULL);
     account_walk_cancel(walk);

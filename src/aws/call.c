@@ -118,11 +118,12 @@ static void fail_attempt(struct call *call, enum remedy remedy, struct error *er
     redact_error(error, call->session_token);
     for (size_t i = 0; i < COUNT_OF(call->plan.request->secrets); i++)
         redact_error(error, call->plan.request->secrets[i]);
+    error->call = (struct failed_call){aws_service_name(call->plan.operation->service), call->plan.operation->action};
     error_store(&call->failure, error);
     if (remedy == REMEDY_SLOW_DOWN)
         limiter_throttled(channel->limiter, &call->ticket);
     if (channel->stats) {
-        aws_stats_count(channel->stats, call->plan.operation, error->code);
+        aws_stats_count(channel->stats, call->plan.operation, error);
         channel->stats->throttles += remedy == REMEDY_SLOW_DOWN;
     }
     retry_or_finish(call, remedy);
@@ -143,7 +144,7 @@ static void judge_reply(struct call *call, const struct http_reply *reply)
     } else {
         plan->channel->has_succeeded = true;
         if (plan->channel->stats)
-            aws_stats_count(plan->channel->stats, plan->operation, "OK");
+            aws_stats_count(plan->channel->stats, plan->operation, NULL);
         finish(call, true);
     }
 }
@@ -187,6 +188,7 @@ static void on_credentials(void *context, const struct credentials *credentials,
     }
     struct error error;
     error_set_coded(&error, cause->kind, cause->code, "%s: %s", call->plan.operation->action, cause->message);
+    error.call.service = aws_service_name(call->plan.operation->service);
     error_store(&call->failure, &error);
     /* Not from here: whoever is told might free the cache. */
     loop_timer_start(call->timer, 0);

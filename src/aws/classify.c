@@ -225,16 +225,15 @@ const char *network_advice(enum aws_service service, const struct error *cause)
     if (str_eq(cause->code, "CertificateError"))
         return service == SERVICE_KUBERNETES ? " (only the authority that DescribeCluster gives is trusted there)"
                                              : " (AWS_CA_BUNDLE names the authorities to trust)";
-    return service == SERVICE_KUBERNETES && error_is_of_network(cause)
+    return service == SERVICE_KUBERNETES && code_is_of_network(cause->code)
                ? " (this is the network: a private endpoint answers only in its VPC, and a public one only to the "
                  "addresses that it allows)"
                : "";
 }
 
-bool error_is_of_network(const struct error *error)
+bool code_is_of_network(const char *code)
 {
-    return str_eq(error->code, "Timeout") || str_eq(error->code, "ConnectionError") ||
-           str_eq(error->code, "CertificateError");
+    return str_eq(code, "Timeout") || str_eq(code, "ConnectionError") || str_eq(code, "CertificateError");
 }
 
 bool error_is_stale_page(const struct error *error)

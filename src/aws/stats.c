@@ -18,10 +18,11 @@ static struct aws_request_count *find_row(const struct aws_stats *stats, const s
     return NULL;
 }
 
-void aws_stats_count(struct aws_stats *stats, const struct aws_operation *operation, const char *code)
+void aws_stats_count(struct aws_stats *stats, const struct aws_operation *operation, const struct error *error)
 {
+    const char *code = error ? error->code : "OK";
     struct aws_request_count *row = find_row(stats, operation, code);
-    if (!row && stats->requests.len >= ROW_LIMIT && !str_eq(code, "OK")) {
+    if (!row && stats->requests.len >= ROW_LIMIT && error) {
         code = "Other";
         row = find_row(stats, operation, code);
     }
@@ -31,5 +32,6 @@ void aws_stats_count(struct aws_stats *stats, const struct aws_operation *operat
         row->action = operation->action;
         snprintf(row->code, sizeof row->code, "%s", code);
     }
+    row->is_denial |= error && error->kind == ERROR_DENIED;
     row->count++;
 }

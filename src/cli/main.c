@@ -6,6 +6,8 @@
 #include <unistd.h>
 
 static command_fn *const commands[COMMAND_COUNT] = {
+    [COMMAND_INIT] = command_init,
+    [COMMAND_DOCTOR] = command_doctor,
     [COMMAND_RUN] = command_run,
     [COMMAND_PLAN] = command_plan,
     [COMMAND_APPLY] = command_apply,
@@ -19,12 +21,12 @@ static command_fn *const commands[COMMAND_COUNT] = {
     [COMMAND_IAM_POLICY] = command_iam_policy,
 };
 
-/* A command's result already lists what it wrote, and that of explain also gives the reason for each warning. */
+/* A command's result already lists what it wrote. Those of explain and doctor also cover what is warned of. */
 static enum log_level log_threshold(const struct options *options)
 {
     if (options->log_level_given || options->command == COMMAND_RUN)
         return options->log_level;
-    return options->command == COMMAND_EXPLAIN ? LEVEL_ERROR : LEVEL_WARNING;
+    return options->command == COMMAND_EXPLAIN || options->command == COMMAND_DOCTOR ? LEVEL_ERROR : LEVEL_WARNING;
 }
 
 static enum log_format log_format_of(const struct options *options)

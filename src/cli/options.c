@@ -337,7 +337,7 @@ static bool understand(struct arguments *arguments, struct options *options, str
            parse_switch(&flags[FLAG_PURGE], &options->for_purge, error) &&
            (!options->for_report || !options->for_purge ||
             error_set(error, "%s cannot be combined with --report", flags[FLAG_PURGE].origin)) &&
-           (command != COMMAND_REPORT || check_required_keys(&flags[FLAG_REQUIRE], &options->required_keys, error)) &&
+           check_required_keys(&flags[FLAG_REQUIRE], &options->required_keys, error) &&
            parse_choices(flags, options, error) &&
            parse_autoscaler_version(&flags[FLAG_AUTOSCALER_VERSION], &options->autoscaler_minor, error) &&
            (command != COMMAND_EXPLAIN || parse_group(arguments->operand, options, error));

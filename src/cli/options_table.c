@@ -1,6 +1,23 @@
 #include "ekstagd/cli/options_table.h"
 
 const struct command_spec command_specs[COMMAND_COUNT] = {
+    [COMMAND_INIT] =
+        {
+            .name = "init",
+            .summary = "draft a file from what a cluster has",
+            .description = "Read the clusters, and print a file with the tags that cluster-autoscaler needs and a\n"
+                           "mapping for each required key. It warns of what will stay uncovered. Nothing is written.",
+            .example = "--cluster prod --require CostCenter,Team > ekstagd.yaml",
+        },
+    [COMMAND_DOCTOR] =
+        {
+            .name = "doctor",
+            .summary = "check that AWS allows what the file needs",
+            .description =
+                "Check the credentials, each role, each read, the queue, and EC2's writes by a dry run, and\n"
+                "ask Billing whether the keys are activated. Nothing is written.",
+            .example = "--config /etc/ekstagd/ekstagd.yaml",
+        },
     [COMMAND_RUN] =
         {
             .name = "run",
@@ -100,11 +117,11 @@ const struct command_spec command_specs[COMMAND_COUNT] = {
 #define ALL (COMMAND_BIT(COMMAND_COUNT) - 1)
 #define DAEMON (ON(RUN) | ON(CHECK_CONFIG))
 #define SCOPED (ALL & ~ON(STATUS))
-#define SOURCES (SCOPED & ~(ON(PURGE) | ON(UNDO)))
-#define ONE_PASS (SCOPED & ~(DAEMON | ON(IAM_POLICY)))
+#define SOURCES (SCOPED & ~(ON(INIT) | ON(PURGE) | ON(UNDO)))
+#define ONE_PASS (SCOPED & ~(DAEMON | ON(INIT) | ON(IAM_POLICY)))
 
 const struct flag_spec flag_specs[FLAG_COUNT] = {
-    [FLAG_CONFIG] = {"--config", "-c", "EKSTAGD_CONFIG", "FILE", ALL,
+    [FLAG_CONFIG] = {"--config", "-c", "EKSTAGD_CONFIG", "FILE", ALL & ~ON(INIT),
                      .summary = "the YAML file; none is read unless named"},
     [FLAG_CLUSTER] = {"--cluster", NULL, "EKSTAGD_CLUSTER", "NAME", SCOPED,
                       .summary = "a cluster's name or a glob; repeatable"},
@@ -125,7 +142,7 @@ const struct flag_spec flag_specs[FLAG_COUNT] = {
                       .summary = "between reads of everything else (default: 60s)"},
     [FLAG_LISTEN] = {"--listen", NULL, "EKSTAGD_LISTEN", "HOST:PORT", DAEMON | ON(STATUS),
                      .summary = "for /metrics, /status and /healthz (default: off)"},
-    [FLAG_QUEUE_URL] = {"--queue-url", NULL, "EKSTAGD_QUEUE_URL", "URL", DAEMON | ON(IAM_POLICY),
+    [FLAG_QUEUE_URL] = {"--queue-url", NULL, "EKSTAGD_QUEUE_URL", "URL", DAEMON | ON(IAM_POLICY) | ON(DOCTOR),
                         .summary = "an SQS queue of EventBridge events (default: off)"},
     [FLAG_MAX_REMOVALS] = {"--max-removals", NULL, "EKSTAGD_MAX_REMOVALS", "LIMIT", DAEMON | ON(PLAN) | ON(APPLY),
                            .summary = "hold more than this: 25, 20%, none or auto (default)"},
@@ -151,7 +168,7 @@ const struct flag_spec flag_specs[FLAG_COUNT] = {
                         .advice = "\"policy: upsert-only\" in the file stops removals"},
     [FLAG_AUTOSCALER_VERSION] = {"--autoscaler-version", NULL, "EKSTAGD_AUTOSCALER_VERSION", "1.Y", ON(AUDIT),
                                  .summary = "the cluster-autoscaler release to judge by"},
-    [FLAG_REQUIRE] = {"--require", NULL, "EKSTAGD_REQUIRE", "KEYS", ON(REPORT),
+    [FLAG_REQUIRE] = {"--require", NULL, "EKSTAGD_REQUIRE", "KEYS", ON(INIT) | ON(REPORT),
                       .summary = "the keys that every billed resource needs; repeatable"},
     [FLAG_REPORT] = {"--report", NULL, "EKSTAGD_REPORT", NULL, ON(IAM_POLICY),
                      .summary = "the read-only policy that \"ekstagd report\" needs"},
@@ -160,7 +177,7 @@ const struct flag_spec flag_specs[FLAG_COUNT] = {
     [FLAG_DETAILED_EXITCODE] = {"--detailed-exitcode", NULL, "EKSTAGD_DETAILED_EXITCODE", NULL,
                                 ON(PLAN) | ON(AUDIT) | ON(REPORT),
                                 .summary = "exit with 2 when there are changes, findings or gaps"},
-    [FLAG_OUTPUT] = {"--output", NULL, "EKSTAGD_OUTPUT", "FORMAT", ALL & ~ON(RUN),
+    [FLAG_OUTPUT] = {"--output", NULL, "EKSTAGD_OUTPUT", "FORMAT", ALL & ~(ON(INIT) | ON(RUN)),
                      .summary = "text or json; csv, cloudformation or kubernetes"},
     [FLAG_LOG_FORMAT] = {"--log-format", NULL, "EKSTAGD_LOG_FORMAT", "FORMAT", ALL, .summary = "text, json or journal"},
     [FLAG_LOG_LEVEL] = {"--log-level", NULL, "EKSTAGD_LOG_LEVEL", "LEVEL", ALL,

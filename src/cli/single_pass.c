@@ -120,6 +120,10 @@ enum exit_status single_pass_run(const struct single_pass *pass, const struct op
         error_set(&error, "--only matches no group of the clusters in scope");
         execution.status = output_refusal(&error, STATUS_FAILED);
     }
+    if (execution.status == STATUS_OK && pass->checks) {
+        reconciler_start_checkup(execution.reconciler, pass->checks);
+        run_to_end(&execution);
+    }
     if (execution.status == STATUS_OK) {
         reconciler_check_scope(execution.reconciler, log_failure, NULL);
         execution.status = pass->conclude(pass->context, execution.reconciler);

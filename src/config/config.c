@@ -118,7 +118,7 @@ static bool start_without_file(const struct overrides *overrides, struct config 
 struct config *config_parse(const struct buf *content, const struct overrides *overrides, struct error *error)
 {
     struct config *config = NEW(struct config);
-    *config = (struct config){.owner = xstrdup("default"), .interval = 15, .refresh = 60};
+    *config = (struct config){.owner = xstrdup(DEFAULT_OWNER), .interval = 15, .refresh = 60};
     for (enum aws_service service = 0; service < SERVICE_COUNT; service++)
         config->rates[service] = aws_service(service)->rate;
     if (!overrides_check(overrides, error) ||

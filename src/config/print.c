@@ -272,6 +272,11 @@ void config_print_json(const struct config *config, struct buf *out)
     print(out, config_as_json(config), false);
 }
 
+void config_print_text(const char *text, struct buf *out)
+{
+    put_string(out, text, true);
+}
+
 void config_print_rules(const struct config *config, struct buf *out)
 {
     VEC_EACH (target, &config->targets) {

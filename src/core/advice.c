@@ -188,8 +188,7 @@ void advice_for_gap(const struct gap_facts *gap, struct strvec *advice)
         return;
     }
     if (RUNNING_BIT(gap->type) & UNCONFIRMED_TYPES & ~gap->policy->running) {
-        advise(advice, "Tag Auto Mode's load balancers through their Ingress or Service: a tag from outside may block "
-                       "Auto Mode's own changes.");
+        advise(advice, ADVICE_FOR_AUTO_MODE_BALANCERS);
         return;
     }
     bool lacks_setting = advise_on_key(gap, advice);

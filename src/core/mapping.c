@@ -2,7 +2,7 @@
 
 #include "ekstagd/base/text.h"
 
-bool mapped_tag_add_source(struct mapped_tag *tag, const char *spelling)
+const char *mapped_source_head(enum mapped_from from)
 {
     static const char *const heads[FROM_COUNT] = {
         [FROM_TAG] = "tag:",
@@ -16,8 +16,13 @@ bool mapped_tag_add_source(struct mapped_tag *tag, const char *spelling)
         [FROM_NAMESPACE] = "namespace",
         [FROM_KEY] = "key:",
     };
+    return heads[from];
+}
+
+bool mapped_tag_add_source(struct mapped_tag *tag, const char *spelling)
+{
     for (enum mapped_from from = 0; from < FROM_COUNT; from++) {
-        const char *key = str_after(spelling, heads[from]);
+        const char *key = str_after(spelling, mapped_source_head(from));
         if (key && (*key == '\0') == (from == FROM_NAMESPACE)) {
             char *copy = xstrdup(spelling);
             *VEC_PUSH(&tag->sources) = (struct mapped_source){from, copy, copy + (key - spelling)};

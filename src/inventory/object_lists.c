@@ -29,7 +29,7 @@ static void finish(struct object_list *list, const struct error *error, bool cha
 /* A server that does not answer gets one connection, and its silence is waited out once for all kinds. */
 static void note_answer(struct object_lists *all, const struct error *error)
 {
-    bool answers = !error || !error_is_of_network(error);
+    bool answers = !error || !code_is_of_network(error->code);
     for (enum object_kind kind = 0; !answers && !all->answers && kind < OBJECT_KIND_COUNT; kind++) {
         struct object_list *other = all->lists[kind];
         if (other && other->poll.in_flight) {
@@ -146,7 +146,7 @@ void object_lists_findings(const struct cluster *cluster, struct finding place, 
         if (!error)
             continue;
         bool is_the_servers =
-            error->kind == ERROR_CREDENTIALS || str_eq(error->code, "NoEndpoint") || error_is_of_network(error);
+            error->kind == ERROR_CREDENTIALS || str_eq(error->code, "NoEndpoint") || code_is_of_network(error->code);
         if (!is_the_servers || !has_told_of_server)
             finding_visit_error(visit, context, place,
                                 is_the_servers ? "reach the Kubernetes API" : object_kind_row(kind)->subject, error);

@@ -45,7 +45,7 @@ static void start_poll(struct queue_reader *reader)
         if (batch->pager)
             continue;
         /* After a failure, a short poll shows sooner that it is over. */
-        batch->poll = (struct sqs_poll){reader->url, reader->receive_error ? SHORTEST_WAIT : SQS_LONGEST_WAIT};
+        batch->poll = (struct sqs_poll){reader->url, .wait = reader->receive_error ? SHORTEST_WAIT : SQS_LONGEST_WAIT};
         batch->started_at = loop_now(reader->aws->loop);
         batch->pager =
             aws_client_start(reader->client, &sqs_receive_message, &batch->poll, AWS_URGENT, on_received, batch);

@@ -31,7 +31,8 @@ struct finding finding_of_error(struct finding where, const char *subject, const
 {
     where.type = FINDING_FAILURE;
     where.subject = subject;
-    where.is_denial = error->kind == ERROR_DENIED;
+    where.call = error->call;
+    where.error_kind = error->kind;
     where.detail = error->message;
     where.fields[FIELD_CODE] = *error->code ? error->code : NULL;
     where.fields[FIELD_REQUEST_ID] = *error->request_id ? error->request_id : NULL;

@@ -2,6 +2,8 @@
 
 #include "ekstagd/base/text.h"
 #include "ekstagd/targets/bill.h"
+#include "ekstagd/targets/checkup/checkup.h"
+#include "ekstagd/targets/checkup/reads.h"
 #include "ekstagd/targets/scope_warnings.h"
 #include "ekstagd/targets/wakeups.h"
 
@@ -14,11 +16,13 @@ struct reconciler {
     struct wakeups wakeups;
     struct timer *update_timer;
     bool update_is_due;
+    struct checkup *checkup;
+    bool is_checking;
 };
 
 bool reconciler_is_idle(const struct reconciler *reconciler)
 {
-    return !reconciler->update_is_due && connections_are_idle(&reconciler->connections);
+    return !reconciler->update_is_due && !reconciler->is_checking && connections_are_idle(&reconciler->connections);
 }
 
 bool reconciler_is_writing(const struct reconciler *reconciler)
@@ -118,6 +122,7 @@ void reconciler_free(struct reconciler *reconciler)
 {
     if (!reconciler)
         return;
+    checkup_free(reconciler->checkup);
     wakeups_done(&reconciler->wakeups);
     connections_done(&reconciler->connections);
     VEC_FREE(&reconciler->common.identities);
@@ -177,4 +182,23 @@ bool reconciler_has_seen(const struct reconciler *reconciler, enum resource_type
         if ((*connection)->target && store_find(&(*connection)->target->inventory.store, type, id))
             return true;
     return false;
+}
+
+static void on_checked(void *context)
+{
+    struct reconciler *reconciler = context;
+    reconciler->is_checking = false;
+    on_idle(reconciler);
+}
+
+static void add_scope_failure(void *context, const struct finding *failure)
+{
+    checkup_add_failure(context, failure, NULL);
+}
+
+void reconciler_start_checkup(struct reconciler *reconciler, struct checks *checks)
+{
+    reconciler_check_scope(reconciler, add_scope_failure, checks);
+    reconciler->is_checking = true;
+    reconciler->checkup = checkup_start(&reconciler->connections, checks, on_checked, reconciler);
 }

@@ -144,6 +144,8 @@ static void visit_group(const struct group *group, group_view_fn *visit, void *c
                               .nodegroup = sources->description ? sources_nodegroup(sources) : NULL,
                               .cluster_tags = &group->cluster->tags,
                               .userdata = userdata_of(sources),
+                              .template_tags =
+                                  sources->template ? &sources->template->facts.tags[RESOURCE_INSTANCE] : NULL,
                               .hints = &sources->hints,
                               .types_unread = sources->instance_types_unread};
     for (enum resource_type type = 0; type < RESOURCE_TYPE_COUNT; type++)

@@ -75,7 +75,8 @@ void wakeups_findings(const struct wakeups *wakeups, finding_fn *visit, void *co
     if (!error)
         return;
     struct finding place = {
-        .fields = {[FIELD_ACCOUNT] = common_of(wakeups)->config->queue.account, [FIELD_REGION] = wakeups->region}};
+        .fields = {
+            [FIELD_ACCOUNT] = common_of(wakeups)->config->queue.account, [FIELD_REGION] = wakeups->caller.region}};
     struct finding finding = finding_of_error(place, "read the queue", error);
     AUTO_FREE char *detail = xasprintf("%s: %s", wakeups->url, error->message);
     finding.detail = detail;
@@ -90,13 +91,18 @@ static void log_conditions(void *context)
     conditions_close_round(&wakeups->conditions, loop_now(common->loop), &common->options);
 }
 
+void queue_caller_close(struct queue_caller *caller, struct connection_common *common)
+{
+    aws_client_free(TAKE(caller->client));
+    identity_release(&common->identities, TAKE(caller->identity));
+    free(TAKE(caller->region));
+}
+
 static void close_queue(struct wakeups *wakeups)
 {
     queue_reader_free(TAKE(wakeups->reader));
-    aws_client_free(TAKE(wakeups->client));
-    identity_release(&wakeups->connections->common->identities, TAKE(wakeups->identity));
+    queue_caller_close(&wakeups->caller, wakeups->connections->common);
     free(TAKE(wakeups->unusable));
-    free(TAKE(wakeups->region));
     free(TAKE(wakeups->url));
 }
 
@@ -108,33 +114,39 @@ static const char *region_of(const struct config *config, struct identity *ident
     return named->len ? named->items[0] : aws_session_context(identity->session)->settings.region;
 }
 
+bool queue_caller_open(struct queue_caller *caller, struct connection_common *common, struct error *error)
+{
+    const struct config *config = common->targets.config;
+    caller->identity =
+        identity_get(&common->identities, &(struct identity_names){.profile = config->targets.items[0].profile}, error);
+    if (!caller->identity)
+        return false;
+    caller->region = xstrdup(region_of(config, caller->identity));
+    if (!caller->region)
+        return error_set(error, "its host names no region: give --region, or set region or AWS_REGION");
+    caller->client = aws_client_new(caller->identity->session, caller->region, &queue_reader_limits, error);
+    return caller->client != NULL;
+}
+
 static bool open_queue(struct wakeups *wakeups, const struct config *config, struct error *error)
 {
     struct connection_common *common = wakeups->connections->common;
     wakeups->url = xstrdup(config->queue.text);
     wakeups->serial = ++common->last_serial;
-    wakeups->identity =
-        identity_get(&common->identities, &(struct identity_names){.profile = config->targets.items[0].profile}, error);
-    if (!wakeups->identity)
-        return false;
-    wakeups->region = xstrdup(region_of(config, wakeups->identity));
-    if (!wakeups->region)
-        return error_set(error, "its host names no region: give --region, or set region or AWS_REGION");
-    wakeups->client = aws_client_new(wakeups->identity->session, wakeups->region, &queue_reader_limits, error);
-    if (!wakeups->client)
+    if (!queue_caller_open(&wakeups->caller, common, error))
         return false;
     if (!wakeups->debouncer)
         wakeups->debouncer = debouncer_new(common->targets.loop, on_wakeup, wakeups);
-    wakeups->reader =
-        queue_reader_new(wakeups->client, wakeups->url, &(struct queue_listener){on_message, log_conditions, wakeups});
+    wakeups->reader = queue_reader_new(wakeups->caller.client, wakeups->url,
+                                       &(struct queue_listener){on_message, log_conditions, wakeups});
     return true;
 }
 
 static bool is_unchanged(const struct wakeups *wakeups, const struct config *config)
 {
     return wakeups->reader && str_eq(wakeups->url, config->queue.text) &&
-           str_eq(wakeups->identity->profile, config->targets.items[0].profile) &&
-           str_eq(wakeups->region, region_of(config, wakeups->identity));
+           str_eq(wakeups->caller.identity->profile, config->targets.items[0].profile) &&
+           str_eq(wakeups->caller.region, region_of(config, wakeups->caller.identity));
 }
 
 void wakeups_configure(struct wakeups *wakeups)
@@ -151,13 +163,14 @@ void wakeups_configure(struct wakeups *wakeups)
 
 void wakeups_status(const struct wakeups *wakeups, struct queue_status *status)
 {
-    *status = (struct queue_status){.url = wakeups->url,
-                                    .account = common_of(wakeups)->config->queue.account,
-                                    .region = wakeups->region,
-                                    .error = error_of(wakeups),
-                                    .messages = wakeups->serial ? wakeups->messages : NULL,
-                                    .serial = wakeups->serial,
-                                    .requests = wakeups->client ? aws_client_stats(wakeups->client) : NULL};
+    *status =
+        (struct queue_status){.url = wakeups->url,
+                              .account = common_of(wakeups)->config->queue.account,
+                              .region = wakeups->caller.region,
+                              .error = error_of(wakeups),
+                              .messages = wakeups->serial ? wakeups->messages : NULL,
+                              .serial = wakeups->serial,
+                              .requests = wakeups->caller.client ? aws_client_stats(wakeups->caller.client) : NULL};
 }
 
 void wakeups_done(struct wakeups *wakeups)

@@ -53,6 +53,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         {&elb_remove_classic_tags, NULL, NULL},
         {&ec2_create_tags, NULL, NULL},
         {&ec2_delete_tags, NULL, NULL},
+        {&ec2_try_create_tags, NULL, NULL},
+        {&ec2_try_delete_tags, NULL, NULL},
         {&sts_get_caller_identity, check_identity, NULL},
         {&sts_assume_role, check_fit_to_sign, NULL},
         {&sts_assume_role_with_web_identity, check_fit_to_sign, NULL},

@@ -166,6 +166,12 @@ class Moto:
         asg_name = created["nodegroup"]["resources"]["autoScalingGroups"][0]["name"]
         return MotoNodegroup(cluster, name, self._add_asg(asg_name, eks_tags(cluster, name)))
 
+    def add_volume(self, tags):
+        listed = [{"Key": key, "Value": value} for key, value in tags.items()]
+        made = self.client("ec2").create_volume(AvailabilityZone=self._region + "a", Size=1,
+                                                TagSpecifications=[{"ResourceType": "volume", "Tags": listed}])
+        return MotoResource(self.client("ec2"), made["VolumeId"])
+
     def region(self):
         """The stand-in has many regions, and this has the one."""
         return self

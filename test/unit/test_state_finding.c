@@ -79,16 +79,16 @@ static void visit(void *count, const struct finding *finding)
 
 static void a_failure_is_visited_only_if_there_is_one(UNUSED void **state)
 {
-    static const struct error denial = {ERROR_DENIED, "AccessDenied", "id", "no"}, local = {.message = "no"};
+    static const struct error denial = {ERROR_DENIED, "AccessDenied", "id", .message = "no"}, local = {.message = "no"};
     int count = 0;
     finding_visit_error(visit, &count, on_instance, "write tags", NULL);
     assert_int_equal(count, 0);
 
     finding_visit_error(visit, &count, on_instance, "write tags", &local);
     expect_sentence("write tags on i-1: no", visited, 1);
-    assert_false(visited.is_denial || visited.fields[FIELD_CODE] || visited.fields[FIELD_REQUEST_ID]);
+    assert_false(visited.error_kind == ERROR_DENIED || visited.fields[FIELD_CODE] || visited.fields[FIELD_REQUEST_ID]);
     finding_visit_error(visit, &count, on_instance, "write tags", &denial);
-    assert_true(visited.is_denial && str_eq(visited.fields[FIELD_CODE], "AccessDenied"));
+    assert_true(visited.error_kind == ERROR_DENIED && str_eq(visited.fields[FIELD_CODE], "AccessDenied"));
     assert_string_equal(visited.fields[FIELD_REQUEST_ID], "id");
 }
 

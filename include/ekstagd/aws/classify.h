@@ -18,8 +18,8 @@ enum remedy classify_reply(const struct aws_operation *operation, const struct h
 /* What to add to the message of a request that got no reply; it may be empty. */
 const char *network_advice(enum aws_service service, const struct error *cause);
 
-/* Whether that is how it failed. */
-bool error_is_of_network(const struct error *error);
+/* Whether an error with this code is such a one. */
+bool code_is_of_network(const char *code);
 
 /* The listing has taken so long that its next page is no longer there. */
 bool error_is_stale_page(const struct error *error);

@@ -1,6 +1,7 @@
 /* Counting requests. */
 #pragma once
 
+#include "ekstagd/base/error.h"
 #include "ekstagd/base/vec.h"
 
 #include <stdint.h>
@@ -10,6 +11,7 @@ struct aws_operation;
 struct aws_request_count {
     const char *service, *action; /* static */
     char code[64];                /* "OK", or the error code */
+    bool is_denial;
     uint64_t count;
 };
 
@@ -18,4 +20,5 @@ struct aws_stats {
     uint64_t throttles;
 };
 
-void aws_stats_count(struct aws_stats *stats, const struct aws_operation *operation, const char *code);
+/* `error` is NULL for a success. */
+void aws_stats_count(struct aws_stats *stats, const struct aws_operation *operation, const struct error *error);

@@ -15,11 +15,18 @@ enum error_kind {
     ERROR_REFUSED,     /* AWS understood the request and rejected its content */
 };
 
+/* Both are static, and NULL if no request was to blame. One that was never sent for want of credentials has no action.
+ */
+struct failed_call {
+    const char *service, *action;
+};
+
 struct error {
     enum error_kind kind;
     char code[64];       /* AWS's error code or one of ours, such as "Timeout"; may be empty */
     char request_id[64]; /* may be empty */
     char message[896];   /* complete in itself, and free of secrets; not escaped */
+    struct failed_call call;
 };
 
 /* Both overwrite *error and return false, so that a failing function can return their result. */

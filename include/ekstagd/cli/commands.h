@@ -11,6 +11,8 @@ struct invocation {
 
 typedef enum exit_status command_fn(const struct invocation *invocation);
 
+command_fn command_init;
+command_fn command_doctor;
 command_fn command_run;
 command_fn command_plan;
 command_fn command_apply;

@@ -4,6 +4,8 @@
 #include <stddef.h>
 
 enum command {
+    COMMAND_INIT,
+    COMMAND_DOCTOR,
     COMMAND_RUN,
     COMMAND_PLAN,
     COMMAND_APPLY,

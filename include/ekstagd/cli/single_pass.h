@@ -7,7 +7,8 @@
 struct single_pass {
     struct reconciler_mode mode;
     void *context;
-    finding_fn *written; /* may be NULL; it also gets what is unconfirmed */
+    finding_fn *written;   /* may be NULL; it also gets what is unconfirmed */
+    struct checks *checks; /* if not NULL, a checkup follows the pass and fills them */
 
     /* Looks at the reconciler when everything has been read and written, and gives the exit status. */
     enum exit_status (*conclude)(void *context, const struct reconciler *reconciler);

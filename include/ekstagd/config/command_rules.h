@@ -7,3 +7,7 @@
 struct config config_for_report(const struct config *config);
 struct config config_for_purge(const struct config *config);
 struct config config_for_search(const struct config *config, unsigned types);
+
+/* These read the launch templates: of the Auto Scaling groups alone, and with all that is billed. */
+struct config config_for_audit(const struct config *config);
+struct config config_for_init(const struct config *config);

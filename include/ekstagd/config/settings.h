@@ -6,6 +6,8 @@
 #include "ekstagd/core/removal_limit.h"
 #include "ekstagd/core/services.h"
 
+#define DEFAULT_OWNER "default"
+
 /* The lists are sorted and without repeats. */
 struct organization_config {
     char *role_name; /* after its path, if it has one; NULL if the target is not an organization */

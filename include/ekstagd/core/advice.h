@@ -23,6 +23,10 @@ struct gap_facts {
 /* Adds one sentence for each thing that is to be done. */
 void advice_for_gap(const struct gap_facts *gap, struct strvec *advice);
 
+#define ADVICE_FOR_AUTO_MODE_BALANCERS                                                                                 \
+    "Tag Auto Mode's load balancers through their Ingress or Service: a tag from outside may block Auto Mode's own "   \
+    "changes."
+
 /* For what no rule can reach; NULL if one can. */
 const char *advice_for_outsider(enum standing standing);
 

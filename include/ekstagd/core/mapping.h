@@ -53,6 +53,9 @@ struct mapped_tag {
     char *origin;
 };
 
+/* What precedes the key in a source's spelling: "label:". */
+const char *mapped_source_head(enum mapped_from from);
+
 /* False if the spelling is no source's. */
 MUST_USE bool mapped_tag_add_source(struct mapped_tag *tag, const char *spelling);
 

@@ -28,6 +28,8 @@ struct finding {
     const char *detail;         /* a failure's message, or more on a skip; may be NULL otherwise */
     const char *subject;        /* static; of a failure, what could not be done: "list the clusters" */
     const char *listing_action; /* static; of a failure to look for resources, the IAM action; may be NULL */
+    struct failed_call call;    /* of a failure */
+    enum error_kind error_kind; /* likewise */
     enum resource_type resource_type;
     enum action action;
     enum skip_reason skipped;
@@ -36,7 +38,6 @@ struct finding {
     bool launch, old_launch, was_owned;
     bool tampered;  /* pending because someone else changed our tag */
     bool paused;    /* pending because its group is */
-    bool is_denial; /* of a failure: the role lacks a permission */
     bool is_marker; /* about the marker, which is not listed among changes */
 };
 

@@ -10,6 +10,7 @@
 #include "ekstagd/config/config.h"
 #include "ekstagd/io/loop.h"
 #include "ekstagd/state/bill_entry.h"
+#include "ekstagd/state/check.h"
 #include "ekstagd/targets/status.h"
 
 struct reconciler;
@@ -56,3 +57,6 @@ void reconciler_explain(const struct reconciler *reconciler, const char *id, who
 
 /* In a single pass that has ended: the failure, if the scope matches no cluster anywhere. */
 void reconciler_check_scope(const struct reconciler *reconciler, finding_fn *visit, void *context);
+
+/* After a dry single pass, once: fills the checks, which it borrows, and then fires `finished` again. */
+void reconciler_start_checkup(struct reconciler *reconciler, struct checks *checks);

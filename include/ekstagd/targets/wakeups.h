@@ -5,6 +5,17 @@
 #include "ekstagd/queue/status.h"
 #include "ekstagd/targets/connections.h"
 
+/* Who reads the configured queue: the first target's caller, before any role is assumed. Zero-initialise it. */
+struct queue_caller {
+    struct identity *identity;
+    char *region;
+    struct aws_client *client;
+};
+
+/* It needs closing either way. */
+MUST_USE bool queue_caller_open(struct queue_caller *caller, struct connection_common *common, struct error *error);
+void queue_caller_close(struct queue_caller *caller, struct connection_common *common);
+
 /* Its owner sets `connections`, and zeroes the others. It must not move afterwards. */
 struct wakeups {
     const struct connections *connections;
@@ -15,9 +26,7 @@ struct wakeups {
     /* Of the queue in force. */
     char *url;
     unsigned long serial;
-    struct identity *identity;
-    char *region;
-    struct aws_client *client;
+    struct queue_caller caller;
     struct queue_reader *reader;
     struct error *unusable; /* why there is no reader */
 };

@@ -14,7 +14,7 @@ struct reader {
     struct listed_set *groups;
     struct listed group;
     struct template_ref template;
-    char *arn, *status, *key, *value, *launch, *instance_type, *next_token;
+    char *arn, *status, *principal, *key, *value, *launch, *instance_type, *next_token;
 };
 
 static void reader_done(struct reader *reader)
@@ -23,6 +23,7 @@ static void reader_done(struct reader *reader)
     template_ref_done(&reader->template);
     free(reader->arn);
     free(reader->status);
+    free(reader->principal);
     free(reader->key);
     free(reader->value);
     free(reader->launch);
@@ -59,6 +60,7 @@ static bool end_group(void *context)
     struct reader *reader = context;
     AUTO_FREE char *arn = TAKE(reader->arn);
     AUTO_FREE char *status = TAKE(reader->status);
+    AUTO_FREE char *principal = TAKE(reader->principal);
     struct listed *group = VEC_PUSH(reader->groups);
     *group = TAKE(reader->group);
     template_ref_tidy(&reader->template);
@@ -67,6 +69,7 @@ static bool end_group(void *context)
     if (!reader->groups->account)
         reader->groups->account = arn_account(arn);
     group->deleting = status && status[0]; /* no other group has a status */
+    group->managed = principal && principal[0];
     return group->id[0] != '\0';
 }
 
@@ -99,6 +102,7 @@ static const struct xml_node in_mixed_template[] = {
     {0},
 };
 static const struct xml_node in_mixed_policy[] = {{"LaunchTemplate", .children = in_mixed_template}, {0}};
+static const struct xml_node in_operator[] = {{"Principal", XML_TEXT(struct reader, principal)}, {0}};
 static const struct xml_node in_group[] = {
     {"AutoScalingGroupName", XML_TEXT(struct reader, group.id), .required = true},
     {"AutoScalingGroupARN", XML_TEXT(struct reader, arn)},
@@ -106,6 +110,7 @@ static const struct xml_node in_group[] = {
     {"Tags", .children = in_tags, .required = true},
     {"LaunchTemplate", .children = in_template},
     {"MixedInstancesPolicy", .children = in_mixed_policy},
+    {"Operator", .children = in_operator},
     {0},
 };
 static const struct xml_node in_groups[] = {{"member", .children = in_group, .repeats = true, .end = end_group}, {0}};

@@ -13,8 +13,20 @@ static void build_write(struct buf *form, const struct aws_operation *operation,
         form_add_item(form, "ResourceId", i, NULL, write->resources->items[i]);
     for (size_t i = 0; i < write->tag_count; i++) {
         form_add_item(form, "Tag", i, "Key", write->tags[i].key);
-        form_add_item(form, "Tag", i, "Value", operation == &ec2_create_tags ? write->tags[i].value : NULL);
+        form_add_item(form, "Tag", i, "Value", operation == &ec2_delete_tags ? NULL : write->tags[i].value);
     }
+}
+
+static void build_try_create(struct aws_request *request, const void *arguments, UNUSED const char *token)
+{
+    build_write(&request->form, &ec2_try_create_tags, arguments);
+    form_add(&request->form, "DryRun", "true");
+}
+
+static void build_try_delete(struct aws_request *request, const void *arguments, UNUSED const char *token)
+{
+    build_write(&request->form, &ec2_try_delete_tags, arguments);
+    form_add(&request->form, "DryRun", "true");
 }
 
 static void build_create(struct aws_request *request, const void *arguments, UNUSED const char *token)
@@ -52,5 +64,21 @@ const struct aws_operation ec2_delete_tags = {
     .action = "DeleteTags",
     .is_write = true,
     .build = build_delete,
+    .parse = parse_delete,
+};
+
+const struct aws_operation ec2_try_create_tags = {
+    .service = SERVICE_EC2,
+    .action = "CreateTags",
+    .is_write = true,
+    .build = build_try_create,
+    .parse = parse_create,
+};
+
+const struct aws_operation ec2_try_delete_tags = {
+    .service = SERVICE_EC2,
+    .action = "DeleteTags",
+    .is_write = true,
+    .build = build_try_delete,
     .parse = parse_delete,
 };

@@ -7,8 +7,9 @@ static void build_receive(struct aws_request *request, const void *arguments, UN
 {
     const struct sqs_poll *poll = arguments;
     json_write(&request->json,
-               json_pack("{s:s, s:i, s:i, s:[s]}", "QueueUrl", poll->queue_url, "WaitTimeSeconds", poll->wait,
-                         "MaxNumberOfMessages", SQS_BATCH_LIMIT, "MessageSystemAttributeNames", "SentTimestamp"));
+               json_pack("{s:s, s:i, s:i, s:[s], s:o*}", "QueueUrl", poll->queue_url, "WaitTimeSeconds", poll->wait,
+                         "MaxNumberOfMessages", poll->peeks ? 1 : SQS_BATCH_LIMIT, "MessageSystemAttributeNames",
+                         "SentTimestamp", "VisibilityTimeout", poll->peeks ? json_integer(0) : NULL));
 }
 
 static bool read_message(const json_t *object, struct sqs_messages *messages, struct error *error)

@@ -1,12 +1,33 @@
-#include "ekstagd/cli/output/audit.h"
+#include "ekstagd/cli/commands/audit.h"
+
 #include "ekstagd/cli/commands.h"
+#include "ekstagd/cli/output/audit.h"
 #include "ekstagd/cli/output/stdout.h"
 #include "ekstagd/cli/single_pass.h"
+#include "ekstagd/config/command_rules.h"
 
 struct audit {
     const struct invocation *invocation;
     struct audit_report report;
 };
+
+bool audit_applies(const struct group_view *group, const struct resource_view *resource)
+{
+    return resource->type == RESOURCE_ASG && resource->id && !group->deleting && !resource->deleting;
+}
+
+struct audit_input audit_input_of(const struct group_view *group, const struct resource_view *asg,
+                                  const struct policy *policy)
+{
+    return (struct audit_input){.name = group->name,
+                                .tags = asg->tags,
+                                .origin = asg->origin,
+                                .nodegroup = group->nodegroup,
+                                .userdata = group->userdata,
+                                .policy = policy,
+                                .hints = group->hints,
+                                .types_unread = group->types_unread};
+}
 
 static void judge_group(void *context, const struct group_view *group)
 {
@@ -19,20 +40,13 @@ static void judge_group(void *context, const struct group_view *group)
 
     bool judged = false, flawed = false;
     VEC_EACH (asg, &group->resources) {
-        if (asg->type != RESOURCE_ASG || !asg->id || group->deleting || asg->deleting)
+        if (!audit_applies(group, asg))
             continue;
         struct audited_asg audited = {.place = group->place};
         audited.place.fields[FIELD_RESOURCE] = asg->id;
-        audit_judge(&(struct audit_input){.name = group->name,
-                                          .tags = asg->tags,
-                                          .origin = asg->origin,
-                                          .nodegroup = group->nodegroup,
-                                          .userdata = group->userdata,
-                                          .policy = &policy,
-                                          .hints = group->hints,
-                                          .types_unread = group->types_unread,
-                                          .autoscaler_minor = report->autoscaler_minor},
-                    &audited.result);
+        struct audit_input input = audit_input_of(group, asg, &policy);
+        input.autoscaler_minor = report->autoscaler_minor;
+        audit_judge(&input, &audited.result);
         judged = true;
         flawed |= audited.result.flaws.len > 0;
         if (audited.result.flaws.len + audited.result.notes.len > 0)
@@ -58,21 +72,7 @@ static enum exit_status conclude(void *context, const struct reconciler *reconci
 
 enum exit_status command_audit(const struct invocation *invocation)
 {
-    /*
-     * The pass is only to read, so it has rules of its own. Hints make it fetch the launch templates. As none of them
-     * is included and nothing is to be removed, it has no change, skip or drift to speak of.
-     */
-    char origin[] = "audit";
-    struct policy_layer self_managed = {.kind = KIND_SELF_MANAGED};
-    struct config reading = *invocation->config;
-    reading.tag_policy = false;
-    reading.rules = (struct policy_rules){
-        .defaults = {.sources[SOURCE_HINTS] = {.enabled = true, .enabled_origin = origin, .include_origin = origin},
-                     .upsert_only = true,
-                     .policy_origin = origin},
-        .groups = {.items = &self_managed, .len = 1},
-    };
-
+    const struct config reading = config_for_audit(invocation->config);
     struct audit audit = {invocation, .report.autoscaler_minor = invocation->options->autoscaler_minor};
     const struct single_pass pass = {
         .mode = {.dry_run = true, .audits = true}, .context = &audit, .conclude = conclude};

@@ -45,7 +45,8 @@ static void review_denials(struct sync *sync, const struct reconciler *reconcile
     struct findings errors = TAKE(report->errors);
     VEC_EACH (item, &errors) {
         struct finding *error = *item;
-        if (!error->is_denial || !error->listing_action || is_granted(&identities, error->listing_action)) {
+        if (error->error_kind != ERROR_DENIED || !error->listing_action ||
+            is_granted(&identities, error->listing_action)) {
             *VEC_PUSH(&report->errors) = error;
             continue;
         }

@@ -117,6 +117,7 @@ class Ec2(QueryService):
     bad_key_code = "AuthFailure"
     bad_signature_code = "AuthFailure"
     expired_token_code = "RequestExpired"
+    honours_dry_run = True  # one emulator does not
 
     def reply(self, call, result=None):
         root = f"{call.action}Response"
@@ -172,6 +173,7 @@ class Ec2(QueryService):
         resources, tags = self._write(call)
         if any("Value" not in tag for tag in tags):
             raise ProtocolViolation("MissingParameter", "The request must contain the parameter Value")
+        self._end_dry_run(call)
         for resource in resources:
             _check_fit(resource, {tag["Key"] for tag in tags})
         for resource in resources:
@@ -180,10 +182,15 @@ class Ec2(QueryService):
 
     def on_delete_tags(self, call):
         resources, tags = self._write(call)
+        self._end_dry_run(call)
         for resource in resources:
             resource.delete_tags(*(tag["Key"] for tag in tags
                                    if "Value" not in tag or tag["Value"] == resource.entries.get(tag["Key"])))
         return self.reply(call, {"return": True})
+
+    def _end_dry_run(self, call):
+        if call.params.get("DryRun") == "true" and self.honours_dry_run:
+            raise AwsError("DryRunOperation", "Request would have succeeded, but DryRun flag is set.", 412)
 
     def _listing(self, call, element, kind):
         items, token = self._list(call, kind)

@@ -52,7 +52,7 @@ class Queue:
             self._waiting.extend(Message(text, self._standin.now()) for text in texts)
             self._arrival.notify_all()
 
-    def receive(self, count, wait, is_wanted):
+    def receive(self, count, wait, is_wanted, visibility=None):
         """Receipts and their messages. It gives up the stand-in's lock while it waits."""
         deadline = time.monotonic() + min(wait, self.longest_wait)
         self.polls += 1
@@ -62,7 +62,7 @@ class Queue:
         count = min(count, len(self._waiting)) if is_wanted() else 0
         taken = {secrets.token_urlsafe(48) + "+/=": self._waiting.popleft() for _ in range(count)}
         for message in taken.values():
-            message.visible_at = time.monotonic() + self.visibility
+            message.visible_at = time.monotonic() + (self.visibility if visibility is None else visibility)
         self._in_flight.update(taken)
         return taken
 
@@ -86,7 +86,8 @@ class Sqs(JsonService):
         if not 1 <= count <= MAX_BATCH or not 0 <= wait <= MAX_WAIT:
             raise ProtocolViolation("InvalidParameterValue", "MaxNumberOfMessages or WaitTimeSeconds is out of range")
         timed = "SentTimestamp" in call.params.get("MessageSystemAttributeNames", ())
-        taken = self._queue(call).receive(count, wait, lambda: self.standin.is_connected(call))
+        taken = self._queue(call).receive(count, wait, lambda: self.standin.is_connected(call),
+                                          call.params.get("VisibilityTimeout"))
         messages = [{"MessageId": secrets.token_hex(16), "ReceiptHandle": receipt, "Body": message.body,
                      **({"Attributes": {"SentTimestamp": str(int(message.sent * 1000))}} if timed else {})}
                     for receipt, message in taken.items()]

@@ -28,3 +28,8 @@ extern const struct aws_operation ec2_describe_template_version;
 /* Both take a struct tag_write. */
 extern const struct aws_operation ec2_create_tags;
 extern const struct aws_operation ec2_delete_tags;
+
+/* The same with DryRun, so permission shows as this error. The deletion is only of tags that have the given values. */
+#define EC2_WOULD_SUCCEED "DryRunOperation"
+extern const struct aws_operation ec2_try_create_tags;
+extern const struct aws_operation ec2_try_delete_tags;

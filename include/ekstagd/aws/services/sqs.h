@@ -10,7 +10,8 @@ struct aws_operation;
 
 struct sqs_poll {
     const char *queue_url;
-    int wait; /* seconds */
+    int wait;   /* seconds */
+    bool peeks; /* it asks for one message, which stays visible to other readers */
 };
 
 struct sqs_message {

@@ -1,0 +1,26 @@
+/* What the file that `init` drafts will leave undone, judged by a plan of it. */
+#pragma once
+
+#include "ekstagd/core/standing.h"
+#include "ekstagd/targets/reconciler.h"
+
+/* A billed resource that lacks some of the keys. */
+struct lack {
+    char *id, *cluster;
+    enum resource_type type;
+    enum standing standing;
+    uint64_t keys; /* by their index */
+};
+
+/* Its owner sets `keys`, which it borrows, and zeroes the others. */
+struct uncovered {
+    const struct strvec *keys;
+    VEC(struct lack) lacks;
+};
+
+/* From the pass that surveys. */
+void uncovered_note(struct uncovered *uncovered, const struct bill_entry *entry);
+
+/* From a dry pass under the drafted file. Each thing that stays is one warning. */
+void uncovered_log(struct uncovered *uncovered, const struct reconciler *reconciler);
+void uncovered_done(struct uncovered *uncovered);

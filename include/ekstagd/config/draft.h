@@ -1,0 +1,55 @@
+/* The file that `init` proposes, from what is in use. Pure. */
+#pragma once
+
+#include "ekstagd/config/settings.h"
+#include "ekstagd/core/nodegroup.h"
+
+struct draft_key {
+    const char *key;
+    struct strvec spellings[FROM_COUNT]; /* sorted */
+    struct strvec similar;               /* sources that may mean something else, so they are only mentioned */
+};
+
+/* A group whose nodes have a value of their own, which the mapping would replace or contradict. */
+struct draft_exception {
+    enum group_kind kind;
+    char *cluster, *group;
+    const struct draft_key *key;
+    char *value; /* its Auto Scaling group's; NULL if it is its launch template's */
+};
+
+/* It borrows the scope and the required keys. */
+struct draft {
+    const struct config *scope;
+    char *region;
+    bool is_incomplete;
+    size_t groups[KIND_COUNT];
+    unsigned types;         /* of the billed resources that are in a group */
+    bool has_bare_volumes;  /* they are the cluster's only by their node */
+    bool has_template_tags; /* some node group has node-template tags of its own */
+    VEC(struct draft_key) keys;
+    VEC(struct draft_exception) exceptions; /* a group's are adjacent */
+};
+
+/* Tagging these is for a person to decide: Terraform often has the one, and the other may block Auto Mode. */
+#define DRAFT_TYPES_LEFT_OUT (RUNNING_BIT(RESOURCE_LOG_GROUP) | RUNNING_BIT(RESOURCE_AUTO_MODE_BALANCER))
+
+/* Any of the sets may be NULL. */
+struct draft_group {
+    enum group_kind kind;
+    const char *cluster, *name;
+    const struct nodegroup *nodegroup;
+    const struct tagset *cluster_tags, *asg_tags, *template_tags;
+};
+
+void draft_init(struct draft *draft, const struct config *scope, const struct strvec *keys);
+
+/* Every group and resource is noted first, since an exception is one to the whole mapping. */
+void draft_note_group(struct draft *draft, const struct draft_group *group);
+void draft_note_resource(struct draft *draft, enum resource_type type, const struct tagset *tags, bool by_attachment);
+void draft_note_exceptions(struct draft *draft, const struct draft_group *group);
+
+/* Fills an empty mapping. If no cluster has a spelling of the key, its last source is the cluster's tag all the same.
+ */
+void draft_mapping(const struct draft_key *key, struct mapped_tag *mapping);
+void draft_done(struct draft *draft);

@@ -1,0 +1,157 @@
+#include "ekstagd/cli/commands/uncovered.h"
+
+#include "ekstagd/autoscaler/audit.h"
+#include "ekstagd/base/text.h"
+#include "ekstagd/cli/commands/audit.h"
+#include "ekstagd/cli/output/prose.h"
+#include "ekstagd/core/advice.h"
+
+#define EVENT "init.uncovered"
+
+struct review {
+    struct uncovered *uncovered;
+    size_t losses;
+};
+
+void uncovered_note(struct uncovered *uncovered, const struct bill_entry *entry)
+{
+    const char *const *fields = entry->place.fields;
+    key_set keys = 0;
+    for (size_t i = 0; i < uncovered->keys->len; i++)
+        keys |= coverage_value(&(struct coverage_row){.tags = entry->tags}, uncovered->keys->items[i]) ? 0 : KEY_BIT(i);
+    if (keys && fields[FIELD_CLUSTER])
+        *VEC_PUSH(&uncovered->lacks) = (struct lack){xstrdup(fields[FIELD_RESOURCE]), xstrdup(fields[FIELD_CLUSTER]),
+                                                     entry->place.resource_type, entry->standing, keys};
+}
+
+static int compare_ids(const void *left, const void *right)
+{
+    return str_order(((const struct lack *)left)->id, ((const struct lack *)right)->id);
+}
+
+static void strike_planned(struct uncovered *uncovered, const struct resource_view *resource)
+{
+    size_t index;
+    if (!VEC_SEARCH(&uncovered->lacks, &(struct lack){.id = (char *)resource->id}, compare_ids, &index))
+        return;
+    VEC_EACH (change, &resource->plan.changes)
+        for (size_t i = 0; change->new &&i < uncovered->keys->len; i++)
+            if (str_eq(change->key, uncovered->keys->items[i]))
+                uncovered->lacks.items[index].keys &= ~KEY_BIT(i);
+}
+
+static void warn_of_flaws(const struct group_view *group, const struct resource_view *asg)
+{
+    CLEANUP(tagset_done) struct tagset after = {0};
+    VEC_EACH (tag, asg->tags)
+        tagset_put(&after, tag->key, tag->value, tag->launch)->remembered = tag->remembered;
+    VEC_EACH (change, &asg->plan.changes) {
+        if (change->new)
+            tagset_put(&after, change->key, change->new->value, change->new->launch)->remembered = true;
+        else if (change->action == ACTION_REMOVE)
+            tagset_remove(&after, change->key);
+    }
+    struct audit_input input = audit_input_of(group, asg, group->policy);
+    input.tags = &after;
+    CLEANUP(audit_result_done) struct audit_result result = {0};
+    audit_judge(&input, &result);
+    VEC_EACH (flaw, &result.flaws) {
+        struct finding finding = group->place;
+        AUTO_FREE char *message =
+            xasprintf("audit will still find fault with %s. %s Fix: %s", flaw->key, flaw->message, flaw->fix);
+        finding.type = FINDING_WARNING;
+        finding.detail = message;
+        finding.fields[FIELD_KEY] = flaw->key;
+        finding.fields[FIELD_REASON] = flaw_reason_name(flaw->reason);
+        finding_log(&finding, LEVEL_WARNING, EVENT, "", 1);
+    }
+}
+
+static void review_group(void *context, const struct group_view *group)
+{
+    struct review *review = context;
+    VEC_EACH (resource, &group->resources) {
+        if (audit_applies(group, resource))
+            warn_of_flaws(group, resource);
+        strike_planned(review->uncovered, resource);
+        VEC_EACH (change, &resource->plan.changes)
+            review->losses += change->was_owned && (change->action == ACTION_REMOVE || change->action == ACTION_UPDATE);
+        VEC_EACH (change, &resource->plan.skipped)
+            review->losses += change->skipped == SKIP_HELD;
+    }
+}
+
+static const char *reason_for(const struct lack *lack)
+{
+    if (lack->standing != STANDING_IN_GROUP)
+        return advice_for_outsider(lack->standing);
+    if (lack->type == RESOURCE_LOG_GROUP)
+        return "The log group is left out, since Terraform usually manages it. Tag it there, or add log_groups to "
+               "\"running\".";
+    if (lack->type == RESOURCE_AUTO_MODE_BALANCER)
+        return ADVICE_FOR_AUTO_MODE_BALANCERS;
+    return "No source gives them a value that can be written. Tag the cluster or their group, or see what \"ekstagd "
+           "explain\" says of one.";
+}
+
+static int compare_causes(const struct lack *left, const struct lack *right)
+{
+    int order = str_order(left->cluster, right->cluster);
+    order = order ? order : str_order(reason_for(left), reason_for(right));
+    return order ? order : (left->keys > right->keys) - (left->keys < right->keys);
+}
+
+static int compare_lacks(const void *left, const void *right)
+{
+    int order = compare_causes(left, right);
+    return order ? order : compare_ids(left, right);
+}
+
+static void warn_of_lacks(const struct strvec *keys, const struct lack *first, size_t count)
+{
+    CLEANUP(buf_done) struct buf text = {0};
+    for (size_t i = 0; i < keys->len; i++)
+        if (first->keys & KEY_BIT(i))
+            buf_printf(&text, "%s%s", text.len ? ", " : "", keys->items[i]);
+    buf_puts(&text, " will be missing from ");
+    if (count > 1)
+        buf_printf(&text, "%zu resources, such as ", count);
+    buf_printf(&text, "%s. %s", first->id, reason_for(first));
+    log_event(&(struct event){LEVEL_WARNING, EVENT, text.data, .resources = count,
+                              .fields = {[FIELD_CLUSTER] = first->cluster,
+                                         [FIELD_RESOURCE] = count > 1 ? NULL : first->id,
+                                         [FIELD_REASON] = standing_name(first->standing)}});
+}
+
+void uncovered_log(struct uncovered *uncovered, const struct reconciler *reconciler)
+{
+    struct review review = {.uncovered = uncovered};
+    VEC_SORT(&uncovered->lacks, compare_ids);
+    reconciler_each_group(reconciler, review_group, &review);
+
+    VEC_SORT(&uncovered->lacks, compare_lacks);
+    const struct lack *lacks = uncovered->lacks.items;
+    for (size_t first = 0, end; first < uncovered->lacks.len; first = end) {
+        for (end = first + 1; end < uncovered->lacks.len && compare_causes(&lacks[first], &lacks[end]) == 0;)
+            end++;
+        if (lacks[first].keys)
+            warn_of_lacks(uncovered->keys, &lacks[first], end - first);
+    }
+    if (uncovered->keys->len == 0)
+        log_message(LEVEL_WARNING, EVENT,
+                    "this file puts no tag on the bill; for that, give the keys, as in --require CostCenter,Team");
+    if (review.losses > 0)
+        log_message(LEVEL_WARNING, EVENT,
+                    "ekstagd is at work here already, and this file would remove or change %zu tag%s that it owns; "
+                    "compare it with the file in use",
+                    review.losses, prose_plural(review.losses));
+}
+
+void uncovered_done(struct uncovered *uncovered)
+{
+    VEC_EACH (lack, &uncovered->lacks) {
+        free(lack->id);
+        free(lack->cluster);
+    }
+    VEC_FREE(&uncovered->lacks);
+}

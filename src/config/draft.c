@@ -1,0 +1,163 @@
+#include "ekstagd/config/draft.h"
+
+#include "ekstagd/base/text.h"
+#include "ekstagd/core/advice.h"
+
+#include <string.h>
+#include <strings.h>
+
+#define SHORTEST_ABBREVIATION 3
+
+/* The most particular comes first. A node's disks lack its group's tags, and `key:` reaches those too. */
+static const enum mapped_from source_order[] = {FROM_RESOURCE_TAG, FROM_KEY, FROM_TAG, FROM_LABEL, FROM_CLUSTER_TAG};
+
+void draft_init(struct draft *draft, const struct config *scope, const struct strvec *keys)
+{
+    *draft = (struct draft){.scope = scope};
+    VEC_EACH (key, keys)
+        VEC_PUSH(&draft->keys)->key = *key;
+}
+
+static bool is_required(const struct draft *draft, const char *name)
+{
+    VEC_EACH (key, &draft->keys)
+        if (str_eq(key->key, name))
+            return true;
+    return false;
+}
+
+static bool is_abbreviation(const char *shorter, const char *longer)
+{
+    return strlen(shorter) >= SHORTEST_ABBREVIATION && strncasecmp(shorter, longer, strlen(shorter)) == 0;
+}
+
+/* Such as example.com/team for Team, or env for Environment. */
+static bool is_similar(const char *name, const char *key)
+{
+    const char *last = name + strlen(name);
+    while (last > name && !strchr("/:", last[-1]))
+        last--;
+    return !str_after(name, NODE_TEMPLATE_PREFIX) && !str_after(name, "ekstagd:") &&
+           (keys_look_alike(last, key) || is_abbreviation(last, key) || is_abbreviation(key, last));
+}
+
+/* What ekstagd itself has set is no evidence. */
+static bool is_in_use(const struct tag *tag)
+{
+    return *tag->value && !tag->remembered;
+}
+
+static void note_tags(struct draft *draft, enum mapped_from from, const struct tagset *tags)
+{
+    for (size_t i = 0; tags && i < tags->len; i++) {
+        const char *name = tags->items[i].key;
+        VEC_EACH (key, &draft->keys) {
+            bool is_itself = str_eq(name, key->key);
+            enum mapped_from where = from == FROM_KEY && is_itself ? FROM_RESOURCE_TAG : from;
+            if (!is_in_use(&tags->items[i]) || (!is_itself && is_required(draft, name)))
+                continue;
+            if (is_itself || keys_look_alike(name, key->key)) {
+                strvec_add_sorted(&key->spellings[where], name);
+            } else if (is_similar(name, key->key)) {
+                AUTO_FREE char *source = xasprintf("%s%s", mapped_source_head(where), name);
+                strvec_add_sorted(&key->similar, source);
+            }
+        }
+    }
+}
+
+void draft_note_group(struct draft *draft, const struct draft_group *group)
+{
+    draft->groups[group->kind]++;
+    note_tags(draft, FROM_CLUSTER_TAG, group->cluster_tags);
+    note_tags(draft, FROM_KEY, group->asg_tags);
+    note_tags(draft, FROM_RESOURCE_TAG, group->template_tags);
+    if (!group->nodegroup)
+        return;
+    note_tags(draft, FROM_TAG, &group->nodegroup->tags);
+    note_tags(draft, FROM_LABEL, &group->nodegroup->labels);
+    VEC_EACH (tag, &group->nodegroup->tags)
+        draft->has_template_tags |= str_after(tag->key, NODE_TEMPLATE_PREFIX) != NULL;
+}
+
+void draft_note_resource(struct draft *draft, enum resource_type type, const struct tagset *tags, bool by_attachment)
+{
+    draft->types |= RUNNING_BIT(type);
+    draft->has_bare_volumes |= by_attachment;
+    if (!(RUNNING_BIT(type) & DRAFT_TYPES_LEFT_OUT))
+        note_tags(draft, FROM_RESOURCE_TAG, tags);
+}
+
+static void add_source(struct mapped_tag *mapping, enum mapped_from from, const char *name)
+{
+    AUTO_FREE char *spelling = xasprintf("%s%s", mapped_source_head(from), name);
+    if (!mapped_tag_add_source(mapping, spelling))
+        abort();
+}
+
+void draft_mapping(const struct draft_key *key, struct mapped_tag *mapping)
+{
+    mapping->key = xstrdup(key->key);
+    for (size_t i = 0; i < COUNT_OF(source_order); i++) {
+        enum mapped_from from = source_order[i];
+        if (strvec_has_sorted(&key->spellings[from], key->key) ||
+            (from == FROM_CLUSTER_TAG && key->spellings[from].len == 0))
+            add_source(mapping, from, key->key);
+        VEC_EACH (name, &key->spellings[from])
+            if (!str_eq(*name, key->key) &&
+                !(from == FROM_RESOURCE_TAG && strvec_has_sorted(&key->spellings[FROM_KEY], *name)))
+                add_source(mapping, from, *name);
+    }
+}
+
+/* What the mapping gives to a node's disk that has no tag; NULL if nothing. */
+static const char *value_for_bare_disk(const struct draft_key *key, const struct draft_group *group)
+{
+    CLEANUP(mapped_tag_done) struct mapped_tag mapping = {0};
+    draft_mapping(key, &mapping);
+    const struct nodegroup *nodegroup = group->nodegroup;
+    const struct key_outcomes keys = {.tags = *group->asg_tags};
+    const struct mapping_input input = {
+        {nodegroup ? &nodegroup->tags : NULL, nodegroup ? &nodegroup->labels : NULL, group->cluster_tags},
+        .keys = &keys};
+    return mapping_evaluate(&mapping, &input).value;
+}
+
+static const char *value_of_template(const struct draft_key *key, const struct tagset *tags)
+{
+    const struct tag *found = tags ? tagset_find(tags, key->key) : NULL;
+    for (size_t i = 0; tags && !found && i < key->spellings[FROM_RESOURCE_TAG].len; i++)
+        found = tagset_find(tags, key->spellings[FROM_RESOURCE_TAG].items[i]);
+    return found && is_in_use(found) ? found->value : NULL;
+}
+
+void draft_note_exceptions(struct draft *draft, const struct draft_group *group)
+{
+    for (size_t i = 0; group->asg_tags && i < draft->keys.len; i++) {
+        const struct draft_key *key = &draft->keys.items[i];
+        const struct tag *own = tagset_find(group->asg_tags, key->key);
+        const char *mapped = value_for_bare_disk(key, group), *given = value_of_template(key, group->template_tags);
+        bool is_groups = own && is_in_use(own) && (own->launch || !given);
+        if (is_groups ? !str_eq(own->value, mapped) : given && mapped && !str_eq(given, mapped))
+            *VEC_PUSH(&draft->exceptions) =
+                (struct draft_exception){group->kind, xstrdup(group->cluster), xstrdup(group->name), key,
+                                         is_groups ? xstrdup(own->value) : NULL};
+    }
+}
+
+void draft_done(struct draft *draft)
+{
+    VEC_EACH (key, &draft->keys) {
+        for (enum mapped_from from = 0; from < FROM_COUNT; from++)
+            strvec_done(&key->spellings[from]);
+        strvec_done(&key->similar);
+    }
+    VEC_FREE(&draft->keys);
+    VEC_EACH (exception, &draft->exceptions) {
+        free(exception->cluster);
+        free(exception->group);
+        free(exception->value);
+    }
+    VEC_FREE(&draft->exceptions);
+    free(draft->region);
+}

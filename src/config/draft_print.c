@@ -1,0 +1,176 @@
+#include "ekstagd/config/draft_print.h"
+
+#include "ekstagd/base/text.h"
+#include "ekstagd/config/print.h"
+
+#define NODE_PARTS (RUNNING_BIT(RESOURCE_INSTANCE) | RUNNING_BIT(RESOURCE_VOLUME))
+#define BALANCERS (RUNNING_BIT(RESOURCE_BALANCER) | RUNNING_BIT(RESOURCE_CLASSIC_BALANCER))
+#define MOST_SIMILAR 4
+
+static void put_between(struct buf *out, const char *before, const char *text, const char *after)
+{
+    buf_puts(out, before);
+    config_print_text(text, out);
+    buf_puts(out, after);
+}
+
+static void put_list(struct buf *out, const char *before, const struct strvec *items, size_t most, const char *after)
+{
+    buf_puts(out, before);
+    for (size_t i = 0; i < items->len && i < most; i++)
+        put_between(out, i > 0 ? ", " : "", items->items[i], "");
+    buf_puts(out, after);
+}
+
+static void put_types(struct buf *out, const char *before, unsigned types, const char *after)
+{
+    CLEANUP(strvec_done) struct strvec names = {0};
+    for (enum resource_type type = 0; type < RESOURCE_TYPE_COUNT; type++)
+        if ((types & RUNNING_BIT(type)) && !strvec_contains(&names, resource_type_name(type)))
+            strvec_add(&names, resource_type_name(type));
+    if (types)
+        put_list(out, before, &names, names.len, after);
+}
+
+/* With the profile in the file, no later command can go to another account by mistake. */
+static void put_scope(const struct draft *draft, struct buf *out)
+{
+    const struct target_config *target = draft->scope->targets.items;
+    if (target->profile) {
+        put_between(out, "targets:\n  - profile: ", target->profile, "\n");
+        put_between(out, "    regions: [", draft->region, "]\n");
+        put_list(out, "    clusters: [", &target->clusters, target->clusters.len, "]\n");
+    } else {
+        put_list(out, "clusters: [", &target->clusters, target->clusters.len, "]\n");
+        put_between(out, "region: ", draft->region, "\n");
+    }
+    if (!str_eq(draft->scope->owner, DEFAULT_OWNER))
+        put_between(out, "owner: ", draft->scope->owner, "\n");
+}
+
+static void put_autoscaler(const struct draft *draft, struct buf *out)
+{
+    bool is_self_managed = draft->groups[KIND_SELF_MANAGED] > 0;
+    bool is_managed = draft->groups[KIND_MANAGED] > 0 || (!is_self_managed && draft->keys.len == 0);
+    if (!is_managed && !is_self_managed)
+        return;
+    buf_puts(out, "  # What cluster-autoscaler needs to scale a group up from zero.\n");
+    buf_puts(out, is_managed ? "  labels: true\n  taints: true\n  hints: true\n" : "  hints: true\n");
+    if (draft->has_template_tags)
+        buf_puts(out, "  tags: {enabled: true, include: [\"" NODE_TEMPLATE_PREFIX "*\"]}\n");
+    buf_putc(out, '\n');
+}
+
+/* `only` is a set of FROM_BIT. */
+static void put_sources(const struct draft_key *key, unsigned only, struct buf *out)
+{
+    CLEANUP(mapped_tag_done) struct mapped_tag mapping = {0};
+    CLEANUP(strvec_done) struct strvec sources = {0};
+    draft_mapping(key, &mapping);
+    VEC_EACH (source, &mapping.sources)
+        if (only & FROM_BIT(source->from))
+            strvec_add(&sources, source->spelling);
+    put_list(out, "from: [", &sources, sources.len, "]");
+}
+
+static void put_mapping(const struct draft_key *key, struct buf *out)
+{
+    size_t spellings = 0;
+    for (enum mapped_from from = 0; from < FROM_COUNT; from++)
+        spellings += key->spellings[from].len;
+    put_between(out, "    ", key->key, ":\n");
+    if (spellings == 0)
+        buf_puts(out, "      # Nothing has this key yet. Tag the cluster with it, or name another source.\n");
+    if (key->similar.len > 0)
+        put_list(out, "      # Add these if they mean the same: ", &key->similar, MOST_SIMILAR, "\n");
+    buf_puts(out, "      ");
+    put_sources(key, ~0U, out);
+    buf_puts(out, "\n      propagate_at_launch: true\n");
+}
+
+/* A group at zero nodes will have some. */
+static unsigned running_of(const struct draft *draft)
+{
+    return draft->keys.len ? (draft->types | NODE_PARTS) & ~DRAFT_TYPES_LEFT_OUT : 0;
+}
+
+static void put_cost_tags(const struct draft *draft, struct buf *out)
+{
+    buf_puts(out,
+             "  # Each key takes its value from the first source that has one.\n"
+             "  # For a namespace's own label, add a source such as \"namespace_label:team\" before the cluster's.\n"
+             "  mapped_tags:\n");
+    VEC_EACH (key, &draft->keys)
+        put_mapping(key, out);
+
+    unsigned running = running_of(draft), absent = types_of_kind(KIND_CLUSTER) & ~running & ~DRAFT_TYPES_LEFT_OUT;
+    buf_puts(out, "\n  # What is billed, and gets those keys.\n");
+    put_types(out, "  # Add these when the cluster has any: ", running & BALANCERS ? absent & ~BALANCERS : absent,
+              ".\n");
+    if (draft->types & RUNNING_BIT(RESOURCE_LOG_GROUP))
+        buf_puts(out, "  # Add log_groups unless Terraform manages the log group, as it usually does.\n");
+    if (running & BALANCERS)
+        buf_puts(out,
+                 "  # The Load Balancer Controller removes tags. \"run\" puts them back, and logs how to stop that.\n");
+    put_types(out, "  running: [", running, "]\n");
+}
+
+static void put_rules(const struct draft *draft, struct buf *out)
+{
+    for (enum group_kind kind = 0; kind < KIND_COUNT; kind++) {
+        bool gets_tags = kind_has_asg(kind) || (running_of(draft) & types_of_kind(kind));
+        if (!group_kind_row(kind)->needs_rule || draft->groups[kind] == 0 || !gets_tags)
+            continue;
+        buf_printf(out, "  - match: {kind: %s}\n", group_kind_name(kind));
+        if (kind == KIND_CLUSTER && draft->has_bare_volumes)
+            buf_puts(out, "    attached_volumes: true  # some volumes have no cluster tag\n");
+    }
+}
+
+static void put_literal(const char *value, struct buf *out)
+{
+    CLEANUP(buf_done) struct buf text = {0};
+    for (; *value; value++)
+        buf_printf(&text, "%s%c", *value == '$' ? "$" : "", *value);
+    config_print_text(buf_str(&text), out);
+}
+
+static void put_exception(const struct draft_exception *exception, struct buf *out)
+{
+    buf_puts(out, exception->value
+                      ? "  # This Auto Scaling group has a value of its own. Its disks get the same.\n"
+                      : "  # This group's launch template gives another value, which is not to be overridden.\n");
+    buf_printf(out, "  - match: {kind: %s", group_kind_name(exception->kind));
+    put_between(out, ", cluster: ", exception->cluster, "");
+    put_between(out, ", name: ", exception->group, "}\n");
+    put_between(out, exception->value ? "    extra_tags: {" : "    mapped_tags: {", exception->key->key, ": {");
+    if (exception->value) {
+        buf_puts(out, "value: ");
+        put_literal(exception->value, out);
+    } else {
+        put_sources(exception->key, FROM_BIT(FROM_RESOURCE_TAG) | FROM_BIT(FROM_KEY), out);
+    }
+    buf_puts(out, ", propagate_at_launch: true}}\n");
+}
+
+void draft_print(const struct draft *draft, struct buf *out)
+{
+    buf_puts(out,
+             "# Drafted by \"ekstagd init\". Read it, and then give it to \"ekstagd doctor\" and \"ekstagd plan\".\n");
+    if (draft->is_incomplete)
+        buf_puts(out, "# INCOMPLETE: something could not be read. Mend that, and run init again.\n");
+    put_scope(draft, out);
+    buf_puts(out, "\ndefaults:\n");
+    put_autoscaler(draft, out);
+    if (draft->keys.len > 0)
+        put_cost_tags(draft, out);
+    else
+        buf_puts(out, "  # Nothing here reaches the bill. For cost tags, run init with --require.\n");
+
+    CLEANUP(buf_done) struct buf rules = {0};
+    put_rules(draft, &rules);
+    VEC_EACH (exception, &draft->exceptions)
+        put_exception(exception, &rules);
+    if (rules.len > 0)
+        buf_printf(out, "\n# Only managed node groups get the defaults without a rule.\ngroups:\n%s", rules.data);
+}

@@ -1,0 +1,174 @@
+"""`init`: a first file, from what a cluster has."""
+
+import pytest
+import yaml
+
+from harness import LABEL, MARKER, credentials
+from harness.billed import Watched, add_mixed_cluster
+from harness.estates import Chance, Estate
+from harness.program import LIFTED_RATE_LIMIT
+from standin import REGION, faults
+from standin.compute import Instance
+from standin.workloads import Workloads
+
+KEYS = "CostCenter,Team"
+TAINT = "k8s.io/cluster-autoscaler/node-template/taint/"
+
+
+def init(aws, ekstagd, *args, keys=KEYS, status=0, env=None):
+    """Puts its file in place, with the rate limits lifted."""
+    writes = len(aws.writes())
+    result = ekstagd.run("init", "--cluster", "prod", *(["--require", keys] if keys else []), *args, status=status,
+                         env=env)
+    assert len(aws.writes()) == writes
+    ekstagd.write("init.yaml", f"{result.stdout}\nrate_limit: {LIFTED_RATE_LIMIT}\n")
+    result.file = yaml.safe_load(result.stdout)
+    result.uncovered = [event["message"] for event in result.events(event="init.uncovered")]
+    return result
+
+
+def use(ekstagd, command, *args, **more):
+    return ekstagd.run(command, "-c", "init.yaml", *args, **more)
+
+
+def sources(result, key):
+    return result.file["defaults"]["mapped_tags"][key]["from"]
+
+
+def gaps(ekstagd, keys=KEYS):
+    rows = use(ekstagd, "report", "--require", keys, "--output", "json").json()["resources"]
+    return {row["resource"]: row["missing"] for row in rows if row["missing"] and row.get("cluster")}
+
+
+def test_a_mixed_cluster_ends_clean_but_for_its_log_group(aws, ekstagd):
+    billed = add_mixed_cluster(aws.region())
+    aws.region().clusters["prod"].update(tags={"cost-center": "4711", "team": "platform"})
+    aws.add_nodegroup("prod", "win", amiType="WINDOWS_CORE_2022_x86_64", taints=["os:NO_SCHEDULE"],
+                      tags={"TEAM": "web", LABEL + "pool": "win"}, labels={"pool": "win"})
+    [log_group] = billed.pop(("cluster", "log_groups"))
+    result = init(aws, ekstagd)
+
+    assert sources(result, "Team") == ["tag:TEAM", "label:team", "cluster_tag:team"]
+    assert sources(result, "CostCenter") == ["cluster_tag:cost-center"]
+    assert [rule["match"]["kind"] for rule in result.file["groups"]] == ["self-managed", "auto-mode", "karpenter",
+                                                                         "cluster"]
+    assert result.file["region"] == REGION and len(result.stdout.splitlines()) < 40
+    [warning] = result.uncovered
+    assert log_group.id in warning and "Terraform" in warning
+    assert use(ekstagd, "check-config", "--strict").stderr == ""
+
+    assert use(ekstagd, "apply", "--output", "json").json()["skipped"] == []
+    use(ekstagd, "audit", "--detailed-exitcode")
+    assert gaps(ekstagd) == {log_group.id: ["CostCenter", "Team"]} and log_group.tags() == {}
+    for (kind, _), resources in billed.items():
+        assert {each.tags()["Team"] for each in resources} == {"ml-training" if kind == "managed" else "platform"}
+    assert init(aws, ekstagd).stdout == result.stdout
+
+
+def test_without_keys_it_is_for_the_autoscaler_and_says_so(aws, ekstagd):
+    add_mixed_cluster(aws.region())
+    result = init(aws, ekstagd, keys=None, env={"EKSTAGD_CONFIG": "absent.yaml"})
+    assert result.file == {"clusters": ["prod"], "region": REGION, "groups": [{"match": {"kind": "self-managed"}}],
+                           "defaults": {"labels": True, "taints": True, "hints": True}}
+    [warning] = result.uncovered
+    assert "no tag on the bill" in warning
+
+
+def test_it_invents_no_value_and_only_mentions_what_may_mean_something_else(aws, ekstagd):
+    aws.add_cluster("prod", tags={"env": "live", "Environment": ""})
+    [node] = aws.add_nodegroup("prod", "gpu", labels={"nvidia.com/product": "a100"}).asg.launch()
+    watched = Watched(node, node.volume)
+    result = init(aws, ekstagd, keys="Environment,Product")
+    assert [sources(result, key) for key in ("Environment", "Product")] == [["cluster_tag:Environment"],
+                                                                            ["cluster_tag:Product"]]
+    assert '"cluster_tag:env"' in result.stdout and '"label:nvidia.com/product"' in result.stdout
+    assert "groups" not in result.file
+    [warning] = result.uncovered
+    assert warning.startswith("Environment, Product will be missing from 2 resources")
+    use(ekstagd, "apply")
+    watched.check({})
+
+
+@pytest.mark.parametrize("key", ["Team", "team"])
+@pytest.mark.parametrize("launch", [False, True])
+def test_a_groups_own_value_reaches_its_disks_and_the_clusters_does_not(aws, ekstagd, key, launch):
+    aws.add_cluster("prod", tags={"Team": "platform"})
+    asg = aws.region().add_self_managed("prod", "workers")
+    asg.set_tags({key: "R&D: ${x} #1"}, propagate_at_launch=launch)
+    [node] = asg.launch()
+    assert init(aws, ekstagd, keys="Team").uncovered == []
+    use(ekstagd, "apply")
+    assert {each.tags()["Team"] for each in (asg, node, node.volume)} == {"R&D: ${x} #1"}
+
+
+@pytest.mark.parametrize("key", ["Team", "team"])
+def test_what_a_launch_template_gives_is_never_overridden(aws, ekstagd, key):
+    aws.add_cluster("prod", tags={"Team": "platform"})
+    group = aws.add_nodegroup("prod", "idle")
+    gives = {"instance": {key: "ml"}, "volume": {key: "ml"}}
+    group.use_template(aws.region().add_launch_template("idle", gives=gives))
+    init(aws, ekstagd, keys="Team")
+    use(ekstagd, "apply")
+    [node] = group.asg.launch()
+    assert node.tags().get("Team", "ml") == "ml"
+    use(ekstagd, "apply")
+    assert [each.tags()["Team"] for each in (node, node.volume)] == ["ml", "ml"]
+
+
+def test_it_names_what_no_rule_can_mend(aws, ekstagd):
+    aws.add_cluster("prod", tags={"Team": "platform"})
+    workloads = Workloads(aws.region(), "prod")
+    stray = Instance(aws.region().compute, {"aws:eks:cluster-name": "prod"})
+    balancer = workloads.add_balancer(controller="auto-mode")
+    aws.add_nodegroup("prod", "gpu", taints=["gpu=true:NO_SCHEDULE"]).asg.set_tags({TAINT + "gpu": "true"})
+    said = "\n".join(init(aws, ekstagd, keys="Team").uncovered)
+    assert stray.id in said and balancer.id in said and f"audit will still find fault with {TAINT}gpu" in said
+    use(ekstagd, "apply")
+    assert gaps(ekstagd, "Team").keys() == {stray.id, stray.volume.id, balancer.id}
+
+
+def test_it_warns_if_its_file_would_undo_the_one_in_use(aws, ekstagd):
+    aws.add_nodegroup("prod", "gpu")
+    ekstagd.apply(owner="blue", defaults={"extra_tags": {"Team": "ml"}})
+    assert not any("at work" in each for each in init(aws, ekstagd, keys="Team").uncovered)
+    result = init(aws, ekstagd, "--owner", "blue", keys="Team")
+    assert result.file["owner"] == "blue" and sources(result, "Team") == ["cluster_tag:Team"]
+    assert any("would remove or change 1 tag " in each for each in result.uncovered)
+
+
+def test_the_profile_goes_into_the_file(aws, ekstagd):
+    other = aws.add_identity("444455556666")
+    ours, theirs = aws.region(other.account).add_nodegroup("prod", "gpu"), aws.add_nodegroup("prod", "gpu")
+    credentials.write_profiles(ekstagd, credentials="[live]\n" + credentials.keys_of(other))
+    init(aws, ekstagd, "--profile", "live", keys=None)
+    use(ekstagd, "apply")
+    assert MARKER in ours.asg.tags() and MARKER not in theirs.asg.tags()
+
+
+def test_a_failed_read_marks_the_file_and_no_cluster_gives_none(aws, ekstagd):
+    assert init(aws, ekstagd, status=1).stdout == ""
+    aws.add_nodegroup("prod", "gpu")
+    aws.inject(faults.error("UnauthorizedOperation"), action="DescribeSnapshots")
+    result = init(aws, ekstagd, status=1)
+    assert "# INCOMPLETE" in result.stdout and "ec2:DescribeSnapshots" in result.stderr
+
+
+def test_keys_stay_text(aws, ekstagd):
+    aws.add_cluster("prod", tags={"cost center": "1", "null": "2", "grö\u00dfe": "3", "x\n- y/null": "4", " Team": "5"})
+    [node] = aws.add_nodegroup("prod", "gpu").asg.launch()
+    init(aws, ekstagd, keys="Cost #Center,null,Größe,Team")
+    use(ekstagd, "apply")
+    assert [node.tags()[key] for key in ("Cost #Center", "null", "Größe")] == ["1", "2", "3"]
+
+
+@pytest.mark.parametrize("seed", range(1, 5))
+def test_on_any_estate_it_changes_no_tag_and_foretells_the_gaps(aws, ekstagd, seed):
+    estate = Estate(aws.region(), Chance(seed))
+    before = estate.tags()
+    result = init(aws, ekstagd, "--owner", "fresh", keys="Team,cost")
+    use(ekstagd, "apply", status=(0, 1))
+    after = estate.tags()
+    assert all(after[name].items() >= tags.items() for name, tags in before.items())
+    foretold = sum(event.get("count", 1) for event in result.events(event="init.uncovered")
+                   if "will be missing" in event["message"])
+    assert foretold == len(gaps(ekstagd, "Team,cost"))
