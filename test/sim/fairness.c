@@ -456,6 +456,22 @@ static void pause_on_the_node_groups(void)
     expect_sync("the rest", scenario->time);
 }
 
+/* A call that fails may have set some tags and not the marker. Nobody else writes here, so every tag is ours. */
+static void writes_go_through_in_part(void)
+{
+    begin();
+    begin_outage();
+    outages.current[0].probability = 0.5;
+    outages.current[0].until = clock_now() + REPAIR;
+    copy_start(0);
+    pass_time(BACK_OFF + scenario->time);
+    expect_sync("the rest", scenario->time);
+    EACH_GROUP (group)
+        EACH_KEY (key)
+            if (group->asg->tags.values[key] && !group->asg->tags.listed[key])
+                broken("orphan: %s is left on %s by a call that failed", key_name(key), group->asg->id);
+}
+
 static void changes_after_first_sync(void)
 {
     first_sync();
@@ -547,6 +563,8 @@ static const struct scenario scenarios[] = {
     {"inherited-tag-is-held", inherited_tag_is_held, 1, 1, FAILING(DIALECT_EKS, "/clusters/prod", FAULT_SERVER_ERROR)},
     {"another-inherited-tag-is-held", another_inherited_tag_is_held, 1, 1,
      FAILING(DIALECT_EKS, "/clusters/prod", FAULT_SERVER_ERROR)},
+    {"writes-go-through-in-part", writes_go_through_in_part, 40, 0, .time = 90,
+     FAILING(DIALECT_AUTOSCALING, "CreateOrUpdateTags", FAULT_PARTLY_APPLIED)},
 
     {"first-instances-are-denied", some_are_denied, 1, 200, .time = 300, .types = BIT(SIM_INSTANCE), .denied = 40,
      .of_every = 1},

@@ -45,7 +45,7 @@ MUTANTS = [
     Mutant("believes a read that lags its own write", "src/state/recent_writes.c",
            "fmin(timing->interval, LONGEST_READ_LAG)", "0"),
     Mutant("forgets a write whose outcome is unknown", "src/state/recent_writes.c",
-           "#define DOUBT_SPAN 60.0", "#define DOUBT_SPAN 0.0"),
+           "#define DOUBT_SPAN 60.0", "#define DOUBT_SPAN 0.0", "writes-go-through-in-part"),
     Mutant("sends more tags than a call takes", "include/ekstagd/core/step.h",
            "#define TAGS_PER_CALL 25", "#define TAGS_PER_CALL 26"),
     Mutant("never repairs a launch flag", "include/ekstagd/core/plan_entry.h",
