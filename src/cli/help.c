@@ -27,8 +27,8 @@ static void print_flags(FILE *out, unsigned commands)
 void help_print_program(FILE *out)
 {
     fputs("Usage: ekstagd COMMAND [FLAGS]\n\n"
-          "Keeps the labels, taints and tags of EKS node groups on their Auto Scaling groups.\n"
-          "Nothing is propagated until you turn it on.\n\n"
+          "Keeps tags on what an EKS cluster runs: those that cluster-autoscaler needs, and cost tags.\n"
+          "Nothing is propagated until you turn it on. Start with init.\n\n"
           "Commands:\n",
           out);
     for (enum command command = 0; command < COMMAND_COUNT; command++) {

@@ -82,7 +82,9 @@ static bool scan_word(const char *word, struct arguments *arguments, struct erro
 {
     if (arguments->command != COMMAND_COUNT) {
         if (arguments->operand || !command_specs[arguments->command].operand)
-            return lookalikes_check_argument(word, error) && error_set(error, "unexpected argument \"%.80s\"", word);
+            return lookalikes_check_argument(word, error) &&
+                   error_set(error, "unexpected argument \"%.80s\"%s", word,
+                             glob_match("*.y*ml", word) ? "; name a file with -c" : "");
         arguments->operand = word;
         return true;
     }

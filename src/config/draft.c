@@ -8,8 +8,9 @@
 
 #define SHORTEST_ABBREVIATION 3
 
-/* The most particular comes first. A node's disks lack its group's tags, and `key:` reaches those too. */
-static const enum mapped_from source_order[] = {FROM_RESOURCE_TAG, FROM_KEY, FROM_TAG, FROM_LABEL, FROM_CLUSTER_TAG};
+/* The most particular comes first. A node may lack its Auto Scaling group's tag, and `key:` reaches that too. */
+static const enum mapped_from source_order[] = {FROM_RESOURCE_TAG, FROM_PARENT_TAG, FROM_KEY,
+                                                FROM_TAG,          FROM_LABEL,      FROM_CLUSTER_TAG};
 
 void draft_init(struct draft *draft, const struct config *scope, const struct strvec *keys)
 {
@@ -37,8 +38,11 @@ static bool is_similar(const char *name, const char *key)
     const char *last = name + strlen(name);
     while (last > name && !strchr("/:", last[-1]))
         last--;
-    return !str_after(name, NODE_TEMPLATE_PREFIX) && !str_after(name, "ekstagd:") &&
-           (keys_look_alike(last, key) || is_abbreviation(last, key) || is_abbreviation(key, last));
+    if (last == name)
+        return is_abbreviation(name, key) || is_abbreviation(key, name);
+    return !str_after(name, "k8s.io/cluster-autoscaler/") &&
+           !key_is_reserved(&(struct protection){.cluster = "", .controlled = true}, name) &&
+           keys_look_alike(last, key);
 }
 
 /* What ekstagd itself has set is no evidence. */
@@ -68,7 +72,7 @@ static void note_tags(struct draft *draft, enum mapped_from from, const struct t
 
 void draft_note_group(struct draft *draft, const struct draft_group *group)
 {
-    draft->groups[group->kind]++;
+    draft->kinds |= KIND_BIT(group->kind);
     note_tags(draft, FROM_CLUSTER_TAG, group->cluster_tags);
     note_tags(draft, FROM_KEY, group->asg_tags);
     note_tags(draft, FROM_RESOURCE_TAG, group->template_tags);
@@ -100,48 +104,60 @@ void draft_mapping(const struct draft_key *key, struct mapped_tag *mapping)
     mapping->key = xstrdup(key->key);
     for (size_t i = 0; i < COUNT_OF(source_order); i++) {
         enum mapped_from from = source_order[i];
+        if (from == FROM_PARENT_TAG)
+            add_source(mapping, from, "");
         if (strvec_has_sorted(&key->spellings[from], key->key) ||
             (from == FROM_CLUSTER_TAG && key->spellings[from].len == 0))
             add_source(mapping, from, key->key);
         VEC_EACH (name, &key->spellings[from])
-            if (!str_eq(*name, key->key) &&
-                !(from == FROM_RESOURCE_TAG && strvec_has_sorted(&key->spellings[FROM_KEY], *name)))
+            if (!str_eq(*name, key->key))
                 add_source(mapping, from, *name);
     }
 }
 
-/* What the mapping gives to a node's disk that has no tag; NULL if nothing. */
-static const char *value_for_bare_disk(const struct draft_key *key, const struct draft_group *group)
+/* What the mapping gives to the Auto Scaling group, and so to its new nodes; NULL if nothing. */
+static const char *value_for_group(const struct draft_key *key, const struct draft_group *group)
 {
     CLEANUP(mapped_tag_done) struct mapped_tag mapping = {0};
     draft_mapping(key, &mapping);
     const struct nodegroup *nodegroup = group->nodegroup;
     const struct key_outcomes keys = {.tags = *group->asg_tags};
-    const struct mapping_input input = {
-        {nodegroup ? &nodegroup->tags : NULL, nodegroup ? &nodegroup->labels : NULL, group->cluster_tags},
-        .keys = &keys};
+    const struct mapping_input input = {{nodegroup ? &nodegroup->tags : NULL, nodegroup ? &nodegroup->labels : NULL,
+                                         group->cluster_tags, group->asg_tags},
+                                        .keys = &keys};
     return mapping_evaluate(&mapping, &input).value;
 }
 
-static const char *value_of_template(const struct draft_key *key, const struct tagset *tags)
+/* The spelling that the mapping would read among the template's tags, or NULL. */
+static const char *spelling_in_template(const struct draft_key *key, const struct tagset *tags)
 {
-    const struct tag *found = tags ? tagset_find(tags, key->key) : NULL;
-    for (size_t i = 0; tags && !found && i < key->spellings[FROM_RESOURCE_TAG].len; i++)
-        found = tagset_find(tags, key->spellings[FROM_RESOURCE_TAG].items[i]);
-    return found && is_in_use(found) ? found->value : NULL;
+    const char *found = NULL;
+    VEC_EACH (name, &key->spellings[FROM_RESOURCE_TAG]) {
+        const struct tag *tag = tagset_find(tags, *name);
+        if (tag && is_in_use(tag) && (!found || str_eq(*name, key->key)))
+            found = *name;
+    }
+    return found;
+}
+
+static bool has_exception(const struct draft *draft, const struct draft_group *group, const struct draft_key *key)
+{
+    VEC_EACH (exception, &draft->exceptions)
+        if (exception->key == key && exception->kind == group->kind && str_eq(exception->cluster, group->cluster) &&
+            str_eq(exception->group, group->name))
+            return true;
+    return false;
 }
 
 void draft_note_exceptions(struct draft *draft, const struct draft_group *group)
 {
-    for (size_t i = 0; group->asg_tags && i < draft->keys.len; i++) {
+    for (size_t i = 0; group->asg_tags && group->template_tags && i < draft->keys.len; i++) {
         const struct draft_key *key = &draft->keys.items[i];
-        const struct tag *own = tagset_find(group->asg_tags, key->key);
-        const char *mapped = value_for_bare_disk(key, group), *given = value_of_template(key, group->template_tags);
-        bool is_groups = own && is_in_use(own) && (own->launch || !given);
-        if (is_groups ? !str_eq(own->value, mapped) : given && mapped && !str_eq(given, mapped))
+        const char *spelling = spelling_in_template(key, group->template_tags), *mapped = value_for_group(key, group);
+        if (spelling && mapped && !str_eq(tagset_value(group->template_tags, spelling), mapped) &&
+            !has_exception(draft, group, key))
             *VEC_PUSH(&draft->exceptions) =
-                (struct draft_exception){group->kind, xstrdup(group->cluster), xstrdup(group->name), key,
-                                         is_groups ? xstrdup(own->value) : NULL};
+                (struct draft_exception){group->kind, xstrdup(group->cluster), xstrdup(group->name), key, spelling};
     }
 }
 
@@ -156,7 +172,6 @@ void draft_done(struct draft *draft)
     VEC_EACH (exception, &draft->exceptions) {
         free(exception->cluster);
         free(exception->group);
-        free(exception->value);
     }
     VEC_FREE(&draft->exceptions);
     free(draft->region);

@@ -50,8 +50,8 @@ static void put_scope(const struct draft *draft, struct buf *out)
 
 static void put_autoscaler(const struct draft *draft, struct buf *out)
 {
-    bool is_self_managed = draft->groups[KIND_SELF_MANAGED] > 0;
-    bool is_managed = draft->groups[KIND_MANAGED] > 0 || (!is_self_managed && draft->keys.len == 0);
+    bool is_self_managed = draft->kinds & KIND_BIT(KIND_SELF_MANAGED);
+    bool is_managed = (draft->kinds & KIND_BIT(KIND_MANAGED)) || (!is_self_managed && draft->keys.len == 0);
     if (!is_managed && !is_self_managed)
         return;
     buf_puts(out, "  # What cluster-autoscaler needs to scale a group up from zero.\n");
@@ -61,31 +61,27 @@ static void put_autoscaler(const struct draft *draft, struct buf *out)
     buf_putc(out, '\n');
 }
 
-/* `only` is a set of FROM_BIT. */
-static void put_sources(const struct draft_key *key, unsigned only, struct buf *out)
+static void put_sources(const struct draft_key *key, struct buf *out)
 {
     CLEANUP(mapped_tag_done) struct mapped_tag mapping = {0};
     CLEANUP(strvec_done) struct strvec sources = {0};
     draft_mapping(key, &mapping);
     VEC_EACH (source, &mapping.sources)
-        if (only & FROM_BIT(source->from))
-            strvec_add(&sources, source->spelling);
-    put_list(out, "from: [", &sources, sources.len, "]");
+        strvec_add(&sources, source->spelling);
+    put_list(out, "      from: [", &sources, sources.len, "]\n");
 }
 
 static void put_mapping(const struct draft_key *key, struct buf *out)
 {
-    size_t spellings = 0;
-    for (enum mapped_from from = 0; from < FROM_COUNT; from++)
-        spellings += key->spellings[from].len;
     put_between(out, "    ", key->key, ":\n");
-    if (spellings == 0)
-        buf_puts(out, "      # Nothing has this key yet. Tag the cluster with it, or name another source.\n");
+    if (key->spellings[FROM_CLUSTER_TAG].len == 0)
+        buf_puts(
+            out,
+            "      # The cluster lacks this tag. Give it one, or set a \"default\" here, to cover all the rest.\n");
     if (key->similar.len > 0)
         put_list(out, "      # Add these if they mean the same: ", &key->similar, MOST_SIMILAR, "\n");
-    buf_puts(out, "      ");
-    put_sources(key, ~0U, out);
-    buf_puts(out, "\n      propagate_at_launch: true\n");
+    put_sources(key, out);
+    buf_puts(out, "      propagate_at_launch: true\n");
 }
 
 /* A group at zero nodes will have some. */
@@ -97,7 +93,8 @@ static unsigned running_of(const struct draft *draft)
 static void put_cost_tags(const struct draft *draft, struct buf *out)
 {
     buf_puts(out,
-             "  # Each key takes its value from the first source that has one.\n"
+             "  # Each key takes its value from the first source that has one. \"parent\" is a disk's node, or a "
+             "snapshot's volume.\n"
              "  # For a namespace's own label, add a source such as \"namespace_label:team\" before the cluster's.\n"
              "  mapped_tags:\n");
     VEC_EACH (key, &draft->keys)
@@ -119,38 +116,33 @@ static void put_rules(const struct draft *draft, struct buf *out)
 {
     for (enum group_kind kind = 0; kind < KIND_COUNT; kind++) {
         bool gets_tags = kind_has_asg(kind) || (running_of(draft) & types_of_kind(kind));
-        if (!group_kind_row(kind)->needs_rule || draft->groups[kind] == 0 || !gets_tags)
+        if (!group_kind_row(kind)->needs_rule || !(draft->kinds & KIND_BIT(kind)) || !gets_tags)
             continue;
-        buf_printf(out, "  - match: {kind: %s}\n", group_kind_name(kind));
+        buf_printf(out, "  - match: {kind: %s}%s\n", group_kind_name(kind),
+                   kind == KIND_CLUSTER ? "  # its persistent volumes, snapshots and load balancers" : "");
         if (kind == KIND_CLUSTER && draft->has_bare_volumes)
             buf_puts(out, "    attached_volumes: true  # some volumes have no cluster tag\n");
     }
 }
 
-static void put_literal(const char *value, struct buf *out)
+static bool have_one_group(const struct draft_exception *left, const struct draft_exception *right)
 {
-    CLEANUP(buf_done) struct buf text = {0};
-    for (; *value; value++)
-        buf_printf(&text, "%s%c", *value == '$' ? "$" : "", *value);
-    config_print_text(buf_str(&text), out);
+    return left->kind == right->kind && str_eq(left->cluster, right->cluster) && str_eq(left->group, right->group);
 }
 
-static void put_exception(const struct draft_exception *exception, struct buf *out)
+static void put_exceptions(const struct draft *draft, struct buf *out)
 {
-    buf_puts(out, exception->value
-                      ? "  # This Auto Scaling group has a value of its own. Its disks get the same.\n"
-                      : "  # This group's launch template gives another value, which is not to be overridden.\n");
-    buf_printf(out, "  - match: {kind: %s", group_kind_name(exception->kind));
-    put_between(out, ", cluster: ", exception->cluster, "");
-    put_between(out, ", name: ", exception->group, "}\n");
-    put_between(out, exception->value ? "    extra_tags: {" : "    mapped_tags: {", exception->key->key, ": {");
-    if (exception->value) {
-        buf_puts(out, "value: ");
-        put_literal(exception->value, out);
-    } else {
-        put_sources(exception->key, FROM_BIT(FROM_RESOURCE_TAG) | FROM_BIT(FROM_KEY), out);
+    VEC_EACH (exception, &draft->exceptions) {
+        if (exception == draft->exceptions.items || !have_one_group(exception - 1, exception)) {
+            buf_printf(out, "  # This group keeps the values that its launch template gives.\n  - match: {kind: %s",
+                       group_kind_name(exception->kind));
+            put_between(out, ", cluster: ", exception->cluster, "");
+            put_between(out, ", name: ", exception->group, "}\n    mapped_tags:\n");
+        }
+        AUTO_FREE char *source = xasprintf("%s%s", mapped_source_head(FROM_RESOURCE_TAG), exception->spelling);
+        put_between(out, "      ", exception->key->key, ": ");
+        put_between(out, "{from: [", source, ", parent], propagate_at_launch: true}\n");
     }
-    buf_puts(out, ", propagate_at_launch: true}}\n");
 }
 
 void draft_print(const struct draft *draft, struct buf *out)
@@ -160,6 +152,10 @@ void draft_print(const struct draft *draft, struct buf *out)
     if (draft->is_incomplete)
         buf_puts(out, "# INCOMPLETE: something could not be read. Mend that, and run init again.\n");
     put_scope(draft, out);
+    if (draft->tag_policy == TAG_POLICY_FOUND)
+        buf_puts(out, "tag_policy: true  # this account has one, and a tag that breaks it can stop launches\n");
+    else if (draft->tag_policy == TAG_POLICY_UNREAD)
+        buf_puts(out, "#tag_policy: true  # set this if the account has one; that could not be read\n");
     buf_puts(out, "\ndefaults:\n");
     put_autoscaler(draft, out);
     if (draft->keys.len > 0)
@@ -169,8 +165,7 @@ void draft_print(const struct draft *draft, struct buf *out)
 
     CLEANUP(buf_done) struct buf rules = {0};
     put_rules(draft, &rules);
-    VEC_EACH (exception, &draft->exceptions)
-        put_exception(exception, &rules);
+    put_exceptions(draft, &rules);
     if (rules.len > 0)
         buf_printf(out, "\n# Only managed node groups get the defaults without a rule.\ngroups:\n%s", rules.data);
 }

@@ -1,5 +1,6 @@
 #include "ekstagd/config/fields.h"
 
+#include "ekstagd/base/text.h"
 #include "ekstagd/config/lookalikes.h"
 #include "ekstagd/config/misplaced.h"
 #include "ekstagd/config/names.h"
@@ -50,14 +51,17 @@ bool field_expect_map(const struct node *node, const char *name, const char *con
     return true;
 }
 
-static bool check_as_name(const struct node *node, struct error *error)
+static bool check_as_typed(const struct node *node, bool is_value, struct error *error)
 {
     if (node->folded)
         return error_set(error,
                          "\"%.140s\" is joined from several lines; mend the indentation of the next line, or add "
                          "the missing comma. If it is meant, put quotes around it",
                          node->text);
-    return lookalikes_check(node->typed, !node->plain, ROLE_NAME, error);
+    if (glob_match("*\n", node->typed))
+        return error_set(error, "\"%.140s\" ends with a line break; write it on one line, or after >- in place of >",
+                         node->text);
+    return is_value || lookalikes_check(node->typed, !node->plain, ROLE_NAME, error);
 }
 
 bool field_check(const struct node *node, const char *name, value_check_fn *check, struct error *error)
@@ -65,7 +69,7 @@ bool field_check(const struct node *node, const char *name, value_check_fn *chec
     if (!field_expect(node, name, NODE_SCALAR, error))
         return false;
     bool is_value = check == value_check_template;
-    return ((is_value || check_as_name(node, error)) && check(node->text, error)) || field_blame(node, name, error);
+    return (check_as_typed(node, is_value, error) && check(node->text, error)) || field_blame(node, name, error);
 }
 
 bool field_text(const struct node *map, const char *key, value_check_fn *check, char **text, struct error *error)

@@ -8,6 +8,17 @@
 /* Four times what a resource holds. It bounds the search for cycles. */
 #define MOST_MAPPED_TAGS 200
 
+#include <string.h>
+
+static bool holds_another_source(const char *typed)
+{
+    for (const char *space = typed; (space = strpbrk(space, " ,")); space++)
+        for (enum mapped_from from = 0; from < FROM_COUNT; from++)
+            if (strchr(mapped_source_head(from), ':') && str_after(space + 1, mapped_source_head(from)))
+                return true;
+    return false;
+}
+
 static bool read_sources(const struct node *map, struct mapped_tag *tag, struct error *error)
 {
     const struct node *list = node_get(map, "from");
@@ -23,12 +34,17 @@ static bool read_sources(const struct node *map, struct mapped_tag *tag, struct 
             return false;
         if (!lookalikes_check_source((*item)->typed, error))
             return field_blame(*item, "from", error);
-        if (!mapped_tag_add_source(tag, (*item)->text))
+        if (holds_another_source((*item)->typed))
             return node_fail(*item, error,
-                             "from: \"%.140s\" is no source; use tag:KEY, label:KEY, cluster_tag:KEY, "
-                             "resource_tag:KEY, key:KEY, namespace, namespace_label:KEY, namespace_annotation:KEY, "
-                             "object_label:KEY or object_annotation:KEY",
+                             "from: \"%.140s\" is two sources in one; put a comma between them, outside any quotes",
                              (*item)->text);
+        if (!mapped_tag_add_source(tag, (*item)->text))
+            return node_fail(
+                *item, error,
+                "from: \"%.140s\" is no source; use tag:KEY, label:KEY, cluster_tag:KEY, "
+                "resource_tag:KEY, key:KEY, parent, namespace, namespace_label:KEY, namespace_annotation:KEY, "
+                "object_label:KEY or object_annotation:KEY",
+                (*item)->text);
     }
     return true;
 }

@@ -2,6 +2,7 @@
 
 #include "ekstagd/base/text.h"
 #include "ekstagd/config/values.h"
+#include "ekstagd/core/kinds.h"
 
 #define TOP "at the top level"
 #define LAYER "directly under \"defaults\", or in a rule of \"groups\""
@@ -16,6 +17,7 @@ enum sign {
     SIGN_DURATION,
     SIGN_ADDRESS,
     SIGN_POLICY,
+    SIGN_TYPE,
 };
 
 static const struct setting {
@@ -47,7 +49,7 @@ static const struct setting {
     {"extra_tags", LAYER, SIGN_ANY},
     {"mapped_tags", LAYER, SIGN_ANY},
     {"startup_taints", LAYER, SIGN_ANY},
-    {"running", LAYER, SIGN_NONE},
+    {"running", LAYER, SIGN_TYPE},
     {"attached_volumes", LAYER, SIGN_ANY},
     {"policy", LAYER, SIGN_POLICY},
     {"on_conflict", "under one tag's key, or " LAYER, SIGN_ANY},
@@ -84,7 +86,7 @@ static bool shows_sign(enum sign sign, const char *text)
     double seconds;
     return sign == SIGN_ANY || (sign == SIGN_BOOLEAN && value_parse_boolean(text, &on, &ignored)) ||
            (sign == SIGN_DURATION && value_parse_duration(text, &seconds, &ignored)) ||
-           (sign == SIGN_ADDRESS && value_check_listen(text, &ignored)) ||
+           (sign == SIGN_ADDRESS && value_check_listen(text, &ignored)) || (sign == SIGN_TYPE && types_named(text)) ||
            (sign == SIGN_POLICY && (str_eq(text, "sync") || str_eq(text, "upsert-only")));
 }
 

@@ -67,10 +67,10 @@ static bool read_extra_tag(const struct node_pair *pair, struct extra_tag *tag, 
     if (node_is_blank(value))
         return node_fail(value, error, "%.140s: no value; write \"\" for an empty one, or null to drop the tag",
                          tag->key);
-    if (!field_expect(value, tag->key, NODE_SCALAR, error))
+    if (!field_check(value, tag->key, value_check_template, error))
         return false;
     tag->value = xstrdup(value->text);
-    return value_check_template(tag->value, error) || field_blame(value, tag->key, error);
+    return true;
 }
 
 static bool read_extra_tags(const struct node *map, struct policy_layer *layer, struct error *error)

@@ -181,8 +181,8 @@ static void check_mapped_tag(struct survey *survey, const struct mapped_tag *tag
         return;
     check_tag(survey, "mapped", &(struct extra_tag){.key = tag->key, .value = "", .origin = tag->origin}, layer, kinds);
     check_values(survey, tag);
-    unsigned present = FROM_BIT(FROM_KEY) | FROM_BIT(FROM_CLUSTER_TAG) | FROM_BIT(FROM_RESOURCE_TAG) |
-                       (kinds & KIND_BIT(KIND_MANAGED) ? FROM_NODEGROUP : 0) |
+    unsigned present = FROM_BIT(FROM_KEY) | FROM_BIT(FROM_PARENT_TAG) | FROM_BIT(FROM_CLUSTER_TAG) |
+                       FROM_BIT(FROM_RESOURCE_TAG) | (kinds & KIND_BIT(KIND_MANAGED) ? FROM_NODEGROUP : 0) |
                        (kinds & KIND_BIT(KIND_CLUSTER) ? FROM_BIT(FROM_NAMESPACE) | FROM_NAMESPACE_KEYS : 0) |
                        (kinds & ~resource_kind(RESOURCE_ASG)->group_kinds ? FROM_OBJECT_KEYS : 0);
     if (!(mapped_tag_reads(tag) & present))
@@ -250,6 +250,24 @@ static bool may_be_a_region(const struct config *config, const char *glob)
     return false;
 }
 
+static bool sets_nothing(const struct policy_layer *rule)
+{
+    for (const struct source_layer *source = rule->sources; source < rule->sources + SOURCE_COUNT; source++)
+        if (source->enabled_origin || source->launch_origin || source->prefix_origin || source->include_origin ||
+            source->exclude_origin)
+            return false;
+    return rule->extra_tags.len + rule->mapped_tags.len == 0 && !rule->running_origin && !rule->on_conflict_origin &&
+           !rule->policy_origin && !rule->startup_taints_origin;
+}
+
+static bool has_lost_its_settings(const struct policy_rules *rules, const struct policy_layer *rule)
+{
+    const struct policy_layer *next = rule + 1;
+    return next < rules->groups.items + rules->groups.len && rule->kind == KIND_MANAGED && sets_nothing(rule) &&
+           next->kind == KIND_MANAGED && !next->account_glob && !next->region_glob && !next->cluster_glob &&
+           !next->name_glob;
+}
+
 static void check_rule(struct survey *survey, const struct policy_layer *rule)
 {
     unsigned supplied = 0;
@@ -270,6 +288,10 @@ static void check_rule(struct survey *survey, const struct policy_layer *rule)
     else if (rule->kind != KIND_MANAGED && !(supplied & KIND_BIT(rule->kind)))
         warn(survey, rule->origin, "this rule adds no tag: no source that groups of kind %s have is enabled",
              group_kind_name(rule->kind));
+    else if (has_lost_its_settings(&survey->config->rules, rule))
+        warn(
+            survey, rule->origin,
+            "this rule sets nothing, and the next is for every group; if they are one rule, take the second dash away");
     check_layer(survey, rule, KIND_BIT(rule->kind));
 }
 
@@ -286,6 +308,9 @@ void config_warnings(const struct config *config, struct strvec *warnings)
     check_layer(&survey, &rules->defaults, survey.selected);
     VEC_EACH (rule, &rules->groups)
         check_rule(&survey, rule);
+    VEC_EACH (glob, &config->paused)
+        if (!may_be_in_scope(config, *glob))
+            warn(&survey, "paused", "\"%.140s\" is none of the clusters in scope, so it pauses nothing", *glob);
     for (enum group_kind kind = 0; kind < KIND_COUNT; kind++)
         tagset_done(&survey.extra_keys[kind]);
 }

@@ -70,22 +70,32 @@ static bool advise_on_spelling(const struct gap_facts *gap, struct strvec *advic
 {
     static const struct {
         enum mapped_from from;
-        const char *head, *holder;
-    } places[] = {{FROM_RESOURCE_TAG, "resource_tag", "They have the tag"},
-                  {FROM_TAG, "tag", "Their node group has the tag"},
-                  {FROM_LABEL, "label", "Their node group has the label"},
-                  {FROM_CLUSTER_TAG, "cluster_tag", "Their cluster has the tag"}};
+        const char *holder;
+    } places[] = {{FROM_RESOURCE_TAG, "They have the tag"},
+                  {FROM_TAG, "Their node group has the tag"},
+                  {FROM_LABEL, "Their node group has the label"},
+                  {FROM_CLUSTER_TAG, "Their cluster has the tag"}};
     const struct mapped_tag *mapped = policy_mapped_tag(gap->policy, gap->key);
     for (size_t i = 0; i < COUNT_OF(places); i++) {
         VEC_EACH (tag, gap->sources->tags[places[i].from]) {
             bool is_itself = places[i].from == FROM_RESOURCE_TAG && (tag->remembered || str_eq(tag->key, gap->key));
             if (*tag->value && !is_itself && keys_look_alike(tag->key, gap->key) &&
                 !reads_already(mapped, places[i].from, tag->key))
-                return advise(advice, "%s %s. If that is meant for %s, put \"%s:%s\" in its \"from\" in mapped_tags.",
-                              places[i].holder, tag->key, gap->key, places[i].head, tag->key);
+                return advise(advice, "%s %s. If that is meant for %s, put \"%s%s\" in its \"from\" %s %s.",
+                              places[i].holder, tag->key, gap->key, mapped_source_head(places[i].from), tag->key,
+                              mapped ? "at" : "in", mapped ? mapped->origin : "mapped_tags");
         }
     }
     return false;
+}
+
+static bool advise_on_parent(const struct gap_facts *gap, struct strvec *advice)
+{
+    const struct mapped_tag *mapped = policy_mapped_tag(gap->policy, gap->key);
+    const char *value = gap->sources->parent_tags ? tagset_value(gap->sources->parent_tags, gap->key) : NULL;
+    return mapped && value && *value && !(mapped_tag_reads(mapped) & FROM_PARENT) &&
+           advise(advice, "Their %s has %s. Put \"parent\" in its \"from\" at %s.",
+                  gap->type == RESOURCE_SNAPSHOT ? "volume" : "node", gap->key, mapped->origin);
 }
 
 static bool advise_on_reach(const struct gap_facts *gap, struct strvec *advice)
@@ -145,11 +155,15 @@ static bool advise_on_source(const struct gap_facts *gap, struct strvec *advice)
     misspelt = misspelt ? misspelt : key_like(desired->skipped.items, desired->skipped.len, key);
     if (misspelt && !policy_maps_key(gap->policy, key))
         return advise(advice, "The file has the key %s. If that is meant for %s, spell it so.", misspelt, key);
-    if (advise_on_spelling(gap, advice))
+    if (advise_on_parent(gap, advice) || advise_on_spelling(gap, advice))
         return true;
-    if (policy_maps_key(gap->policy, key))
-        return advise(advice, "None of the sources of %s has a good value for them. Set one, or add to its \"from\".",
-                      key);
+    const struct mapped_tag *mapped = policy_mapped_tag(gap->policy, key);
+    AUTO_FREE char *sources = mapped ? mapped_tag_describe(mapped) : NULL;
+    if (mapped)
+        return advise(
+            advice,
+            "None of the sources of %s has a good value for them: %s. Set one of those, or add to its \"from\"%s.", key,
+            sources, mapped->fallback ? "" : " or give it a \"default\"");
     return advise(advice, "Add %s to mapped_tags or extra_tags, with \"propagate_at_launch: true\".", key);
 }
 

@@ -14,6 +14,7 @@ const char *mapped_source_head(enum mapped_from from)
         [FROM_OBJECT_LABEL] = "object_label:",
         [FROM_OBJECT_ANNOTATION] = "object_annotation:",
         [FROM_NAMESPACE] = "namespace",
+        [FROM_PARENT_TAG] = "parent",
         [FROM_KEY] = "key:",
     };
     return heads[from];
@@ -23,7 +24,7 @@ bool mapped_tag_add_source(struct mapped_tag *tag, const char *spelling)
 {
     for (enum mapped_from from = 0; from < FROM_COUNT; from++) {
         const char *key = str_after(spelling, mapped_source_head(from));
-        if (key && (*key == '\0') == (from == FROM_NAMESPACE)) {
+        if (key && (*key == '\0') == (from == FROM_NAMESPACE || from == FROM_PARENT_TAG)) {
             char *copy = xstrdup(spelling);
             *VEC_PUSH(&tag->sources) = (struct mapped_source){from, copy, copy + (key - spelling)};
             return true;
@@ -34,10 +35,28 @@ bool mapped_tag_add_source(struct mapped_tag *tag, const char *spelling)
 
 unsigned mapped_tag_reads(const struct mapped_tag *tag)
 {
-    unsigned reads = tag->fallback && tag->sources.len > 0 ? FROM_PARENT : 0;
+    unsigned reads = tag->fallback && tag->sources.len > 0 ? FROM_DEFAULT : 0;
     VEC_EACH (source, &tag->sources)
         reads |= FROM_BIT(source->from);
     return reads;
+}
+
+char *mapped_tag_describe(const struct mapped_tag *tag)
+{
+    struct buf text = {0};
+    VEC_EACH (source, &tag->sources)
+        buf_printf(&text, "%s%s", text.len ? ", " : "", source->spelling);
+    if (tag->origin)
+        buf_printf(&text, " (%s)", tag->origin);
+    return buf_take(&text);
+}
+
+const struct mapped_source *mapped_tag_source(const struct mapped_tag *tag, enum mapped_from from)
+{
+    VEC_EACH (source, &tag->sources)
+        if (source->from == from)
+            return source;
+    return NULL;
 }
 
 void mapped_tag_done(struct mapped_tag *tag)
@@ -202,6 +221,17 @@ static struct mapping keep_last_value(const struct mapped_tag *tag, const struct
     return stays ? kept : (struct mapping){0};
 }
 
+/* The parent's value has been through `values` already, and its default is no source's value. */
+static struct mapping read_parent(const struct mapped_tag *tag, const struct mapped_source *source,
+                                  const struct mapping_input *input)
+{
+    const struct mapping copy = {MAPPED_COPY, value_among(input->parent_tags, tag->key), source,
+                                 .source_key = tag->key};
+    if (!copy.value || !*copy.value || mapped_tag_defaults_to(tag, &input->placeholders, copy.value))
+        return (struct mapping){0};
+    return is_acceptable(tag, input, copy) ? copy : (struct mapping){.passed_over = true};
+}
+
 static struct mapping read_source(const struct mapped_tag *tag, const struct mapped_source *source,
                                   const struct mapping_input *input)
 {
@@ -209,6 +239,8 @@ static struct mapping read_source(const struct mapped_tag *tag, const struct map
         return (struct mapping){.outcome = MAPPED_UNKNOWN};
     if (input->gone & FROM_BIT(source->from))
         return keep_last_value(tag, source, input);
+    if (source->from == FROM_PARENT_TAG)
+        return read_parent(tag, source, input);
     if (source->from == FROM_NAMESPACE)
         return translate(tag, input, (struct mapping){MAPPED_COPY, input->namespace, source, .source_key = ""});
     return source->from == FROM_KEY ? read_key(tag, source, input)
@@ -244,6 +276,13 @@ struct mapping mapping_evaluate(const struct mapped_tag *tag, const struct mappi
             return mapping;
     }
     return fall_back(tag, input);
+}
+
+bool mapping_needs_parent(const struct mapped_tag *tag, const struct mapping_input *input)
+{
+    const struct mapping mapping = mapping_evaluate(tag, input);
+    const struct mapped_source *parent = mapped_tag_source(tag, FROM_PARENT_TAG);
+    return mapping.fallback || (parent && (!mapping.source || mapping.source > parent));
 }
 
 struct mapping mapping_forbidden(const struct mapped_tag *tag, const struct mapping_input *input)

@@ -115,7 +115,8 @@ void group_note_change(struct resource *resource)
 void group_note_asg_change(struct group *group)
 {
     for (enum resource_type type = RESOURCE_ASG + 1;
-         (group->policy.mapped_reads & FROM_BIT(FROM_KEY)) && type < RESOURCE_TYPE_COUNT; type++)
+         (group->policy.mapped_reads & (FROM_BIT(FROM_KEY) | FROM_BIT(FROM_PARENT_TAG))) && type < RESOURCE_TYPE_COUNT;
+         type++)
         VEC_EACH (member, group_members(group, type))
             group_note_change(*member);
 }

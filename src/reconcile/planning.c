@@ -41,16 +41,30 @@ static void foresee_tag(const struct resource *parent, const char *key, struct t
             tagset_put(foreseen, key, change->new->value, false);
 }
 
+/* Only someone else's tag is passed down. Ours comes from sources that the node has too, and may wait for its trial. */
+static void foresee_asg(const struct group *group, const struct resource *instance, struct tagset *foreseen)
+{
+    const char *name = tagset_value(&instance->tags, ASG_NAME_KEY);
+    const struct resource *asg = store_find(&group->sources.inventory->store, RESOURCE_ASG, name);
+    VEC_EACH (tag, &group->policy.mapped_tags) {
+        const struct tag *theirs = asg ? tagset_find(&asg->tags, (*tag)->key) : NULL;
+        if (theirs && !theirs->remembered && mapped_tag_source(*tag, FROM_PARENT_TAG))
+            foresee_tag(asg, (*tag)->key, foreseen);
+    }
+}
+
 static void foresee_parent(const struct group *group, const struct resource *resource,
                            const struct mapping_input *mapping, struct tagset *foreseen)
 {
     const struct resource_kind *kind = resource_kind(resource->type);
-    if (!(group->policy.mapped_reads & FROM_PARENT) || (kind->found != FOUND_BY_PARENT && !kind->is_copy))
+    if (resource->type == RESOURCE_INSTANCE && (group->policy.mapped_reads & FROM_BIT(FROM_PARENT_TAG)))
+        foresee_asg(group, resource, foreseen);
+    if (!(group->policy.mapped_reads & FROM_PARENT) || !type_takes_from_parent(resource->type))
         return;
     const struct resource *parent =
         store_find(&group->sources.inventory->store, kind->parent, resource->seen.parent_id);
     VEC_EACH (tag, &group->policy.mapped_tags)
-        if (parent && mapping_evaluate(*tag, mapping).fallback)
+        if (parent && mapping_needs_parent(*tag, mapping))
             foresee_tag(parent, (*tag)->key, foreseen);
 }
 
@@ -74,7 +88,7 @@ static const struct desired *variant_for(const struct group *group, const struct
     known.mapping.keys = keys;
     known.mapping.namespace = role->namespace;
     if (role->namespace_state == NAMESPACE_LOST) {
-        known.mapping.gone = role->namespace ? 0 : FROM_BIT(FROM_NAMESPACE);
+        known.mapping.gone = FROM_PARENT | (role->namespace ? 0 : FROM_BIT(FROM_NAMESPACE));
         known.mapping.keeps_fallback = true;
     }
     objects_add_sources(group, resource, &known.mapping);

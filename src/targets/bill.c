@@ -74,6 +74,10 @@ static void describe_member(const struct resource *resource, struct bill_entry *
     entry->sources_read = group->sources.built && !sources_are_partial(&group->sources) && !resource->role.left_alone;
     entry->nodegroup = sources_nodegroup(&group->sources);
     entry->cluster_tags = &group->cluster->tags;
+    const struct resource_kind *kind = resource_kind(resource->type);
+    const struct resource *parent =
+        store_find(&group->sources.inventory->store, kind->parent, resource->seen.parent_id);
+    entry->parent_tags = parent && type_takes_from_parent(resource->type) ? &parent->tags : NULL;
 }
 
 static void describe_outsider(const struct fleet *fleet, const struct resource *resource, struct bill_entry *entry)

@@ -143,6 +143,7 @@ static void visit_group(const struct group *group, group_view_fn *visit, void *c
                               .sources_partial = sources_are_partial(sources),
                               .nodegroup = sources->description ? sources_nodegroup(sources) : NULL,
                               .cluster_tags = &group->cluster->tags,
+                              .tag_policy = sources->built ? sources->known.mapping.tag_policy : NULL,
                               .userdata = userdata_of(sources),
                               .template_tags =
                                   sources->template ? &sources->template->facts.tags[RESOURCE_INSTANCE] : NULL,

@@ -179,3 +179,12 @@ def test_a_reload_takes_pools_out_of_scope_and_brings_them_back(aws, ekstagd, cl
     ekstagd.config(groups=[RECIPE])
     daemon.reload()
     wait_for_user_tags(second.parts(), COST)
+
+
+def test_plan_tells_a_pool_from_a_node_group_of_the_same_name(aws, ekstagd):
+    aws.add_nodegroup("prod", "system").asg.launch()
+    aws.region().clusters["prod"].launch("system")
+    file = ekstagd.config(defaults={"running": ["instances"], "extra_tags": {
+        "a": {"value": "b", "propagate_at_launch": True}}}, groups=[{"match": {"kind": "auto-mode"}}])
+    text = ekstagd.run("plan", "-c", file).stdout
+    assert all(f"prod/system (running resources of kind {kind})" in text for kind in ("auto-mode", "managed"))

@@ -186,6 +186,15 @@ def test_the_tag_policy_is_read_and_a_value_that_breaks_it_fails(aws, doctor, no
     aws.services["organizations"].tag_policies[ACCOUNT] = {"team": {"tag_key": "Team", "tag_value": ["web"]}}
     [check] = doctor(**NODES, tag_policy=True, status=1).of("tag_policy")
     assert "Team=ml" in check["message"]
+    assert doctor(**NODES).statuses("tag_policy") == {"unproven"}
+
+
+def test_a_pause_and_a_hold_are_named(aws, ekstagd, doctor):
+    aws.add_nodegroup("prod", "gpu").asg.launch(12)
+    ekstagd.apply(**NODES)
+    assert doctor(**NODES).of("configuration") == []
+    assert "paused" in doctor(**NODES, paused=True).of("configuration")[0]["message"]
+    assert "approve" in doctor(defaults={"running": ["instances"]}).of("configuration")[0]["message"]
 
 
 def test_billing_is_asked_once_about_the_keys_that_reach_the_bill(aws, doctor):
@@ -221,6 +230,6 @@ def test_the_text_sums_up_what_is_alike_and_ends_with_what_failed(aws, ekstagd):
         aws.add_nodegroup("prod", f"g{number}")
     aws.inject(faults.error("AccessDenied", "no\x1b[2J"), action="DescribeNodegroup")
     text = ekstagd.run("doctor", "-c", ekstagd.config(**NODES), status=1).stdout
-    *_, last = text.split("failed    eks:DescribeNodegroup\n")
+    *_, last = text.split("failed    eks:DescribeNodegroup (5 checks)\n")
     assert last.count("Cannot") == 3 and "And 2 more" in last and last.count("Remedy") == 1 and "\x1b" not in text
     assert last.endswith(" 5 failed.\n") and "unproven " not in last

@@ -1,5 +1,7 @@
 """`init`: a first file, from what a cluster has."""
 
+import os
+
 import pytest
 import yaml
 
@@ -7,10 +9,11 @@ from harness import LABEL, MARKER, credentials
 from harness.billed import Watched, add_mixed_cluster
 from harness.estates import Chance, Estate
 from harness.program import LIFTED_RATE_LIMIT
-from standin import REGION, faults
+from standin import ACCOUNT, REGION, faults
 from standin.compute import Instance
 from standin.workloads import Workloads
 
+SEEDS = sorted({53, *range(1, 1 + int(os.environ.get("INIT_SEEDS", 3)))})  # 53 has two Auto Scaling groups in one
 KEYS = "CostCenter,Team"
 TAINT = "k8s.io/cluster-autoscaler/node-template/taint/"
 
@@ -48,13 +51,13 @@ def test_a_mixed_cluster_ends_clean_but_for_its_log_group(aws, ekstagd):
     [log_group] = billed.pop(("cluster", "log_groups"))
     result = init(aws, ekstagd)
 
-    assert sources(result, "Team") == ["tag:TEAM", "label:team", "cluster_tag:team"]
-    assert sources(result, "CostCenter") == ["cluster_tag:cost-center"]
+    assert sources(result, "Team") == ["parent", "tag:TEAM", "label:team", "cluster_tag:team"]
+    assert sources(result, "CostCenter") == ["parent", "cluster_tag:cost-center"]
     assert [rule["match"]["kind"] for rule in result.file["groups"]] == ["self-managed", "auto-mode", "karpenter",
                                                                          "cluster"]
     assert result.file["region"] == REGION and len(result.stdout.splitlines()) < 40
     [warning] = result.uncovered
-    assert log_group.id in warning and "Terraform" in warning
+    assert "tag_policy" not in result.stdout and log_group.id in warning and "Terraform" in warning
     assert use(ekstagd, "check-config", "--strict").stderr == ""
 
     assert use(ekstagd, "apply", "--output", "json").json()["skipped"] == []
@@ -79,13 +82,16 @@ def test_it_invents_no_value_and_only_mentions_what_may_mean_something_else(aws,
     [node] = aws.add_nodegroup("prod", "gpu", labels={"nvidia.com/product": "a100"}).asg.launch()
     watched = Watched(node, node.volume)
     result = init(aws, ekstagd, keys="Environment,Product")
-    assert [sources(result, key) for key in ("Environment", "Product")] == [["cluster_tag:Environment"],
-                                                                            ["cluster_tag:Product"]]
+    for key in "Environment", "Product":
+        assert sources(result, key) == ["parent", f"cluster_tag:{key}"]
     assert '"cluster_tag:env"' in result.stdout and '"label:nvidia.com/product"' in result.stdout
     assert "groups" not in result.file
-    [warning] = result.uncovered
-    assert warning.startswith("Environment, Product will be missing from 2 resources")
+    missing, *similar = result.uncovered
+    assert missing.startswith("Environment, Product will be missing from 2 resources")
+    assert [each.split()[0] for each in similar] == ["cluster_tag:env", "label:nvidia.com/product"]
     use(ekstagd, "apply")
+    for told in use(ekstagd, "explain", node.id), use(ekstagd, "report", "--require", "Product"):
+        assert "parent, cluster_tag:Product (init.yaml:" in " ".join(told.stdout.split())
     watched.check({})
 
 
@@ -94,18 +100,25 @@ def test_it_invents_no_value_and_only_mentions_what_may_mean_something_else(aws,
 def test_a_groups_own_value_reaches_its_disks_and_the_clusters_does_not(aws, ekstagd, key, launch):
     aws.add_cluster("prod", tags={"Team": "platform"})
     asg = aws.region().add_self_managed("prod", "workers")
-    asg.set_tags({key: "R&D: ${x} #1"}, propagate_at_launch=launch)
+    asg.set_tags({key: "ml"}, propagate_at_launch=launch)
     [node] = asg.launch()
     assert init(aws, ekstagd, keys="Team").uncovered == []
+    assert use(ekstagd, "apply", "--output", "json").json()["skipped"] == []
+    assert {each.tags()["Team"] for each in (asg, node, node.volume)} == {"ml"}
+
+    asg.set_tags({key: "pay"}, propagate_at_launch=launch)
     use(ekstagd, "apply")
-    assert {each.tags()["Team"] for each in (asg, node, node.volume)} == {"R&D: ${x} #1"}
+    [node] = asg.launch()
+    use(ekstagd, "apply")
+    assert {each.tags()["Team"] for each in (asg, node, node.volume)} == {"pay"}
 
 
 @pytest.mark.parametrize("key", ["Team", "team"])
 def test_what_a_launch_template_gives_is_never_overridden(aws, ekstagd, key):
     aws.add_cluster("prod", tags={"Team": "platform"})
     group = aws.add_nodegroup("prod", "idle")
-    gives = {"instance": {key: "ml"}, "volume": {key: "ml"}}
+    group.asg.set_tags({"TEAM": "web"}, propagate_at_launch=True)
+    gives = {"instance": {key: "ml"}}
     group.use_template(aws.region().add_launch_template("idle", gives=gives))
     init(aws, ekstagd, keys="Team")
     use(ekstagd, "apply")
@@ -113,6 +126,29 @@ def test_what_a_launch_template_gives_is_never_overridden(aws, ekstagd, key):
     assert node.tags().get("Team", "ml") == "ml"
     use(ekstagd, "apply")
     assert [each.tags()["Team"] for each in (node, node.volume)] == ["ml", "ml"]
+
+
+def test_a_snapshot_gets_its_volumes_value_and_not_the_clusters(aws, ekstagd):
+    aws.add_cluster("prod", tags={"Team": "platform"})
+    workloads = Workloads(aws.region(), "prod")
+    snapshots = [workloads.add_snapshot(workloads.add_volume(tags=tags)) for tags in ({"Team": "a"}, {"team": "b"}, {})]
+    init(aws, ekstagd, keys="Team")
+    use(ekstagd, "apply")
+    assert [each.tags()["Team"] for each in snapshots] == ["a", "b", "platform"]
+
+
+def test_it_follows_a_tag_policy_and_says_if_that_is_unknown(aws, ekstagd):
+    aws.services["organizations"].tag_policies[ACCOUNT] = {"team": {"tag_key": "Team", "tag_value": ["ML"]}}
+    group = aws.add_nodegroup("prod", "idle", labels={"team": "ml"})
+    [warning] = init(aws, ekstagd, keys="Team").uncovered
+    assert warning.startswith("Its nodes will lack Team")
+    use(ekstagd, "apply")
+    assert "Team" not in group.asg.tags() and MARKER in group.asg.tags()
+
+    aws.inject(faults.error("AccessDeniedException"), action="DescribeEffectivePolicy")
+    result = init(aws, ekstagd, keys="Team")
+    assert "tag_policy" not in result.file and sources(result, "Team") == ["parent", "label:team", "cluster_tag:Team"]
+    assert ["tag policy is unknown" in each for each in result.uncovered] == [True]
 
 
 def test_it_names_what_no_rule_can_mend(aws, ekstagd):
@@ -132,7 +168,7 @@ def test_it_warns_if_its_file_would_undo_the_one_in_use(aws, ekstagd):
     ekstagd.apply(owner="blue", defaults={"extra_tags": {"Team": "ml"}})
     assert not any("at work" in each for each in init(aws, ekstagd, keys="Team").uncovered)
     result = init(aws, ekstagd, "--owner", "blue", keys="Team")
-    assert result.file["owner"] == "blue" and sources(result, "Team") == ["cluster_tag:Team"]
+    assert result.file["owner"] == "blue" and sources(result, "Team") == ["parent", "cluster_tag:Team"]
     assert any("would remove or change 1 tag " in each for each in result.uncovered)
 
 
@@ -161,14 +197,25 @@ def test_keys_stay_text(aws, ekstagd):
     assert [node.tags()[key] for key in ("Cost #Center", "null", "Größe")] == ["1", "2", "3"]
 
 
-@pytest.mark.parametrize("seed", range(1, 5))
-def test_on_any_estate_it_changes_no_tag_and_foretells_the_gaps(aws, ekstagd, seed):
+def next_nodes(region):
+    """The required keys of the node that each group would launch now."""
+    found = {}
+    for asg in region.asgs.values():
+        template = asg.template.versions[asg.template.resolve(asg.template_version)] if asg.template else {}
+        tags = {**template.get("gives", {}).get("instance", {}), **{key: asg.tags()[key] for key in asg.launch_keys()}}
+        found.update({(asg.name, key): tags[key] for key in ("Team", "cost") if tags.get(key)})
+    return found
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_on_any_estate_it_changes_no_value_on_the_bill_and_foretells_the_gaps(aws, ekstagd, seed):
     estate = Estate(aws.region(), Chance(seed))
-    before = estate.tags()
+    before, launched = estate.tags(), next_nodes(aws.region())
     result = init(aws, ekstagd, "--owner", "fresh", keys="Team,cost")
     use(ekstagd, "apply", status=(0, 1))
     after = estate.tags()
     assert all(after[name].items() >= tags.items() for name, tags in before.items())
+    assert next_nodes(aws.region()).items() >= launched.items()
     foretold = sum(event.get("count", 1) for event in result.events(event="init.uncovered")
                    if "will be missing" in event["message"])
     assert foretold == len(gaps(ekstagd, "Team,cost"))

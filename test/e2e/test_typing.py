@@ -199,3 +199,21 @@ def test_only_a_near_command_or_flag_is_suggested(ekstagd, args, near):
 
 def test_a_key_that_is_near_none_gets_the_list(ekstagd):
     assert 'unknown key "colour" (valid: clusters, ' in refusal(ekstagd, "colour: red")
+
+
+@pytest.mark.parametrize("text, cause", [
+    (EXTRA + "Env: prod\n      CostCenter 42", "is joined from several lines"),
+    (EXTRA + "Team: >\n      ml\n", "ends with a line break"),
+    (EXTRA + "running: instances", "running is a setting"),
+    (MAPPED.replace("namespace", "tag:team label:team"), "two sources in one"),
+    (MAPPED.replace("namespace", "'tag:team, label:team'"), "two sources in one")])
+def test_text_that_has_run_together(ekstagd, text, cause):
+    assert cause in ekstagd.run("check-config", "-c", ekstagd.write("typed.yaml", PROD + text), status=78).stderr
+
+
+@pytest.mark.parametrize("text, cause", [
+    ("paused: [Prod]", "pauses nothing"),
+    ("groups:\n  - match: {name: gpu}\n  - extra_tags: {Team: ml}", "this rule sets nothing")])
+def test_a_slip_that_is_valid_is_warned_of(ekstagd, text, cause):
+    file = ekstagd.write("typed.yaml", PROD + text)
+    assert cause in ekstagd.run("check-config", "--strict", "-c", file, status=78).stderr

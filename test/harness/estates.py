@@ -16,7 +16,7 @@ from .tags import marked
 KEYS = ["team", "Team", "cost", "Größe"]
 VALUES = ["ml", "ml", "shop", "shop", "7", "R&D", ""]
 NAMESPACES = ["ml", "shop", "search"]
-ORIGINS = ["tag:team", "label:team", "cluster_tag:team", "namespace", "resource_tag:team"]
+ORIGINS = ["tag:team", "label:team", "cluster_tag:team", "namespace", "resource_tag:team", "parent"]
 SOURCES = {"managed": ["labels", "taints", "tags", "cluster_tags", "hints"], "self-managed": ["cluster_tags", "hints"],
            "auto-mode": ["cluster_tags"], "karpenter": ["cluster_tags"], "cluster": ["cluster_tags"]}
 TYPES = {"managed": NODE_PARTS, "self-managed": NODE_PARTS, "auto-mode": [*NODE_PARTS, "launch_templates"],

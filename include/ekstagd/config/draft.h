@@ -10,12 +10,12 @@ struct draft_key {
     struct strvec similar;               /* sources that may mean something else, so they are only mentioned */
 };
 
-/* A group whose nodes have a value of their own, which the mapping would replace or contradict. */
+/* A group whose launch template gives a value that the mapping would override or contradict. */
 struct draft_exception {
     enum group_kind kind;
     char *cluster, *group;
     const struct draft_key *key;
-    char *value; /* its Auto Scaling group's; NULL if it is its launch template's */
+    const char *spelling; /* the template's; borrowed from the key */
 };
 
 /* It borrows the scope and the required keys. */
@@ -23,7 +23,12 @@ struct draft {
     const struct config *scope;
     char *region;
     bool is_incomplete;
-    size_t groups[KIND_COUNT];
+    enum {
+        TAG_POLICY_NONE,
+        TAG_POLICY_FOUND,
+        TAG_POLICY_UNREAD,
+    } tag_policy;
+    unsigned kinds;         /* of the groups that are there */
     unsigned types;         /* of the billed resources that are in a group */
     bool has_bare_volumes;  /* they are the cluster's only by their node */
     bool has_template_tags; /* some node group has node-template tags of its own */

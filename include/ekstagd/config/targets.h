@@ -4,7 +4,7 @@
 #include "ekstagd/config/overrides.h"
 #include "ekstagd/config/tree.h"
 
-#define SET_A_CLUSTER "no cluster is named: set --cluster, EKSTAGD_CLUSTER, or \"clusters\" in the file"
+#define SET_A_CLUSTER "no cluster is named: set --cluster, EKSTAGD_CLUSTER, or \"clusters\" in a file that -c names"
 
 MUST_USE bool targets_read(const struct node *root, const struct overrides *overrides, struct config *config,
                            struct error *error);

@@ -24,8 +24,9 @@ struct gap_facts {
 void advice_for_gap(const struct gap_facts *gap, struct strvec *advice);
 
 #define ADVICE_FOR_AUTO_MODE_BALANCERS                                                                                 \
-    "Tag Auto Mode's load balancers through their Ingress or Service: a tag from outside may block Auto Mode's own "   \
-    "changes."
+    "Tag Auto Mode's load balancers through their Ingress or Service: with spec.tags of its IngressClassParams, or "   \
+    "the annotation service.beta.kubernetes.io/aws-load-balancer-additional-resource-tags. A tag from outside may "    \
+    "block Auto Mode's own changes."
 
 /* For what no rule can reach; NULL if one can. */
 const char *advice_for_outsider(enum standing standing);

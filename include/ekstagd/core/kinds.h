@@ -138,6 +138,12 @@ enum group_kind only_kind_with(enum resource_type type);
 enum resource_type type_listed_as(enum resource_type type);
 enum resource_type type_by_tags(enum resource_type listed_as, const struct tagset *tags);
 
+/* A node's disk does, and a snapshot. A persistent volume only passes by its node. */
+static inline bool type_takes_from_parent(enum resource_type type)
+{
+    return resource_kind(type)->found == FOUND_BY_PARENT || resource_kind(type)->is_copy;
+}
+
 /* Without an Auto Scaling group, every desired tag goes to what runs, and the cluster's tag pauses it. */
 static inline bool kind_has_asg(enum group_kind kind)
 {

@@ -16,6 +16,7 @@ enum mapped_from {
     FROM_OBJECT_LABEL,
     FROM_OBJECT_ANNOTATION,
     FROM_NAMESPACE,
+    FROM_PARENT_TAG,
     FROM_KEY,
     FROM_COUNT,
 };
@@ -25,7 +26,8 @@ enum mapped_from {
 #define FROM_NAMESPACE_KEYS (FROM_BIT(FROM_NAMESPACE_LABEL) | FROM_BIT(FROM_NAMESPACE_ANNOTATION))
 #define FROM_OBJECT_KEYS (FROM_BIT(FROM_OBJECT_LABEL) | FROM_BIT(FROM_OBJECT_ANNOTATION))
 #define FROM_KUBERNETES (FROM_NAMESPACE_KEYS | FROM_OBJECT_KEYS)
-#define FROM_PARENT FROM_BIT(FROM_COUNT) /* no source names it: a `default` gives way to the parent's value */
+#define FROM_DEFAULT FROM_BIT(FROM_COUNT) /* no source names it: a `default` gives way to the parent's value */
+#define FROM_PARENT (FROM_BIT(FROM_PARENT_TAG) | FROM_DEFAULT)
 
 /* What a snapshot takes from its volume. */
 #define FROM_ORIGINAL (FROM_BIT(FROM_NAMESPACE) | FROM_KUBERNETES | FROM_PARENT)
@@ -62,6 +64,12 @@ MUST_USE bool mapped_tag_add_source(struct mapped_tag *tag, const char *spelling
 /* A set of FROM_BIT. */
 unsigned mapped_tag_reads(const struct mapped_tag *tag);
 
+/* Its sources and where it is set, for people: "label:team, namespace (FILE:LINE)". The caller frees it. */
+char *mapped_tag_describe(const struct mapped_tag *tag);
+
+/* The first of its sources of that kind, or NULL. */
+const struct mapped_source *mapped_tag_source(const struct mapped_tag *tag, enum mapped_from from);
+
 /* Whether that source of the tag's reads this key. */
 bool mapped_source_names(const struct mapped_tag *tag, const struct mapped_source *source, const char *key);
 
@@ -93,7 +101,7 @@ struct mapping_input {
     const struct tagset *last_values; /* where they are not in place, since someone has changed them; may be NULL */
 
     /* A `default` gives way to these, in this order. Either set may be NULL. */
-    const struct tagset *parent_tags;
+    const struct tagset *parent_tags; /* a disk's node's, or a snapshot's volume's */
     bool keeps_fallback; /* to our own value in place, since the parent is gone or the template is unread */
     const struct tagset *template_tags;
 
@@ -120,6 +128,9 @@ struct mapping {
 };
 
 struct mapping mapping_evaluate(const struct mapped_tag *tag, const struct mapping_input *input);
+
+/* Whether the outcome may depend on the parent's tags, which the input lacks so far. */
+bool mapping_needs_parent(const struct mapped_tag *tag, const struct mapping_input *input);
 
 /* What a source would have given but for the tag policy, if that has left none to win; or MAPPED_NOTHING. */
 struct mapping mapping_forbidden(const struct mapped_tag *tag, const struct mapping_input *input);

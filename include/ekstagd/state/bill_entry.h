@@ -24,6 +24,7 @@ struct bill_entry {
     bool by_attachment, paused, sources_read;
     const struct nodegroup *nodegroup;
     const struct tagset *cluster_tags;
+    const struct tagset *parent_tags; /* a disk's node's, or a snapshot's volume's; NULL if it has neither */
 };
 
 struct bill_sink {

@@ -71,8 +71,9 @@ struct group_view {
     bool sources_partial;              /* but not all */
     const struct nodegroup *nodegroup; /* NULL unless it is one */
     const struct tagset *cluster_tags;
-    const struct userdata *userdata;    /* empty if no template is read for it; NULL if that failed */
-    const struct tagset *template_tags; /* that its launch template gives to instances; NULL if none is read */
+    const struct tag_policy *tag_policy; /* NULL unless it is asked for, and has been read */
+    const struct userdata *userdata;     /* empty if no template is read for it; NULL if that failed */
+    const struct tagset *template_tags;  /* that its launch template gives to instances; NULL if none is read */
     const struct hints *hints;
     bool types_unread;
 

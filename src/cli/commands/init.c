@@ -1,3 +1,6 @@
+#include "ekstagd/aws/operation.h"
+#include "ekstagd/aws/services/effective_policy.h"
+#include "ekstagd/base/text.h"
 #include "ekstagd/cli/commands.h"
 #include "ekstagd/cli/commands/audit.h"
 #include "ekstagd/cli/commands/uncovered.h"
@@ -12,28 +15,34 @@ struct init {
     struct buf text;
 };
 
-static struct draft_group draft_group_of(const struct group_view *group)
+/* A node group may have several Auto Scaling groups, and a pool has none. */
+static void show_group(struct draft *draft, const struct group_view *group,
+                       void (*note)(struct draft *draft, const struct draft_group *group))
 {
     struct draft_group seen = {group->kind,      group->cluster,      group->name,
                                group->nodegroup, group->cluster_tags, .template_tags = group->template_tags};
-    VEC_EACH (resource, &group->resources)
-        if (audit_applies(group, resource))
+    VEC_EACH (resource, &group->resources) {
+        if (audit_applies(group, resource)) {
             seen.asg_tags = resource->tags;
-    return seen;
+            note(draft, &seen);
+        }
+    }
+    if (!seen.asg_tags)
+        note(draft, &seen);
 }
 
 static void note_group(void *context, const struct group_view *group)
 {
     struct draft *draft = context;
-    const struct draft_group seen = draft_group_of(group);
     str_replace(&draft->region, group->place.fields[FIELD_REGION]);
-    draft_note_group(draft, &seen);
+    if (group->tag_policy && group->tag_policy->len > 0)
+        draft->tag_policy = TAG_POLICY_FOUND;
+    show_group(draft, group, draft_note_group);
 }
 
 static void note_exceptions(void *context, const struct group_view *group)
 {
-    const struct draft_group seen = draft_group_of(group);
-    draft_note_exceptions(context, &seen);
+    show_group(context, group, draft_note_exceptions);
 }
 
 static void note_resource(void *context, const struct bill_entry *entry)
@@ -44,23 +53,21 @@ static void note_resource(void *context, const struct bill_entry *entry)
     uncovered_note(&init->uncovered, entry);
 }
 
+/* Without permission to read the tag policy, all else can still be drafted. */
 static void note_failure(void *context, const struct finding *finding)
 {
-    *(bool *)context |= finding->type == FINDING_FAILURE;
-}
-
-static bool has_failure(const struct reconciler *reconciler)
-{
-    bool failed = false;
-    reconciler_each_finding(reconciler, note_failure, &failed);
-    return failed;
+    struct draft *draft = context;
+    if (finding->type == FINDING_FAILURE && str_eq(finding->call.action, organizations_describe_tag_policy.action))
+        draft->tag_policy = TAG_POLICY_UNREAD;
+    else if (finding->type == FINDING_FAILURE)
+        draft->is_incomplete = true;
 }
 
 /* Where no group could be read there is nothing to draft from. */
 static enum exit_status conclude_survey(void *context, const struct reconciler *reconciler)
 {
     struct init *init = context;
-    init->draft.is_incomplete = has_failure(reconciler);
+    reconciler_each_finding(reconciler, note_failure, &init->draft);
     reconciler_each_group(reconciler, note_group, &init->draft);
     reconciler_take_bill(reconciler, &(struct bill_sink){note_resource, NULL, init});
     reconciler_each_group(reconciler, note_exceptions, &init->draft);
@@ -71,10 +78,26 @@ static enum exit_status conclude_survey(void *context, const struct reconciler *
 
 static enum exit_status conclude_plan(void *context, const struct reconciler *reconciler)
 {
-    if (has_failure(reconciler))
+    struct init *init = context;
+    reconciler_each_finding(reconciler, note_failure, &init->draft);
+    if (init->draft.is_incomplete)
         return STATUS_FAILED;
-    uncovered_log(context, reconciler);
+    uncovered_log(&init->uncovered, reconciler);
     return STATUS_OK;
+}
+
+static void warn_of_doubts(const struct draft *draft)
+{
+    if (draft->tag_policy == TAG_POLICY_UNREAD)
+        log_message(LEVEL_WARNING, UNCOVERED_EVENT,
+                    "the account's tag policy is unknown; if it has one, set \"tag_policy: true\", since a tag that "
+                    "breaks it can stop launches");
+    VEC_EACH (key, &draft->keys)
+        if (key->similar.len > 0)
+            log_message(LEVEL_WARNING, UNCOVERED_EVENT,
+                        "%s may mean %s, and is left out, so what has it gets another source's value; the file says "
+                        "where to add it",
+                        key->similar.items[0], key->key);
 }
 
 static enum exit_status try_draft(struct init *init, const struct options *options)
@@ -83,7 +106,7 @@ static enum exit_status try_draft(struct init *init, const struct options *optio
     struct config *config = config_parse(&init->text, &(struct overrides){.file = {"the draft", "init"}}, &error);
     if (!config)
         return output_refusal(&error, STATUS_FAILED);
-    const struct single_pass pass = {.mode.dry_run = true, .context = &init->uncovered, .conclude = conclude_plan};
+    const struct single_pass pass = {.mode.dry_run = true, .context = init, .conclude = conclude_plan};
     enum exit_status status = single_pass_run(&pass, options, config);
     config_free(config);
     return status;
@@ -94,13 +117,15 @@ enum exit_status command_init(const struct invocation *invocation)
     const struct options *options = invocation->options;
     struct init init = {.uncovered.keys = &options->required_keys};
     draft_init(&init.draft, invocation->config, &options->required_keys);
-    const struct config reading = config_for_init(invocation->config);
+    struct config reading = config_for_init(invocation->config);
+    reading.tag_policy = options->required_keys.len > 0;
     const struct single_pass survey = {
         .mode = {.dry_run = true, .surveys = true}, .context = &init, .conclude = conclude_survey};
 
     enum exit_status status = single_pass_run(&survey, options, &reading);
     if (status == STATUS_OK)
         status = try_draft(&init, options);
+    warn_of_doubts(&init.draft);
     status = output_print(&init.text, status);
     buf_done(&init.text);
     uncovered_done(&init.uncovered);

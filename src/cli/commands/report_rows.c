@@ -116,6 +116,7 @@ static struct desired_sources sources_of(const struct count *count, const struct
                     .unreadable = entry->namespace                        ? FROM_KUBERNETES
                                   : group_kind_row(entry->kind)->pool_key ? FROM_OBJECT_KEYS
                                                                           : 0,
+                    .parent_tags = entry->parent_tags,
                     .placeholders = count->placeholders,
                     .tag_policy = entry->tag_policy},
         .charset = resource_kind(entry->place.resource_type)->charset};

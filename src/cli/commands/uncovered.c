@@ -6,7 +6,9 @@
 #include "ekstagd/cli/output/prose.h"
 #include "ekstagd/core/advice.h"
 
-#define EVENT "init.uncovered"
+#define NO_SOURCE                                                                                                      \
+    "No source gives a value that can be written. Tag the cluster or the group and run init again, or give the "       \
+    "mapping another source or a \"default\"."
 
 struct review {
     struct uncovered *uncovered;
@@ -63,7 +65,31 @@ static void warn_of_flaws(const struct group_view *group, const struct resource_
         finding.detail = message;
         finding.fields[FIELD_KEY] = flaw->key;
         finding.fields[FIELD_REASON] = flaw_reason_name(flaw->reason);
-        finding_log(&finding, LEVEL_WARNING, EVENT, "", 1);
+        finding_log(&finding, LEVEL_WARNING, UNCOVERED_EVENT, "", 1);
+    }
+}
+
+static bool has_a_spelling(const struct tagset *tags, const char *key)
+{
+    for (size_t i = 0; tags && i < tags->len; i++)
+        if (*tags->items[i].value && keys_look_alike(tags->items[i].key, key))
+            return true;
+    return false;
+}
+
+/* A group at zero nodes has nothing that could lack a key yet. */
+static void warn_of_new_nodes(const struct strvec *keys, const struct group_view *group,
+                              const struct resource_view *asg)
+{
+    VEC_EACH (key, keys) {
+        if (!asg->desired || desired_find(asg->desired, *key) || has_a_spelling(group->template_tags, *key))
+            continue;
+        struct finding finding = group->place;
+        AUTO_FREE char *message = xasprintf("Its nodes will lack %s, once it has any. " NO_SOURCE, *key);
+        finding.type = FINDING_WARNING;
+        finding.detail = message;
+        finding.fields[FIELD_KEY] = *key;
+        finding_log(&finding, LEVEL_WARNING, UNCOVERED_EVENT, "", 1);
     }
 }
 
@@ -73,6 +99,8 @@ static void review_group(void *context, const struct group_view *group)
     VEC_EACH (resource, &group->resources) {
         if (audit_applies(group, resource))
             warn_of_flaws(group, resource);
+        if (audit_applies(group, resource) && group->resources.items[group->resources.len - 1].type == RESOURCE_ASG)
+            warn_of_new_nodes(review->uncovered->keys, group, resource);
         strike_planned(review->uncovered, resource);
         VEC_EACH (change, &resource->plan.changes)
             review->losses += change->was_owned && (change->action == ACTION_REMOVE || change->action == ACTION_UPDATE);
@@ -90,8 +118,7 @@ static const char *reason_for(const struct lack *lack)
                "\"running\".";
     if (lack->type == RESOURCE_AUTO_MODE_BALANCER)
         return ADVICE_FOR_AUTO_MODE_BALANCERS;
-    return "No source gives them a value that can be written. Tag the cluster or their group, or see what \"ekstagd "
-           "explain\" says of one.";
+    return NO_SOURCE;
 }
 
 static int compare_causes(const struct lack *left, const struct lack *right)
@@ -117,7 +144,7 @@ static void warn_of_lacks(const struct strvec *keys, const struct lack *first, s
     if (count > 1)
         buf_printf(&text, "%zu resources, such as ", count);
     buf_printf(&text, "%s. %s", first->id, reason_for(first));
-    log_event(&(struct event){LEVEL_WARNING, EVENT, text.data, .resources = count,
+    log_event(&(struct event){LEVEL_WARNING, UNCOVERED_EVENT, text.data, .resources = count,
                               .fields = {[FIELD_CLUSTER] = first->cluster,
                                          [FIELD_RESOURCE] = count > 1 ? NULL : first->id,
                                          [FIELD_REASON] = standing_name(first->standing)}});
@@ -138,10 +165,10 @@ void uncovered_log(struct uncovered *uncovered, const struct reconciler *reconci
             warn_of_lacks(uncovered->keys, &lacks[first], end - first);
     }
     if (uncovered->keys->len == 0)
-        log_message(LEVEL_WARNING, EVENT,
+        log_message(LEVEL_WARNING, UNCOVERED_EVENT,
                     "this file puts no tag on the bill; for that, give the keys, as in --require CostCenter,Team");
     if (review.losses > 0)
-        log_message(LEVEL_WARNING, EVENT,
+        log_message(LEVEL_WARNING, UNCOVERED_EVENT,
                     "ekstagd is at work here already, and this file would remove or change %zu tag%s that it owns; "
                     "compare it with the file in use",
                     review.losses, prose_plural(review.losses));

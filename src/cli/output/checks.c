@@ -34,12 +34,14 @@ static char *message_of(const struct check *check, bool many_targets)
     return buf_take(&text);
 }
 
-static void print_heading(const struct check *check, struct buf *out)
+static void print_heading(const struct check *check, size_t count, struct buf *out)
 {
     static const enum colour colours[CHECK_STATUS_COUNT] = {COLOUR_GREEN, COLOUR_YELLOW, COLOUR_RED};
     AUTO_FREE char *status = xasprintf("%-*s", INDENT, check_status_name(check->status));
     output_paint(out, colours[check->status], status);
-    output_line(out, COLOUR_NONE, "%s%s%s", check->action, check->type ? " on " : "", check->type ? check->type : "");
+    AUTO_FREE char *times = count > 1 ? xasprintf(" (%zu checks)", count) : xstrdup("");
+    output_line(out, COLOUR_NONE, "%s%s%s%s", check->action, check->type ? " on " : "", check->type ? check->type : "",
+                times);
 }
 
 /* Of what is fine, only the identity and a key of the bill have more to say than their heading. */
@@ -51,7 +53,7 @@ static bool is_worth_telling(const struct check *check)
 
 static void print_alike(const struct check *first, size_t count, bool many_targets, struct buf *out)
 {
-    print_heading(first, out);
+    print_heading(first, count, out);
     if (!is_worth_telling(first))
         return;
     for (size_t i = 0; i < count && i < MOST_MESSAGES; i++) {

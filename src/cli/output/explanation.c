@@ -49,6 +49,23 @@ static void note_sources(struct explanation *explanation)
         *VEC_PUSH(&explanation->notes) = xasprintf("hints: %s", *note);
 }
 
+static void note_empty_mappings(struct explanation *explanation)
+{
+    const struct group_view *group = explanation->group;
+    VEC_EACH (tag, &group->policy->mapped_tags) {
+        const char *key = (*tag)->key;
+        size_t without = 0;
+        VEC_EACH (resource, &group->resources)
+            without += resource->desired && !desired_find(resource->desired, key) &&
+                       !tagset_find(resource->tags, key) && !tagset_find(&resource->desired->undecided, key) &&
+                       ((*tag)->launch || !kind_has_asg(group->kind) || resource->type == RESOURCE_ASG);
+        AUTO_FREE char *sources = without ? mapped_tag_describe(*tag) : NULL;
+        if (without)
+            *VEC_PUSH(&explanation->notes) = xasprintf(
+                "mapped_tags: where %s is missing, none of these has a value that can be written: %s", key, sources);
+    }
+}
+
 static const char *standing_of(const struct group_view *group)
 {
     if (!group->sources_read)
@@ -68,6 +85,7 @@ void explanation_make(const struct group_view *group, struct explanation *explan
         explain_resource(explanation, resource);
     if (standing_of(group))
         strvec_add(&explanation->notes, standing_of(group));
+    note_empty_mappings(explanation);
     note_sources(explanation);
 }
 

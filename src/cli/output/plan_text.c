@@ -118,7 +118,9 @@ static void print_count(const struct plan_output *report, size_t skips, struct b
         buf_printf(out, "No changes to tags; %zu ownership marker%s %s", report->markers, prose_plural(report->markers),
                    report->applied ? "rewritten or removed" : "to rewrite or remove");
     else
-        buf_puts(out, report->errors.len && !report->applied ? "No changes in what could be read" : "No changes");
+        buf_puts(out, !report->errors.len ? "No changes"
+                      : report->applied   ? "No changes were made"
+                                          : "No changes in what could be read");
     if (report->released.len > 0)
         buf_printf(out, "; %u %s", report->released.len, report->applied ? "no longer owned" : "to be owned no longer");
     if (report->changes.len > 0 || skips > 0)
@@ -139,6 +141,42 @@ static bool share_line(const struct finding *left, const struct finding *right)
            str_eq(left->fields[FIELD_KEY], right->fields[FIELD_KEY]);
 }
 
+static bool has_denial(const struct plan_output *report)
+{
+    VEC_EACH (error, &report->errors)
+        if ((*error)->error_kind == ERROR_DENIED)
+            return true;
+    return false;
+}
+
+static bool have_one_name(const struct finding *left, const struct finding *right)
+{
+    return str_eq(left->fields[FIELD_CLUSTER], right->fields[FIELD_CLUSTER]) &&
+           str_eq(left->fields[FIELD_GROUP], right->fields[FIELD_GROUP]);
+}
+
+/* Groups of two kinds may have one name, and the cluster's own has the cluster's. */
+static bool needs_its_kind(const struct findings *lines, size_t index)
+{
+    const struct finding *finding = lines->items[index];
+    while (index > 0 && have_one_name(lines->items[index - 1], finding))
+        index--;
+    for (; index < lines->len && have_one_name(lines->items[index], finding); index++)
+        if (!str_eq(lines->items[index]->fields[FIELD_KIND], finding->fields[FIELD_KIND]))
+            return true;
+    return str_eq(finding->fields[FIELD_KIND], group_kind_name(KIND_CLUSTER));
+}
+
+static void print_heading(const struct plan_output *report, const struct findings *lines, size_t index, struct buf *out)
+{
+    const struct finding *finding = lines->items[index];
+    AUTO_FREE char *detail = finding->resource_type == RESOURCE_ASG ? xstrdup(finding->fields[FIELD_RESOURCE])
+                             : needs_its_kind(lines, index)
+                                 ? xasprintf("running resources of kind %s", finding->fields[FIELD_KIND])
+                                 : xstrdup("running resources");
+    prose_heading(out, finding, detail, report->many_targets);
+}
+
 void plan_output_print_text(const struct plan_output *report, struct buf *out)
 {
     struct findings lines = {0};
@@ -148,10 +186,7 @@ void plan_output_print_text(const struct plan_output *report, struct buf *out)
         while (end < lines.len && share_line(finding, lines.items[end]))
             end++;
         if (first == 0 || !plan_output_same_heading(lines.items[first - 1], finding))
-            prose_heading(out, finding,
-                          finding->resource_type == RESOURCE_ASG ? finding->fields[FIELD_RESOURCE]
-                                                                 : "running resources",
-                          report->many_targets);
+            print_heading(report, &lines, first, out);
         print_line(finding, lines.items[end - 1], end - first, out);
         if (end == lines.len || !plan_output_same_heading(finding, lines.items[end]))
             buf_putc(out, '\n');
@@ -162,5 +197,7 @@ void plan_output_print_text(const struct plan_output *report, struct buf *out)
         text_escape(out, (*warning)->detail);
         buf_puts(out, ".\n");
     }
+    if (has_denial(report))
+        buf_puts(out, "Some calls were denied. \"ekstagd iam-policy\" prints the permissions that are needed.\n");
     print_count(report, skips, out);
 }

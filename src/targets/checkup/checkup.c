@@ -7,6 +7,7 @@
 #include "ekstagd/targets/checkup/assumptions.h"
 #include "ekstagd/targets/checkup/billing.h"
 #include "ekstagd/targets/checkup/reads.h"
+#include "ekstagd/targets/checkup/settings.h"
 #include "ekstagd/targets/checkup/spare_reads.h"
 #include "ekstagd/targets/checkup/writes.h"
 #include "ekstagd/targets/wakeups.h"
@@ -147,14 +148,14 @@ static void check_connection(struct checkup *checkup, const struct connection *c
     AUTO_FREE char *serial = xasprintf("%lu", connection->identity->serial);
     struct lane *lane = add_lane(checkup);
     checkup_reads_of_connection(connection, checkup->checks, strvec_has_sorted(named, serial) ? NULL : lane);
-    if (lane->probes.len > 0)
-        strvec_add_sorted(named, serial);
+    bool is_first = lane->probes.len > 0 && strvec_add_sorted(named, serial);
     if (!connection->target)
         return;
     CLEANUP(statements_done) struct statements grants = {0};
     grant_work(checkup->config, connection, &grants);
     if (!inventory_is_dormant(&connection->target->inventory))
         checkup_try_reads(connection, &grants, lane);
+    checkup_settings(connection, is_first, checkup->checks, lane);
     checkup_assumptions(connection, checkup->checks, lane);
     checkup_try_writes(connection, &grants, lane);
 }

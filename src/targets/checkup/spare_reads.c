@@ -4,7 +4,6 @@
 #include "ekstagd/aws/services/ec2_instance_types.h"
 #include "ekstagd/aws/services/eks.h"
 #include "ekstagd/base/text.h"
-#include "ekstagd/core/needs.h"
 #include "ekstagd/targets/checkup/reads.h"
 
 /* EC2 asks IAM before it looks, so a read of nothing proves the permission. */
@@ -76,10 +75,9 @@ void checkup_try_reads(const struct connection *connection, const struct stateme
         if (is_spare(connection, grants, reads[i].operation))
             add_read(connection, reads[i].operation, reads[i].arguments, lane);
 
-    const struct config *config = connection->target->env.config;
     VEC_EACH (groups, &connection->target->fleet) {
         const char *cluster = (*groups)->cluster->name;
-        if (!is_spare(connection, grants, &eks_describe_cluster) || !needs_reads_cluster(&config->rules, cluster))
+        if (!is_spare(connection, grants, &eks_describe_cluster))
             continue;
         struct spare_read *read = add_read(connection, &eks_describe_cluster, NULL, lane);
         read->place.fields[FIELD_CLUSTER] = read->names.cluster = cluster;

@@ -4,6 +4,8 @@
 #include "ekstagd/core/standing.h"
 #include "ekstagd/targets/reconciler.h"
 
+#define UNCOVERED_EVENT "init.uncovered"
+
 /* A billed resource that lacks some of the keys. */
 struct lack {
     char *id, *cluster;

@@ -1,0 +1,83 @@
+"""The source `parent` of mapped_tags: a disk follows its node, and a snapshot its volume."""
+
+import pytest
+
+from harness import wait_until
+from harness.billed import cluster_rule, values_of
+from standin import faults
+from standin.workloads import Workloads
+
+
+def settings(*sources, **more):
+    team = {"from": list(sources or ["resource_tag:team", "parent", "cluster_tag:team"]), "propagate_at_launch": True,
+            **more}
+    return {"defaults": {"mapped_tags": {"Team": team}, "running": ["instances", "volumes"]},
+            "groups": [cluster_rule("persistent_volumes", "snapshots", extra_tags={})]}
+
+
+@pytest.fixture
+def prod(aws):
+    aws.add_cluster("prod", tags={"team": "all"})
+    return Workloads(aws.region(), "prod")
+
+
+@pytest.fixture
+def node(aws, prod):
+    [node] = aws.add_nodegroup("prod", "gpu").asg.launch()
+    node.set_tags({"team": "ml"})
+    return node
+
+
+def test_plan_foretells_it_and_values_apply_once(ekstagd, prod, node):
+    volume = prod.add_volume(tags={"team": "ml"})
+    passing = prod.add_volume().attach(node)
+    resources = [node, node.volume, volume, prod.add_snapshot(volume), passing]
+    given = settings(values={"ml": "research", "*": "other"})
+    planned = {each["resource"]: each["new"] for each in ekstagd.plan(**given)["changes"]}
+    assert len(ekstagd.apply(**given)["changes"]) == len(planned)
+    assert values_of("Team", *resources) == [planned[each.id] for each in resources] == ["research"] * 4 + ["other"]
+
+
+def test_a_value_that_is_not_allowed_or_only_a_default_is_passed_over(ekstagd, prod):
+    volumes = [prod.add_volume(tags={"Team": value}) for value in ("banana", "nobody")]
+    snapshots = [prod.add_snapshot(volume) for volume in volumes]
+    ekstagd.apply(**settings(allowed=["all"], default="nobody"))
+    assert values_of("Team", *snapshots) == ["all", "all"]
+
+
+def test_a_change_is_followed_and_not_held(aws, ekstagd, prod):
+    volumes = [prod.add_volume(tags={"team": "ml"}) for _ in range(12)]
+    snapshots = [prod.add_snapshot(volume) for volume in volumes]
+    daemon = ekstagd.start(**settings())
+    wait_until(lambda: {each.tags().get("Team") for each in snapshots} == {"ml"}, "the first value")
+    with aws.lock:
+        for volume in volumes:
+            volume.set_tags({"team": "web"})
+    wait_until(lambda: {each.tags().get("Team") for each in snapshots} == {"web"}, daemon.log)
+
+
+def test_a_snapshot_keeps_its_value_while_its_volume_is_unread_or_gone(aws, ekstagd, prod):
+    volume = prod.add_volume(tags={"team": "ml"})
+    snapshot = prod.add_snapshot(volume)
+    rule = aws.inject(faults.error("UnauthorizedOperation"), action="DescribeVolumes")
+    assert ekstagd.apply(**settings(), status=1)["changes"] == []
+    rule.clear()
+    ekstagd.apply(**settings())
+    volume.vanish()
+    assert ekstagd.apply(**settings())["changes"] == [] and values_of("Team", snapshot) == ["ml"]
+
+
+def test_the_report_advises_it_before_the_clusters_tag(ekstagd, node):
+    ekstagd.apply(**settings("resource_tag:team"))
+    [gap] = ekstagd.run("report", "-c", "ekstagd.yaml", "--require", "Team", "--output", "json").json()["gaps"]
+    assert gap["remedy"].startswith('Their node has Team. Put "parent" in its "from" at ekstagd.yaml:')
+
+
+def test_a_node_follows_someone_elses_tag_on_its_group(aws, ekstagd, prod):
+    asg = aws.add_nodegroup("prod", "gpu").asg
+    [node] = asg.launch()
+    asg.set_tags({"Team": "ml"})
+    daemon = ekstagd.start(**settings("resource_tag:Team", "parent", "cluster_tag:team"))
+    for value in "ml", "web":
+        asg.set_tags({"Team": value})
+        wait_until(lambda: [each.tags().get("Team") for each in (node, node.volume)] == [value] * 2, daemon.log)
