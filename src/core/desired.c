@@ -295,15 +295,26 @@ static void set_aside_undecided(const struct builder *builder, struct desired *d
     }
 }
 
+static void note_source_tag(struct desired *desired, const char *key)
+{
+    const struct desired_tag *source = desired_find(desired, key);
+    if (source)
+        desired->tags.items[source - desired->tags.items].is_source = true;
+}
+
+/* While a source cannot be read, a later one may turn out to be needed. One that is gone may keep a later one's value.
+ */
 static void note_source_tags(const struct builder *builder, struct desired *desired)
 {
     VEC_EACH (tag, &builder->policy->mapped_tags) {
         const struct desired_tag *own = desired_find(desired, (*tag)->key);
         const struct mapping mapping = mapping_evaluate(*tag, &builder->sources->mapping);
-        bool reads_a_tag = own && own->from && mapping.source && mapping.source->from == FROM_RESOURCE_TAG;
-        const struct desired_tag *source = reads_a_tag ? desired_find(desired, mapping.source_key) : NULL;
-        if (source)
-            desired->tags.items[source - desired->tags.items].is_source = true;
+        if (own && own->from && mapping.source && mapping.source->from == FROM_RESOURCE_TAG)
+            note_source_tag(desired, mapping.source_key);
+        bool is_open = mapping.outcome == MAPPED_UNKNOWN || (mapping.source && mapping.fallback);
+        VEC_EACH (source, &(*tag)->sources)
+            if (is_open && source->from == FROM_RESOURCE_TAG)
+                note_source_tag(desired, source->key);
     }
 }
 

@@ -28,17 +28,33 @@ static void foresee_tag(const struct resource *parent, const char *key, struct t
     if (!group || !group_tags_type(group, parent->type) || !planning_is_possible(group, parent))
         return;
     const struct desired_tag *wanted = desired_find(planning_desired(group, parent), key);
-    if (!wanted || (tag && str_eq(tag->value, wanted->value)))
+    if (wanted ? tag && str_eq(tag->value, wanted->value) : !tag || !tag->remembered)
         return;
 
     CLEANUP(plan_done) struct plan plan = {0};
     planning_make_unheld(group, parent, &plan);
-    VEC_EACH (change, &plan.changes)
-        if (change->new &&str_eq(change->key, key))
+    VEC_EACH (change, &plan.changes) {
+        if (str_eq(change->key, key) && change->new)
             tagset_put(foreseen, key, change->new->value, false);
+        else if (str_eq(change->key, key) && change->action == ACTION_REMOVE)
+            tagset_remove(foreseen, key);
+    }
     VEC_EACH (change, &plan.skipped)
         if (counts_as_set(change) && str_eq(change->key, key))
             tagset_put(foreseen, key, change->new->value, false);
+}
+
+static bool is_to_be_taken_over(const struct resource *asg, const char *key)
+{
+    const struct group *group = asg->group;
+    if (!group || policy_on_conflict(&group->policy, key) == CONFLICT_KEEP || !planning_is_possible(group, asg))
+        return false;
+    CLEANUP(plan_done) struct plan plan = {0};
+    planning_make_unheld(group, asg, &plan);
+    VEC_EACH (change, &plan.changes)
+        if (str_eq(change->key, key))
+            return true;
+    return false;
 }
 
 /* Only someone else's tag is passed down. Ours comes from sources that the node has too, and may wait for its trial. */
@@ -48,8 +64,9 @@ static void foresee_asg(const struct group *group, const struct resource *instan
     const struct resource *asg = store_find(&group->sources.inventory->store, RESOURCE_ASG, name);
     VEC_EACH (tag, &group->policy.mapped_tags) {
         const struct tag *theirs = asg ? tagset_find(&asg->tags, (*tag)->key) : NULL;
-        if (theirs && !theirs->remembered && mapped_tag_source(*tag, FROM_PARENT_TAG))
-            foresee_tag(asg, (*tag)->key, foreseen);
+        if (theirs && !theirs->remembered && mapped_tag_source(*tag, FROM_PARENT_TAG) &&
+            !is_to_be_taken_over(asg, theirs->key))
+            tagset_put(foreseen, theirs->key, theirs->value, false);
     }
 }
 
@@ -280,6 +297,7 @@ static void plan_with(const struct group *group, const struct resource *resource
                                    .unfit_for_launch = &group->launch_trial.refused,
                                    .unread_hints = &group->sources.hints.unread},
               plan);
+    plan->is_partial = is_partial;
     plan->uses_gift |= gift.state != GIFT_NONE && reads_hidden_tags(group, resource);
     if (is_partial || losses_wait || (plan->uses_gift && gift.state == GIFT_UNREAD))
         keep_marker(resource, plan);
@@ -311,6 +329,12 @@ static void hold_losses(const struct group *group, const struct resource *resour
             *VEC_PUSH(&holds) =
                 (struct hold){change->key, change->loss == LOSS_REMOVAL ? NULL : change->new->value, wait};
     }
+
+    /* A tag that is about to make room for another is not updated first. */
+    VEC_EACH (skip, &plan->skipped)
+        for (size_t i = 0, count = holds.len; skip->skipped == SKIP_NO_ROOM && skip->new &&i < count; i++)
+            if (holds.items[i].reason == SKIP_UNCOUNTED && str_eq(holds.items[i].key, skip->key))
+                *VEC_PUSH(&holds) = (struct hold){skip->key, skip->new->value, SKIP_UNCOUNTED};
     if (holds.len > 0 && !group_is_paused(group)) {
         CLEANUP(plan_done) struct plan unheld = *plan;
         plan_with(group, resource, desired ? desired : planning_desired(group, resource), &holds, plan);

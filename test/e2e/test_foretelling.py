@@ -18,7 +18,7 @@ from standin import StandIn
 from standin.state import Tag
 from standin.workloads import Workloads
 
-DEFAULT_SEEDS = range(1, 9)
+DEFAULT_SEEDS = [*range(1, 6), 111, 119, 124, 181, 400]
 STEPS = 5
 ACTIONS = {"add", "update", "remove", "adopt", "release"}
 LAUNCHED = {"tags": {"enabled": True, "propagate_at_launch": True}, "running": ["instances"]}

@@ -59,6 +59,7 @@ struct plan {
     struct marker_plan marker_plan;
     bool marker_stays_behind;     /* a new instance would have no room for it */
     bool uses_gift;               /* it depends on a node's launch template */
+    bool is_partial;              /* for its caller to set: some key waits for a source */
     bool read_only;               /* a marker has a newer format; the plan is empty */
     size_t free_slots;            /* once the plan is carried out */
     struct desired restored;      /* what GOAL_UNDO desires */

@@ -134,7 +134,7 @@ void losses_note(struct group *group, struct resource *resource, const struct pl
         *own = (struct resource_losses){loss_state->generation,
                                         .is_new = own->generation == 0 && loss_state->has_baseline};
 
-    bool has_loss = false, is_in_step = !sources_are_partial(&group->sources);
+    bool has_loss = false, is_in_step = !sources_are_partial(&group->sources) && !unheld->is_partial;
     own->count = 0;
     VEC_EACH (change, &unheld->changes) {
         has_loss |= change->loss != LOSS_NONE;
