@@ -29,6 +29,19 @@ const char *const controller_keys[] = {
     NULL,
 };
 
+const char *const identifying_keys[] = {
+    "CSIVolume*",
+    "ebs.csi.aws.com/*",
+    "kubernetes.io/created-for/*",
+    "karpenter.sh/node*",
+    KARPENTER_CLUSTER_KEY,
+    "karpenter.k8s.aws/ec2nodeclass",
+    "node.k8s.amazonaws.com/*",
+    "cluster.k8s.amazonaws.com/*",
+    "elbv2.k8s.aws/*",
+    NULL,
+};
+
 const char *tag_cluster(const struct tag *tag)
 {
     const char *name = str_after(tag->key, CLUSTER_KEY_PREFIX);
@@ -103,10 +116,20 @@ char *tags_object(const struct tagset *tags, enum object_kind *kind)
     return *kind < OBJECT_KIND_COUNT ? xstrdup(workload) : NULL;
 }
 
-bool key_is_a_controllers(const char *key)
+static bool matches_any(const char *const *globs, const char *key)
 {
-    for (const char *const *glob = controller_keys; *glob; glob++)
-        if (glob_match(*glob, key))
+    for (; *globs; globs++)
+        if (glob_match(*globs, key))
             return true;
     return false;
+}
+
+bool key_is_a_controllers(const char *key)
+{
+    return matches_any(controller_keys, key);
+}
+
+bool key_is_identifying(const char *key)
+{
+    return matches_any(identifying_keys, key);
 }

@@ -24,7 +24,8 @@ static bool key_is_set_by_eks(const char *key, const char *cluster)
 bool key_is_reserved(const struct protection *protection, const char *key)
 {
     return tag_key_is_aws(key) || str_after(key, "eks:") || str_after(key, "ekstagd:") ||
-           str_after(key, CLUSTER_KEY_PREFIX) || (protection->controlled && key_is_a_controllers(key)) ||
+           str_after(key, CLUSTER_KEY_PREFIX) || key_is_identifying(key) ||
+           (protection->controlled && key_is_a_controllers(key)) ||
            (!protection->self_managed && key_is_set_by_eks(key, protection->cluster));
 }
 

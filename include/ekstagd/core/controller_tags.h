@@ -32,3 +32,7 @@ char *tags_object(const struct tagset *tags, enum object_kind *kind);
 /* Globs for the keys that name a cluster or steer a controller. It ends with NULL. */
 extern const char *const controller_keys[];
 bool key_is_a_controllers(const char *key);
+
+/* Those of them by which a controller knows its own resources. Nobody else has a use for one, on any resource. */
+extern const char *const identifying_keys[];
+bool key_is_identifying(const char *key);

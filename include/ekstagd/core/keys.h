@@ -16,7 +16,7 @@ struct protection {
 /* k8s.io/cluster-autoscaler/enabled and k8s.io/cluster-autoscaler/<cluster>, for any cluster. */
 bool key_is_discovery(const char *key);
 
-/* The key is AWS's, EKS's or our own bookkeeping, so no marker can make it ours. */
+/* The key is AWS's, EKS's, a controller's or our own bookkeeping, so no marker can make it ours. */
 bool key_is_reserved(const struct protection *protection, const char *key);
 
 /* Reserved, or named by the operator. */
