@@ -35,6 +35,11 @@ static void choose_sts_region(struct aws_context *context, const char *region)
         str_replace(&context->sts_region, home);
     else if (!context->sts_region || (region_is_opt_in(context->sts_region) && !region_is_opt_in(region)))
         str_replace(&context->sts_region, region);
+    if (!context->default_on_region && !region_is_opt_in(region))
+        context->default_on_region = xstrdup(region);
+
+    /* An opt-in region refuses the tokens of the global host, which region_for_roles might lead to. */
+    context->settings.global_sts &= !region_is_opt_in(context->sts_region);
 }
 
 struct aws_client *aws_client_new(struct aws_session *session, const char *region, const struct aws_limits *limits,

@@ -116,6 +116,15 @@ bool region_is_opt_in(const char *region)
     return str_eq(region_partition(region), "aws") && !is_legacy_region(region) && !str_eq(region, "ap-northeast-3");
 }
 
+const char *region_for_roles(const char *own, const char *other, const char *sts_url)
+{
+    AUTO_FREE char *label = xasprintf(".%s.", own);
+    if (!region_is_opt_in(own) || str_eq(own, "aws-global") || (sts_url && strstr(sts_url, label)))
+        return own;
+    bool suits = other && str_eq(region_partition(other), region_partition(own)) && !region_is_opt_in(other);
+    return suits ? other : partition_of(own)->home_region;
+}
+
 static bool uses_global_sts(const char *region, const struct endpoint_options *options)
 {
     if (options->url || options->fips || options->dual_stack)

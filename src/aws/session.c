@@ -40,6 +40,7 @@ void aws_session_free(struct aws_session *session)
     caller_free(session->caller);
     aws_settings_done(&session->own.settings);
     free(session->own.sts_region);
+    free(session->own.default_on_region);
     sigv4_free(session->own.signer);
     free(session);
 }

@@ -230,10 +230,13 @@ def test_accounts_that_deny_hang_or_throttle_hold_up_no_other(aws, ekstagd):
         assert sum(call.account == role.account for call in aws.calls) <= len(REGIONS) * 7
 
 
-@pytest.mark.parametrize("home, expected", [(REGION, REGION), (None, OPT_IN), ("us-gov-west-1", OPT_IN)])
-def test_a_role_is_assumed_in_the_home_region(aws, ekstagd, home, expected):
+@pytest.mark.parametrize("home, regions, expected", [
+    (REGION, [OPT_IN], REGION), (None, [OPT_IN], "us-east-1"), ("us-gov-west-1", [OPT_IN], "us-east-1"),
+    ("eu-central-2", [OPT_IN], "us-east-1"), ("eu-central-2", [OPT_IN, "eu-central-1"], "eu-central-1")])
+def test_a_role_is_assumed_in_a_region_that_is_on_by_default(aws, ekstagd, home, regions, expected):
+    aws.region(OTHER_ACCOUNT, "eu-central-1").add_cluster("prod")
     group, role = add_group(aws, OTHER_ACCOUNT, OPT_IN), aws.add_role("ekstagd", OTHER_ACCOUNT)
-    ekstagd.apply(**settings(target(regions=[OPT_IN], role_arn=role.arn)), env={"AWS_REGION": home})
+    ekstagd.apply(**settings(target(regions=regions, role_arn=role.arn)), env={"AWS_REGION": home})
     assert added_tags(group) == synced(group)
     assert [call.region for call in aws.calls_to("AssumeRole")] == [expected]
 

@@ -224,12 +224,35 @@ static void instance_metadata_has_its_own_settings(UNUSED void **state)
     assert_metadata_url("AWS_EC2_METADATA_DISABLED", "True", NULL);
 }
 
+static void a_role_is_assumed_in_a_region_that_every_account_has(UNUSED void **state)
+{
+    static const struct {
+        const char *own, *other, *url, *expected;
+    } cases[] = {
+        {"eu-west-1", "us-east-2", NULL, "eu-west-1"},
+        {"ap-northeast-3", NULL, NULL, "ap-northeast-3"},
+        {"eu-central-2", "eu-central-1", NULL, "eu-central-1"},
+        {"eu-central-2", NULL, NULL, "us-east-1"},
+        {"eu-central-2", "il-central-1", NULL, "us-east-1"},
+        {"eu-central-2", "us-gov-west-1", NULL, "us-east-1"},
+        {"xx-new-1", NULL, NULL, "us-east-1"},
+        {"eu-central-2", NULL, "http://127.0.0.1:1", "us-east-1"},
+        {"eu-central-2", "eu-west-1", "https://vpce-1.sts.eu-central-2.vpce.amazonaws.com", "eu-central-2"},
+        {"us-gov-east-1", NULL, NULL, "us-gov-east-1"},
+        {"cn-north-1", "eu-west-1", NULL, "cn-north-1"},
+        {"aws-global", NULL, NULL, "aws-global"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_string_equal(region_for_roles(cases[i].own, cases[i].other, cases[i].url), cases[i].expected);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_published_cases_pass),
         cmocka_unit_test(each_partition_has_its_hosts),
         cmocka_unit_test(each_service_has_its_host),
+        cmocka_unit_test(a_role_is_assumed_in_a_region_that_every_account_has),
         cmocka_unit_test(a_region_cannot_steer_the_host),
         cmocka_unit_test(a_url_is_taken_apart),
         cmocka_unit_test(a_doubtful_url_is_refused_and_not_quoted),

@@ -28,6 +28,12 @@ const char *region_partition(const char *region);
 /* Whether an account has to enable the region before it can be used. */
 bool region_is_opt_in(const char *region);
 
+/*
+ * Where to assume a role, which takes a region that both accounts have enabled: `own` if it is on by default, or else
+ * `other`, or else the partition's first. A URL of STS that names `own` keeps it. `other` and `sts_url` may be NULL.
+ */
+const char *region_for_roles(const char *own, const char *other, const char *sts_url);
+
 /* Takes only http and https, with no user name. An error does not quote the URL, which might hold a password. */
 MUST_USE bool endpoint_parse(struct endpoint *endpoint, const char *url, struct error *error);
 

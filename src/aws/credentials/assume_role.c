@@ -22,8 +22,11 @@ static void fetch(struct provider *base)
 {
     struct assume_role *provider = (struct assume_role *)base;
     struct channel *sts = &provider->caller->sts;
+    const struct aws_context *context = sts->context;
+    const char *region =
+        region_for_roles(context->sts_region, context->default_on_region, context->settings.endpoints[SERVICE_STS].url);
     struct error error;
-    if (channel_resolve(sts, SERVICE_STS, sts->context->sts_region, &error))
+    if (channel_resolve(sts, SERVICE_STS, region, &error))
         provider->pager = pager_start(sts, &sts_assume_role, &provider->role, AWS_URGENT, on_assumed, provider);
     else
         provider_finish(base, NULL, &error);
