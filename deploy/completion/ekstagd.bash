@@ -22,7 +22,7 @@ _ekstagd_value() {
     --max-removals) _ekstagd_offer -W 'auto none' -- "$word" ;;
     --output)
         local formats='text json'
-        [[ " ${words[*]} " != *' iam-policy '* ]] || formats='json cloudformation kubernetes'
+        [[ " ${words[*]} " != *' iam-policy '* ]] || formats='json split cloudformation kubernetes'
         [[ " ${words[*]} " != *' report '* ]] || formats+=' csv'
         _ekstagd_offer -W "$formats" -- "$word"
         ;;

@@ -158,7 +158,7 @@ static bool parse_choice(const struct override *setting, const char *const *name
 
 static bool parse_output(const struct override *setting, struct options *options, struct error *error)
 {
-    static const char *const reports[] = {"text", "json", NULL}, *const policies[] = {"json", "cloudformation",
+    static const char *const reports[] = {"text", "json", NULL}, *const policies[] = {"json", "split", "cloudformation",
                                                                                       "kubernetes", NULL};
     static const char *const tables[] = {"text", "csv", "json", NULL};
     /* The variable may have been set for the other commands. */
@@ -168,6 +168,7 @@ static bool parse_output(const struct override *setting, struct options *options
     options->json_output = str_eq(setting->value, "json");
     options->csv_output = str_eq(setting->value, "csv");
     options->cloudformation_output = str_eq(setting->value, "cloudformation");
+    options->split_output = str_eq(setting->value, "split");
     options->kubernetes_output = str_eq(setting->value, "kubernetes");
     return parse_choice(setting,
                         options->command == COMMAND_IAM_POLICY ? policies

@@ -107,8 +107,8 @@ const struct command_spec command_specs[COMMAND_COUNT] = {
             .summary = "print the IAM policy that the configuration needs",
             .description = "Print the least IAM policy that this configuration needs; with --dry-run, a read-only\n"
                            "one. With --output cloudformation, print a template of the targets' role, with its\n"
-                           "trust policy; with --output kubernetes, the ClusterRole for reading labels. Needs no\n"
-                           "network.",
+                           "trust policy; with --output kubernetes, the ClusterRole for reading labels; with\n"
+                           "--output split, a list of policies that each fit IAM's limit. Needs no network.",
             .example = "--cluster prod --propagate labels,taints > policy.json",
         },
 };
@@ -178,7 +178,7 @@ const struct flag_spec flag_specs[FLAG_COUNT] = {
                                 ON(PLAN) | ON(AUDIT) | ON(REPORT),
                                 .summary = "exit with 2 when there are changes, findings or gaps"},
     [FLAG_OUTPUT] = {"--output", NULL, "EKSTAGD_OUTPUT", "FORMAT", ALL & ~(ON(INIT) | ON(RUN)),
-                     .summary = "text or json; csv, cloudformation or kubernetes"},
+                     .summary = "text or json; csv, split, cloudformation or kubernetes"},
     [FLAG_LOG_FORMAT] = {"--log-format", NULL, "EKSTAGD_LOG_FORMAT", "FORMAT", ALL, .summary = "text, json or journal"},
     [FLAG_LOG_LEVEL] = {"--log-level", NULL, "EKSTAGD_LOG_LEVEL", "LEVEL", ALL,
                         .summary = "debug, info, warning or error"},

@@ -19,14 +19,24 @@ struct writing {
     const char *cluster_tag; /* where one of several may name the cluster: the key to test, or NULL if none can be */
 };
 
+static void limit_to_regions(struct statement *statement, const struct iam_scope *scope)
+{
+    VEC_EACH (region, scope->regions)
+        statement_require(statement, IAM_LIKE, "aws:RequestedRegion", *region);
+}
+
+/* Several regions are named once, in a condition, and not in each ARN. */
 static void add_arns(struct statement *statement, const struct iam_scope *scope, const char *service, const char *head,
                      const char *tail)
 {
-    for (size_t i = 0; i == 0 || i < scope->regions->len; i++) {
-        const char *region = scope->regions->len ? scope->regions->items[i] : NULL;
-        *VEC_PUSH(&statement->resources) =
-            xasprintf("arn:%s:%s:%s:%s:%s%s", region ? scope->options->partition_of(region) : "*", service,
-                      region ? region : "*", scope->account, head, tail);
+    const struct strvec *regions = scope->regions;
+    if (regions->len > 1)
+        limit_to_regions(statement, scope);
+    for (size_t i = 0; i == 0 || i < regions->len; i++) {
+        AUTO_FREE char *arn =
+            xasprintf("arn:%s:%s:%s:%s:%s%s", regions->len ? scope->options->partition_of(regions->items[i]) : "*",
+                      service, regions->len == 1 ? regions->items[0] : "*", scope->account, head, tail);
+        iam_patterns_add(&statement->resources, arn);
     }
 }
 
@@ -57,8 +67,9 @@ static void grant_read_by_name(const struct iam_scope *scope, enum resource_type
 static void grant_listings(const struct iam_scope *scope, const struct needs *all, struct statements *statements)
 {
     struct statement statement = {.purpose = "List"};
-    if (scope->lists_clusters || needs_all_clusters(&scope->config->rules) || glob_has_wildcard(scope->clusters))
-        strvec_add(&statement.actions, "eks:ListClusters");
+
+    /* Even with whole names: a group that has our marker may name a second cluster, which may have been deleted. */
+    strvec_add(&statement.actions, "eks:ListClusters");
     strvec_add(&statement.actions, resource_kind(RESOURCE_ASG)->iam.list);
     if (all->reads_template)
         strvec_add(&statement.actions, "ec2:DescribeLaunchTemplateVersions");
@@ -75,8 +86,7 @@ static void grant_listings(const struct iam_scope *scope, const struct needs *al
             add_action(&statement, row->iam.read_tags);
     }
     strvec_add(&statement.resources, "*");
-    VEC_EACH (region, scope->regions)
-        statement_require(&statement, IAM_LIKE, "aws:RequestedRegion", *region);
+    limit_to_regions(&statement, scope);
     statements_add(statements, &statement);
 }
 
@@ -114,7 +124,7 @@ static bool cluster_is_testable(const struct writing *writing)
 {
     const struct resource_kind *row = resource_kind(writing->type);
     if (row->found == FOUND_IN_REGION || writing->kind == KIND_KARPENTER)
-        return writing->cluster_tag || row->after_cluster;
+        return writing->cluster_tag;
     bool has_name_in_key = writing->kind == KIND_SELF_MANAGED;
     return !is_attachment(writing->type) && !(has_name_in_key && glob_has_wildcard(writing->scope->clusters));
 }
@@ -163,8 +173,9 @@ static void add_groups(struct statement *statement, const struct writing *writin
         add_arns(statement, writing->scope, row->iam.service, row->iam.arn, "eks-*");
     else if (statement->resources.len == 0)
         add_type(statement, writing->scope, writing->type);
-    if ((is_asg || writing->type == RESOURCE_INSTANCE) &&
-        (self_managed || writing->kind == KIND_KARPENTER || !str_eq(name, "*")))
+
+    /* Other kinds' nodes have the same cluster tags, so only this tag shows the kind. */
+    if ((is_asg || writing->type == RESOURCE_INSTANCE) && (writing->kind != KIND_MANAGED || !str_eq(name, "*")))
         statement_require(statement, IAM_LIKE, name_tags[writing->kind], name);
 }
 
@@ -176,26 +187,19 @@ static void forbid_if_allowed(struct statement *statement, const struct strvec *
             statement_require(statement, IAM_NONE_LIKE, TAG_KEYS, pattern);
 }
 
+/* The keys that no kind may write are left to iam_deny. */
 static void limit_keys(struct statement *statement, const struct writing *writing, const struct strvec *keys)
 {
     if (!strvec_contains(keys, "*"))
         VEC_EACH (key, keys)
             statement_require(statement, IAM_ALL_LIKE, TAG_KEYS, *key);
 
-    forbid_if_allowed(statement, keys, "eks:*");
-    forbid_if_allowed(statement, keys, "kubernetes.io/cluster/*");
-    forbid_if_allowed(statement, keys, PAUSE_KEY);
-    if (writing->kind == KIND_MANAGED && writing->type == RESOURCE_ASG)
+    if (writing->kind == KIND_MANAGED && !is_attachment(writing->type))
         forbid_if_allowed(statement, keys, "k8s.io/cluster-autoscaler/enabled");
     if (group_kind_row(writing->kind)->is_controlled)
         for (const char *const *glob = controller_keys; *glob; glob++)
-            forbid_if_allowed(statement, keys, *glob);
-    VEC_EACH (glob, &writing->scope->config->protected_keys)
-        if (!glob_match(*glob, writing->marker))
-            forbid_if_allowed(statement, keys, *glob);
-
-    /* A request without keys passes the tests above, and to ec2:DeleteTags it means every tag. */
-    statement_require(statement, IAM_NULL, TAG_KEYS, "false");
+            if (!is_one_of(*glob, identifying_keys))
+                forbid_if_allowed(statement, keys, *glob);
 }
 
 /* Without `names`, it is for any group of the clusters; where they cannot be tested for, any that has our marker. */
@@ -203,7 +207,7 @@ static void grant_write(const struct writing *writing, bool deletes, const struc
                         const struct strvec *keys)
 {
     const struct resource_kind *row = resource_kind(writing->type);
-    struct statement statement = {.purpose = deletes ? "RemoveTags" : "SetTags"};
+    struct statement statement = {.purpose = deletes ? "Remove" : "Set"};
     strvec_add(&statement.actions, deletes ? row->iam.remove : row->iam.set);
     limit_to_cluster(&statement, writing);
     if (names) {
@@ -299,4 +303,53 @@ void iam_grant(const struct iam_scope *scope, struct statements *statements)
             grant_writes(scope, kind, &needs[kind], statements);
         needs_done(&needs[kind]);
     }
+}
+
+static void deny_keys(struct statement *denial, const char *glob)
+{
+    AUTO_FREE char *pattern = iam_pattern("", glob);
+    statement_require(denial, IAM_ANY_LIKE, TAG_KEYS, pattern);
+}
+
+/* A denial binds the role's other policies too, so it names no action but the writes of tags that are granted here. */
+static struct statement denial_of_writes(const char *purpose, const struct statements *statements)
+{
+    struct statement denial = {.purpose = purpose, .denies = true};
+    for (enum resource_type type = 0; type < RESOURCE_TYPE_COUNT; type++) {
+        const struct resource_kind *row = resource_kind(type);
+        VEC_EACH (statement, statements)
+            VEC_EACH (action, &statement->actions)
+                if (str_eq(*action, row->iam.set) || str_eq(*action, row->iam.remove))
+                    add_action(&denial, *action);
+    }
+    if (denial.actions.len > 0)
+        strvec_add(&denial.resources, "*");
+    return denial;
+}
+
+void iam_deny(const struct config *config, struct statements *statements)
+{
+    struct statement by_key = denial_of_writes("ProtectKeys", statements);
+    if (by_key.actions.len == 0)
+        return;
+    deny_keys(&by_key, "eks:*");
+    deny_keys(&by_key, CLUSTER_KEY_PREFIX "*");
+    deny_keys(&by_key, PAUSE_KEY);
+    for (const char *const *glob = identifying_keys; *glob; glob++)
+        deny_keys(&by_key, *glob);
+
+    /* IAM cannot make an exception for the marker. */
+    char marker[MARKER_KEY_SIZE];
+    marker_key(config->owner, marker);
+    VEC_EACH (glob, &config->protected_keys)
+        if (!glob_match(*glob, marker))
+            deny_keys(&by_key, *glob);
+
+    /* A request without keys passes every test of them, and to ec2:DeleteTags it means every tag. */
+    struct statement keyless = denial_of_writes("RequireKeys", statements);
+    statement_require(&keyless, IAM_NULL, TAG_KEYS, "true");
+
+    /* Where the statements fill several policies, these are in force before any grant. */
+    *VEC_INSERT(statements, 0) = keyless;
+    *VEC_INSERT(statements, 1) = by_key;
 }

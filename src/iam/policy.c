@@ -28,7 +28,6 @@ static const char *role_name_of(const struct target_config *target)
 
 static void grant_clusters(struct iam_scope scope, const struct target_config *target, struct statements *statements)
 {
-    scope.lists_clusters = target->organization.role_name != NULL;
     VEC_EACH (pattern, &target->clusters) {
         scope.clusters = *pattern;
         iam_grant(&scope, statements);
@@ -139,6 +138,8 @@ void iam_build(const struct config *config, const struct iam_options *options, s
         grant_shared_work(scope, target, statements);
     }
     grant_queue(config, options, identities);
+    VEC_EACH (identity, identities)
+        iam_deny(config, &identity->statements);
 }
 
 void iam_identities_done(struct iam_identities *identities)
@@ -167,5 +168,6 @@ bool iam_build_member_role(const struct config *config, const struct iam_options
         if (discovers)
             grant_shared_work(scope, target, &role->statements);
     }
+    iam_deny(config, &role->statements);
     return role->name || error_set(error, "a template makes the role of the targets, and no target has a role");
 }

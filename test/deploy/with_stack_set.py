@@ -1,9 +1,12 @@
 """docs/organizations.md, followed against moto. `make test-organization` runs this."""
 
+import ast
 import json
 import re
 
 from harness import LABEL, added_tags, marked
+from harness.billed import organization_of, whole_bill
+from harness.iam import assert_divides, managed_policy
 from harness.program import CHECKOUT
 
 MANAGEMENT = "123456789012"
@@ -58,3 +61,15 @@ def test_a_stack_set_and_the_example_tag_three_accounts(moto, ekstagd):
               for account, region, cluster in places]
     ekstagd.run("apply", "-c", config)
     assert list(map(added_tags, groups)) == [*(marked({LABEL + "env": account}) for account in served), {}, {}, {}]
+
+
+def test_the_whole_bill_in_six_regions_takes_a_managed_policy(moto, ekstagd):
+    config = ekstagd.config(**whole_bill(**organization_of("*")))
+    moto.client("cloudformation").create_stack(
+        StackName="ekstagd", TemplateBody=ekstagd.run("iam-policy", "-c", config, "--output", "cloudformation").stdout,
+        Capabilities=["CAPABILITY_NAMED_IAM"], Parameters=[{"ParameterKey": "CallerArn", "ParameterValue": CALLER}])
+    iam = moto.client("iam")
+    inline = ast.literal_eval(str(iam.get_role_policy(RoleName="ekstagd", PolicyName="ekstagd")["PolicyDocument"]))
+    attached, = iam.list_attached_role_policies(RoleName="ekstagd")["AttachedPolicies"]
+    assert_divides([inline, managed_policy(iam, attached["PolicyArn"])],
+                   ekstagd.run("iam-policy", "-c", config).json()["roles"][0]["policy"])

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from harness import LABEL, MARKER, TAINT, added_tags, marked
-from harness.billed import cluster_rule, rule
-from harness.iam import Policy, Request, record_requests, write_request
+from harness.billed import cluster_rule, organization_of, rule, whole_bill
+from harness.iam import Policy, Request, assert_divides, policies_in, record_requests, size_of, write_request
 from harness.program import CHECKOUT, LIFTED_RATE_LIMIT
 from standin import REGION, make_certificate
 from standin.kubernetes import ApiServer
@@ -34,6 +34,7 @@ SETTINGS = {
                               "cluster_tags": {"enabled": True, "prefix": "$x*/"}}]),
     "all that is billed": dict(groups=[cluster_rule(), rule("karpenter", RUNNING)]),
     "all that is billed, under a glob": dict(clusters=["p*"], groups=[cluster_rule(), rule("karpenter", RUNNING)]),
+    "Auto Mode's templates alone": dict(groups=[rule("auto-mode", ["launch_templates"])]),
     "snapshots alone": dict(groups=[cluster_rule("snapshots")]),
     "snapshots by namespace": dict(groups=[cluster_rule("snapshots", mapped_tags={"Team": {"from": ["namespace"]}})]),
     "attached volumes": dict(groups=[cluster_rule("persistent_volumes", attached_volumes=True)]),
@@ -71,7 +72,7 @@ def populate(region, name):
     for resource in (*asgs, *parts, *billed, cluster.add_pool_template("system")):
         resource.set_tags({"old-prefix/stale": "1", MARKER: STALE_MARKER})
     for resource in (made.add_volume(), made.add_balancer(), made.add_balancer(controller="auto-mode"),
-                     region.add_self_managed(name, f"gpu-old-{name}")):
+                     region.add_self_managed(name, f"gpu-old-{name}", STALE)):
         resource.set_tags({"kubernetes.io/cluster/deleted": "owned"})
     return asgs, nodes
 
@@ -148,6 +149,13 @@ def test_tags_can_be_removed_once_their_rule_is_gone(aws, ekstagd):
     ekstagd.apply(clusters=["*"])
     assert_exact(policy_of(ekstagd, "--cluster", "*"), record)
     assert not any({"team", "a", MARKER} & asg.tags().keys() for asg in asgs)
+
+
+def test_a_group_that_also_names_a_deleted_cluster_is_cleaned_once_its_rule_is_gone(aws, ekstagd):
+    asg = aws.region().add_self_managed("prod", "workers", {**STALE, "kubernetes.io/cluster/deleted": "owned"})
+    record_requests(aws).policy = policy_of(ekstagd, "--cluster", "prod")
+    ekstagd.apply()
+    assert not STALE.keys() & asg.tags().keys()
 
 
 def test_writes_to_groups_are_limited_by_place_and_key(aws, ekstagd):
@@ -242,9 +250,48 @@ def test_targets_with_one_identity_get_one_plain_policy(aws, ekstagd):
             for name in "ab"] == [True, False]
 
 
-def test_a_policy_too_large_for_iam_is_warned_of(ekstagd):
-    result = ekstagd.run("iam-policy", "--cluster", ",".join(f"cluster-{number}" for number in range(30)))
-    assert "6144" in result.stderr and Policy(result.json()).actions()
+def numbered(count):
+    return [f"cluster-{number}" for number in range(count)]
+
+
+@pytest.mark.parametrize("clusters", [["prod"], ["prod", "staging"], numbered(20)], ids=len)
+def test_the_whole_bill_is_divided_among_policies_that_fit(ekstagd, clusters):
+    config = ekstagd.config(**whole_bill(clusters=clusters))
+    whole, parts = ekstagd.run("iam-policy", "-c", config), ekstagd.run("iam-policy", "-c", config, "--output", "split")
+    assert_divides(parts.json(), whole.json())
+    assert "--output split" in whole.stderr and parts.stderr == ""
+    assert len(clusters) > 2 or size_of(whole.json()) <= 10240, "it no longer fits in a role's inline policy"
+
+
+@pytest.mark.parametrize("clusters", [["*"], ["prod", "staging"], numbered(8)], ids=len)
+def test_the_whole_bill_of_an_organization_fits_its_template(ekstagd, clusters):
+    config = ekstagd.config(**whole_bill(**organization_of(*clusters)))
+    whole, parts, template = (ekstagd.run("iam-policy", "-c", config, "--output", form)
+                              for form in ("json", "split", "cloudformation"))
+    assert_divides(parts.json()["roles"][0]["policies"], whole.json()["roles"][0]["policy"])
+    assert_divides(policies_in(template.json()), whole.json()["roles"][0]["policy"])
+    assert len(template.stdout) <= 51200 and template.stderr == ""
+
+
+def test_a_long_list_is_divided_among_statements(aws, ekstagd):
+    keys = [f"{'access-' * 10}{number}" for number in range(100)]
+    config = ekstagd.config(clusters=numbered(150), protected_keys=keys)
+    for flags in [], ["--dry-run"]:
+        parts = ekstagd.run("iam-policy", "-c", config, "--output", "split", *flags).json()
+        policy, region = Policy(*parts), aws.region()
+        assert max(map(size_of, parts)) <= 6144
+        assert [name for name in numbered(151) if not policy.allows(
+            Request("eks:DescribeNodegroup", region.arn("eks", f"nodegroup/{name}/web/id")))] == ["cluster-150"]
+    policy, asg = policy_of(ekstagd, "-c", config), region.add_nodegroup("cluster-149", "web").asg
+    assert [key for key in (*keys, "other") if policy.allows(write_request(DELETE, region, asg, [key]))] == ["other"]
+
+
+@pytest.mark.parametrize("settings, warning", [
+    (whole_bill(clusters=numbered(40)), "by default a role may have 10"),
+    (dict(defaults={"extra_tags": {f"{'k' * 100}{number}": "" for number in range(70)}}), "statement that is too long"),
+])
+def test_what_cannot_fit_is_warned_of(ekstagd, settings, warning):
+    assert warning in ekstagd.run("iam-policy", "-c", ekstagd.config(**settings), "--output", "split").stderr
 
 
 def test_writes_to_what_is_billed_are_limited_by_cluster_and_key(aws, ekstagd):

@@ -1,7 +1,10 @@
 """Rules for what a cluster bills, a cluster that has some of everything, and judging its tags."""
 
+import yaml
+
 from standin.workloads import Workloads
 
+from .program import CHECKOUT
 from .tags import MARKER
 from .waiting import wait_until
 
@@ -67,3 +70,15 @@ def add_mixed_cluster(region, name="prod"):
                                         workloads.add_classic_balancer("search/web")],
         ("cluster", "log_groups"): [workloads.add_log_group()],
     }
+
+
+def whole_bill(**scope):
+    """The shipped example as settings, with another scope."""
+    return {**yaml.safe_load((CHECKOUT / "conf/examples/whole-bill.yaml").read_text()), **scope}
+
+
+def organization_of(*clusters):
+    """A scope of six regions in every account."""
+    regions = ["eu-west-1", "eu-central-1", "us-east-1", "us-west-2", "ap-northeast-1", "ap-southeast-2"]
+    return {"clusters": None,
+            "targets": [{"organization": {"role_name": "ekstagd"}, "regions": regions, "clusters": list(clusters)}]}

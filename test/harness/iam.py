@@ -1,5 +1,6 @@
 """A small IAM evaluator, written from AWS's description of policies. It refuses what it does not understand."""
 
+import json
 import re
 from dataclasses import dataclass, field
 
@@ -7,6 +8,7 @@ from standin import faults
 from standin.services import autoscaling, ec2
 
 EC2_TYPES = {"i": "instance", "vol": "volume", "eni": "network-interface", "lt": "launch-template", "snap": "snapshot"}
+MANAGED_POLICY_LIMIT, POLICIES_PER_ROLE = 6144, 10
 NEED_NO_PERMISSION = {"sts:GetCallerIdentity"}
 
 
@@ -34,29 +36,62 @@ OPERATORS = {
     "StringLike": lambda patterns, value: value is not None and _like(patterns, value),
     "ForAllValues:StringLike": lambda patterns, values: all(_like(patterns, each) for each in values or []),
     "ForAllValues:StringNotLike": lambda patterns, values: not any(_like(patterns, each) for each in values or []),
+    "ForAnyValue:StringLike": lambda patterns, values: any(_like(patterns, each) for each in values or []),
     "Null": lambda wanted, value: {"true": True, "false": False}[wanted] == (value in (None, [])),
 }
 
 
+def _applies(statement, request):
+    return (request.action in _listed(statement["Action"]) and _like(statement["Resource"], request.resource)
+            and all(OPERATORS[operator](wanted, request.context.get(key))
+                    for operator, tests in statement.get("Condition", {}).items() for key, wanted in tests.items()))
+
+
 class Policy:
-    def __init__(self, document):
-        assert document.keys() == {"Version", "Statement"} and document["Version"] == "2012-10-17"
-        self.statements = document["Statement"]
-        names = [statement["Sid"] for statement in self.statements]
-        assert len(set(names)) == len(names) and all(name.isalnum() for name in names)
+    """All the documents that one role has."""
+
+    def __init__(self, *documents):
+        for document in documents:
+            assert document.keys() == {"Version", "Statement"} and document["Version"] == "2012-10-17"
+            names = [statement["Sid"] for statement in document["Statement"]]
+            assert len(set(names)) == len(names) and all(name.isalnum() for name in names)
+        self.statements = [statement for document in documents for statement in document["Statement"]]
         for statement in self.statements:
             assert statement.keys() - {"Condition"} == {"Sid", "Effect", "Action", "Resource"}
-            assert statement["Effect"] == "Allow" and statement["Action"] and statement["Resource"]
+            assert statement["Effect"] in ("Allow", "Deny") and statement["Action"] and statement["Resource"]
+            assert all(re.fullmatch(r"[a-z0-9]+:\w+", action) for action in _listed(statement["Action"]))
 
     def actions(self):
-        return {action for statement in self.statements for action in _listed(statement["Action"])}
+        """Those that it grants."""
+        return {action for statement in self.statements if statement["Effect"] == "Allow"
+                for action in _listed(statement["Action"])}
 
     def allows(self, request):
-        return any(request.action in _listed(statement["Action"]) and _like(statement["Resource"], request.resource)
-                   and all(OPERATORS[operator](wanted, request.context.get(key))
-                           for operator, tests in statement.get("Condition", {}).items()
-                           for key, wanted in tests.items())
-                   for statement in self.statements)
+        return {statement["Effect"] for statement in self.statements if _applies(statement, request)} == {"Allow"}
+
+
+def size_of(document):
+    return len(json.dumps(document, separators=(",", ":")))
+
+
+def assert_divides(parts, whole):
+    """The parts have just the statements of the whole, and one role can have them all."""
+    assert len(parts) <= POLICIES_PER_ROLE and max(map(size_of, parts)) <= MANAGED_POLICY_LIMIT
+    assert Policy(*parts).statements == whole["Statement"]
+
+
+def policies_in(template):
+    """Those of a CloudFormation template's role."""
+    role, *managed = template["Resources"].values()
+    assert all((each["Type"], each["Properties"]["Roles"]) == ("AWS::IAM::ManagedPolicy", [{"Ref": "Role"}])
+               for each in managed)
+    return [each["PolicyDocument"] for each in (*role["Properties"]["Policies"], *(m["Properties"] for m in managed))]
+
+
+def managed_policy(iam, arn):
+    """Its document, from a boto client."""
+    version = iam.get_policy(PolicyArn=arn)["Policy"]["DefaultVersionId"]
+    return iam.get_policy_version(PolicyArn=arn, VersionId=version)["PolicyVersion"]["Document"]
 
 
 def write_request(action, region, resource, keys):

@@ -127,7 +127,7 @@ struct sketch {
 
 static void add_sketch(struct statements *statements, struct sketch sketch)
 {
-    struct statement statement = {0};
+    struct statement statement = {.purpose = "Set"};
     strvec_add(&statement.actions, sketch.action);
     strvec_add(&statement.resources, sketch.resource);
     if (sketch.key)
@@ -158,6 +158,41 @@ static void statements_are_folded_only_if_that_allows_nothing_more(UNUSED void *
         assert_int_equal(statements.len, cases[i].statements);
         assert_int_equal(statements.items->resources.len, cases[i].resources);
         assert_int_equal(statements.items->conditions.items->values.len, cases[i].values);
+    }
+}
+
+#define DISK "arn:*:ec2:*:*:volume/*"
+#define NODE "arn:*:ec2:*:*:instance/*"
+#define LOG "arn:*:logs:*:*:log-group:a"
+
+static void condensing_allows_nothing_more_and_nothing_less(UNUSED void **state)
+{
+    static const struct {
+        struct sketch first, second;
+        const char *expected;
+    } cases[] = {
+        {{"ec2:A", DISK, IAM_LIKE, "k", "v"}, {"logs:B", LOG, IAM_LIKE, "k", "v"}, "ec2:A,logs:B v ;"},
+        {{"ec2:A", DISK, IAM_LIKE, "k", "v"}, {"logs:B", LOG, IAM_LIKE, "k", "w"}, "ec2:A v ;logs:B w ;"},
+        {{"ec2:A", DISK, IAM_LIKE, "k", "v"}, {"ec2:B", NODE, IAM_LIKE, "k", "v"}, "ec2:A v ;ec2:B v ;"},
+        {{"ec2:A", "*", IAM_LIKE, "k", "v"}, {"logs:B", LOG, IAM_LIKE, "k", "v"}, "ec2:A v ;logs:B v ;"},
+        {{"ec2:A", DISK, IAM_NONE_LIKE, "k", "v"}, {"ec2:A", DISK, IAM_LIKE, NULL, NULL}, "ec2:A ;"},
+        {{"ec2:A", DISK, IAM_LIKE, NULL, NULL}, {"ec2:A", DISK, IAM_NULL, "k", "true"}, "ec2:A ;"},
+        {{"ec2:A", DISK, IAM_LIKE, NULL, NULL}, {"ec2:A", NODE, IAM_LIKE, "k", "v"}, "ec2:A ;ec2:A v ;"},
+        {{"ec2:A", DISK, IAM_NONE_LIKE, "k", "v"}, {"ec2:A", DISK, IAM_NONE_LIKE, "k", "w"}, "ec2:A v ;ec2:A w ;"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        CLEANUP(statements_done) struct statements statements = {0};
+        add_sketch(&statements, cases[i].first);
+        add_sketch(&statements, cases[i].second);
+        statements_condense(&statements);
+        CLEANUP(buf_done) struct buf text = {0};
+        VEC_EACH (statement, &statements) {
+            put_list(&text, "", &statement->actions);
+            VEC_EACH (condition, &statement->conditions)
+                put_list(&text, "", &condition->values);
+            buf_putc(&text, ';');
+        }
+        assert_string_equal(buf_str(&text), cases[i].expected);
     }
 }
 
@@ -205,6 +240,7 @@ int main(void)
         cmocka_unit_test(pools_get_tags_only_through_a_rule_and_are_cleaned_without_one),
         cmocka_unit_test(patterns),
         cmocka_unit_test(statements_are_folded_only_if_that_allows_nothing_more),
+        cmocka_unit_test(condensing_allows_nothing_more_and_nothing_less),
         cmocka_unit_test(roles_that_lead_to_one_place_may_do_each_others_work),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -23,7 +23,7 @@ struct options {
     enum log_format log_format;
     enum log_level log_level;
     bool json_output, cloudformation_output, kubernetes_output, detailed_exitcode, dry_run, keep_tags, strict;
-    bool csv_output, for_report, for_purge;
+    bool csv_output, split_output, for_report, for_purge;
     struct strvec required_keys; /* without repeats */
     struct selection only;
     double wait; /* seconds; 0 when not given */

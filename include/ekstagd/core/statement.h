@@ -1,4 +1,4 @@
-/* The Allow statements of an IAM policy. Zero-initialise each struct. It owns its strings, unless they are static. */
+/* The statements of an IAM policy. Zero-initialise each struct. It owns its strings, unless they are static. */
 #pragma once
 
 #include "ekstagd/base/vec.h"
@@ -7,6 +7,7 @@ enum iam_operator {
     IAM_LIKE,      /* the key's value matches one of the patterns */
     IAM_ALL_LIKE,  /* each of its values does */
     IAM_NONE_LIKE, /* none of its values does */
+    IAM_ANY_LIKE,  /* one of its values does */
     IAM_NULL,      /* "true": it is absent; "false": it is present */
 };
 
@@ -18,7 +19,8 @@ struct iam_condition {
 
 struct statement {
     const char *purpose; /* static */
-    struct strvec actions, resources;
+    bool denies;
+    struct strvec actions, resources; /* an action is a whole name, never a pattern */
     VEC(struct iam_condition) conditions;
 };
 
@@ -42,4 +44,8 @@ void statement_require(struct statement *statement, enum iam_operator test, cons
 
 /* Takes the statement. It is folded into an earlier one where that allows exactly what the two do. */
 void statements_add(struct statements *statements, struct statement *statement);
+
+/* Makes them fewer and shorter, and divides any that is long, so that they can be shared out among policies. Together
+ * they allow what they did. */
+void statements_condense(struct statements *statements);
 void statements_done(struct statements *statements);

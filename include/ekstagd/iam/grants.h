@@ -14,8 +14,10 @@ struct iam_scope {
     const struct iam_options *options;
     const struct strvec *regions; /* empty: any */
     const char *account;          /* "*": any */
-    bool lists_clusters;          /* even for a name */
     const char *clusters;         /* a name or a glob */
 };
 
 void iam_grant(const struct iam_scope *scope, struct statements *statements);
+
+/* After the last grant: denies the keys that are never written, if any write has been granted. */
+void iam_deny(const struct config *config, struct statements *statements);

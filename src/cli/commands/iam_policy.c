@@ -1,114 +1,80 @@
 #include "ekstagd/aws/endpoint.h"
-#include "ekstagd/base/text.h"
 #include "ekstagd/cli/commands.h"
 #include "ekstagd/cli/output/cloudformation.h"
+#include "ekstagd/cli/output/policy_json.h"
 #include "ekstagd/cli/output/rbac.h"
 #include "ekstagd/cli/output/stdout.h"
 #include "ekstagd/config/command_rules.h"
 #include "ekstagd/iam/policy.h"
 
-#include <jansson.h>
+/* What CloudFormation takes as --template-body, in bytes. */
+#define TEMPLATE_BODY_LIMIT 51200U
 
-/* In characters, not counting white space. */
-#define MANAGED_POLICY_LIMIT 6144U
-#define INLINE_POLICY_LIMIT 10240U
-
-static void set(json_t *object, const char *key, json_t *value)
+static json_t *parts_of(const json_t *policy, const char *holder)
 {
-    require_memory(json_object_set_new(object, key, value) == 0);
-}
-
-static void append(json_t *array, json_t *value)
-{
-    require_memory(json_array_append_new(array, value) == 0);
-}
-
-static json_t *one_or_many(const struct strvec *list)
-{
-    if (list->len == 1)
-        return json_string(list->items[0]);
-    json_t *array = json_array();
-    VEC_EACH (item, list)
-        append(array, json_string(*item));
-    return array;
-}
-
-static json_t *conditions_of(const struct statement *statement)
-{
-    json_t *conditions = json_object();
-    VEC_EACH (condition, &statement->conditions) {
-        const char *test = iam_operator_name(condition->test);
-        if (!json_object_get(conditions, test))
-            set(conditions, test, json_object());
-        set(json_object_get(conditions, test), condition->key, one_or_many(&condition->values));
-    }
-    return conditions;
-}
-
-/* A Sid may be used only once. */
-static json_t *sid_of(const struct statements *statements, const struct statement *statement)
-{
-    size_t number = 1;
-    for (const struct statement *earlier = statements->items; earlier < statement; earlier++)
-        number += str_eq(earlier->purpose, statement->purpose);
-    return number == 1 ? json_string(statement->purpose) : json_sprintf("%s%zu", statement->purpose, number);
-}
-
-static json_t *render(const struct statements *statements)
-{
-    json_t *list = json_array();
-    VEC_EACH (statement, statements)
-        append(list, json_pack("{so ss so so so*}", "Sid", sid_of(statements, statement), "Effect", "Allow", "Action",
-                               one_or_many(&statement->actions), "Resource", one_or_many(&statement->resources),
-                               "Condition", statement->conditions.len ? conditions_of(statement) : NULL));
-    return json_pack("{ss so}", "Version", "2012-10-17", "Statement", list);
-}
-
-static size_t size_of(const json_t *policy)
-{
-    return json_dumpb(policy, NULL, 0, JSON_COMPACT | JSON_ENSURE_ASCII);
-}
-
-static json_t *policy_of(const struct iam_identity *identity)
-{
-    json_t *policy = render(&identity->statements);
-    size_t size = size_of(policy);
-    if (size > MANAGED_POLICY_LIMIT)
+    json_t *parts = policy_split(policy), *part;
+    if (json_array_size(parts) > POLICIES_PER_ROLE)
         log_message(LEVEL_WARNING, "config.warning",
-                    "the policy of %s has %zu characters, and a managed policy may have %u; divide its statements "
-                    "among several policies",
-                    identity->role_arn ? identity->role_arn : "the caller", size, MANAGED_POLICY_LIMIT);
-    return policy;
+                    "the policy of %s fills %zu managed policies, and by default a role may have %u; name the clusters "
+                    "by a glob",
+                    holder, json_array_size(parts), POLICIES_PER_ROLE);
+    size_t index;
+    json_array_foreach (parts, index, part)
+        if (policy_size(part) > MANAGED_POLICY_LIMIT)
+            log_message(LEVEL_WARNING, "config.warning",
+                        "the policy of %s has a statement that is too long for a managed policy; name the keys by a "
+                        "prefix or a glob",
+                        holder);
+    return parts;
 }
 
-static json_t *document_of(const struct iam_identities *identities)
+static json_t *policy_of(struct iam_identity *identity, bool split)
 {
-    if (identities->len == 1)
-        return policy_of(identities->items);
-    json_t *callers = json_array(), *roles = json_array();
-    VEC_EACH (identity, identities)
-        append(identity->role_arn ? roles : callers, json_pack("{ss* ss* so}", "profile", identity->profile, "role_arn",
-                                                               identity->role_arn, "policy", policy_of(identity)));
-    return json_pack("{si so so}", "version", 1, "callers", callers, "roles", roles);
+    const char *holder = identity->role_arn ? identity->role_arn : "the caller";
+    json_auto_t *policy = policy_json(&identity->statements), *parts = parts_of(policy, holder);
+    if (!split && json_array_size(parts) > 1)
+        log_message(LEVEL_WARNING, "config.warning",
+                    "the policy of %s has %zu characters, and a managed policy may have %u; the Terraform module "
+                    "divides it by itself, and so do --output cloudformation and --output split",
+                    holder, policy_size(policy), MANAGED_POLICY_LIMIT);
+    return json_incref(split ? parts : policy);
 }
 
-static json_t *policies(const struct config *config, const struct iam_options *options)
+static json_t *policies(const struct config *config, const struct iam_options *options, bool split)
 {
     CLEANUP(iam_identities_done) struct iam_identities identities = {0};
     iam_build(config, options, &identities);
-    return document_of(&identities);
+    if (identities.len == 1)
+        return policy_of(identities.items, split);
+    json_t *callers = json_array(), *roles = json_array();
+    VEC_EACH (identity, &identities) {
+        json_t *entry = json_pack("{ss* ss* so}", "profile", identity->profile, "role_arn", identity->role_arn,
+                                  split ? "policies" : "policy", policy_of(identity, split));
+        require_memory(json_array_append_new(identity->role_arn ? roles : callers, entry) == 0);
+    }
+    return json_pack("{si so so}", "version", 1, "callers", callers, "roles", roles);
 }
 
 static json_t *template(const struct config *config, const struct iam_options *options, struct error *error)
 {
     struct iam_member_role role = {0};
-    json_t *policy = iam_build_member_role(config, options, &role, error) ? render(&role.statements) : NULL;
+    json_auto_t *policy = iam_build_member_role(config, options, &role, error) ? policy_json(&role.statements) : NULL;
     statements_done(&role.statements);
-    if (policy && size_of(policy) > INLINE_POLICY_LIMIT)
+    json_auto_t *parts = policy ? parts_of(policy, role.name) : NULL;
+    return parts ? cloudformation_template(&role, parts) : NULL;
+}
+
+/* IAM takes no character above U+00FF as it is. CloudFormation, unlike IAM, counts white space. */
+static size_t layout_of(const json_t *document, bool is_template)
+{
+    const size_t indented = JSON_INDENT(2) | JSON_ENSURE_ASCII;
+    if (!is_template || json_dumpb(document, NULL, 0, indented) < TEMPLATE_BODY_LIMIT)
+        return indented;
+    if (policy_size(document) >= TEMPLATE_BODY_LIMIT)
         log_message(LEVEL_WARNING, "config.warning",
-                    "the role's policy has %zu characters, and IAM takes %u; name the clusters by a glob",
-                    size_of(policy), INLINE_POLICY_LIMIT);
-    return policy ? cloudformation_template(&role, policy) : NULL;
+                    "the template has over %u bytes; put it in S3, and give it to CloudFormation by --template-url",
+                    TEMPLATE_BODY_LIMIT);
+    return JSON_COMPACT | JSON_ENSURE_ASCII;
 }
 
 enum exit_status command_iam_policy(const struct invocation *invocation)
@@ -125,13 +91,13 @@ enum exit_status command_iam_policy(const struct invocation *invocation)
     if (invocation->options->kubernetes_output)
         return rbac_print(&config, &text, &error) ? output_print(&text, STATUS_OK)
                                                   : output_refusal(&error, STATUS_CONFIG);
-    json_auto_t *document =
-        invocation->options->cloudformation_output ? template(&config, &options, &error) : policies(&config, &options);
+    bool is_template = invocation->options->cloudformation_output;
+    json_auto_t *document = is_template ? template(&config, &options, &error)
+                                        : policies(&config, &options, invocation->options->split_output);
     if (!document)
         return output_refusal(&error, STATUS_CONFIG);
 
-    /* IAM takes no character above U+00FF as it is. */
-    AUTO_FREE char *json = json_dumps(document, JSON_INDENT(2) | JSON_ENSURE_ASCII);
+    AUTO_FREE char *json = json_dumps(document, layout_of(document, is_template));
     require_memory(json != NULL);
     buf_printf(&text, "%s\n", json);
     return output_print(&text, STATUS_OK);

@@ -13,7 +13,7 @@ static bool is_granted(const struct iam_identities *identities, const char *acti
 {
     VEC_EACH (identity, identities)
         VEC_EACH (statement, &identity->statements)
-            if (strvec_contains(&statement->actions, action))
+            if (!statement->denies && strvec_contains(&statement->actions, action))
                 return true;
     return false;
 }

@@ -5,5 +5,5 @@
 
 #include <jansson.h>
 
-/* Takes the policy. */
-json_t *cloudformation_template(const struct iam_member_role *role, json_t *policy);
+/* The first of the policies is the role's inline one, and the rest are managed. */
+json_t *cloudformation_template(const struct iam_member_role *role, const json_t *policies);
