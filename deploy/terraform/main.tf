@@ -1,7 +1,19 @@
 # The role that ekstagd's pod runs as. See docs/kubernetes.md.
 
 locals {
-  printed = jsondecode(var.policy)
+  printed    = jsondecode(var.policy)
+  statements = try(local.printed.callers[0].policy.Statement, local.printed.Statement)
+
+  # A managed policy holds 6,144 characters. Terraform has no loop that could fill one after another, so a regular
+  # expression does: each statement is drawn as its index, padded to an eighth of its size, and the line is cut into
+  # runs of at most 762, which leaves room for the rest of the document.
+  drawn = join("", [
+    for index, statement in local.statements : format("%0${floor(length(jsonencode(statement)) / 8)}d;", index)
+  ])
+  policies = [for run in regexall(".{1,761};", local.drawn) : jsonencode({
+    Version   = "2012-10-17"
+    Statement = [for index in regexall("[0-9]+", run) : local.statements[tonumber(index)]]
+  })]
 
   # The provider's ARN is often unknown until it is applied, and a count cannot wait for that.
   uses_pod_identity = var.cluster_name != null
@@ -51,10 +63,26 @@ resource "aws_iam_role" "this" {
   }
 }
 
+# The first part has the denials, so it comes before the others and cannot be detached.
 resource "aws_iam_role_policy" "this" {
   name   = "ekstagd"
   role   = aws_iam_role.this.id
-  policy = jsonencode(try(local.printed.callers[0].policy, local.printed))
+  policy = local.policies[0]
+}
+
+resource "aws_iam_policy" "more" {
+  count = length(local.policies) - 1
+
+  name   = "${var.name}-${count.index + 2}"
+  policy = local.policies[count.index + 1]
+  tags   = var.tags
+}
+
+resource "aws_iam_role_policy_attachment" "more" {
+  count = length(aws_iam_policy.more)
+
+  role       = aws_iam_role_policy.this.role
+  policy_arn = aws_iam_policy.more[count.index].arn
 }
 
 resource "aws_eks_pod_identity_association" "this" {

@@ -1,9 +1,9 @@
 variable "policy" {
-  description = "What `ekstagd iam-policy` prints for the configuration."
+  description = "What `ekstagd iam-policy` prints for the configuration. It may be of any length, and must be known at plan time."
   type        = string
 
   validation {
-    condition     = can(jsondecode(var.policy).Statement) || try(length(jsondecode(var.policy).callers) == 1, false)
+    condition     = can(jsondecode(var.policy).Statement) || can(one(jsondecode(var.policy).callers).policy.Statement)
     error_message = "The policy must be the output of `ekstagd iam-policy`, for a configuration with one caller."
   }
 }

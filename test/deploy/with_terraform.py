@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from harness.billed import whole_bill
+from harness.iam import assert_divides, managed_policy
 from harness.program import CHECKOUT
 from standin import Reply
 from test_forwarding import PATTERNS, check_an_event_lands
@@ -64,6 +66,22 @@ def test_irsa(moto, terraform, ekstagd):
     assert (trust["Principal"], trust["Action"]) == ({"Federated": PROVIDER}, "sts:AssumeRoleWithWebIdentity")
     assert trust["Condition"] == {"StringEquals": {f"{ISSUER}:aud": "sts.amazonaws.com",
                                                    f"{ISSUER}:sub": "system:serviceaccount:tools:ekstagd"}}
+    terraform.run("plan", "-detailed-exitcode")
+
+
+def test_a_long_policy_takes_as_many_managed_ones_as_it_needs(moto, terraform, ekstagd):
+    iam, counts = moto.client("iam"), []
+    for count in 1, 18, 2:
+        clusters = [f"cluster-{number}" for number in range(count)]
+        printed = ekstagd.run("iam-policy", "-c", ekstagd.config(**whole_bill(clusters=clusters)))
+        terraform.apply(policy=printed.stdout, oidc_provider_arn=PROVIDER)
+        attached = iam.list_attached_role_policies(RoleName="ekstagd-pod")["AttachedPolicies"]
+        attached.sort(key=lambda each: int(each["PolicyName"].removeprefix("ekstagd-pod-")))
+        assert_divides([role_of(moto, terraform)[1], *(managed_policy(iam, each["PolicyArn"]) for each in attached)],
+                       printed.json())
+        assert len(iam.list_policies(Scope="Local")["Policies"]) == len(attached)
+        counts.append(len(attached))
+    assert counts[0] == counts[2] == 1 and counts[1] > 5
     terraform.run("plan", "-detailed-exitcode")
 
 
