@@ -42,17 +42,21 @@ Resources:
     Type: AWS::Events::EventBus
     Properties:
       Name: {Ref: Name}
-      Policy:
-        Version: "2012-10-17"
-        Statement:
-          - Sid: Organization
-            Effect: Allow
-            Principal: "*"
-            Action: events:PutEvents
-            Resource: {"Fn::Sub": "arn:${AWS::Partition}:events:${AWS::Region}:${AWS::AccountId}:event-bus/${Name}"}
-            Condition:
-              StringEquals:
-                aws:PrincipalOrgID: {Ref: OrganizationId}
+
+  # GovCloud does not take a policy as a property of the bus.
+  BusPolicy:
+    Type: AWS::Events::EventBusPolicy
+    Properties:
+      EventBusName: {"Fn::GetAtt": [Bus, Name]}
+      StatementId: OrganizationAccounts
+      Statement:
+        Effect: Allow
+        Principal: "*"
+        Action: events:PutEvents
+        Resource: {"Fn::GetAtt": [Bus, Arn]}
+        Condition:
+          StringEquals:
+            aws:PrincipalOrgID: {Ref: OrganizationId}
 
   Rule:
     Type: AWS::Events::Rule
