@@ -163,10 +163,8 @@ static void apply_layer(struct bounds *bounds, const struct policy_layer *layer,
     }
     if (layer->running_origin)
         needs->running = layer->running | (certain ? 0 : needs->running);
-    if (layer->policy_origin) {
-        apply_switch(&needs->upsert_only, layer->upsert_only, certain);
+    if (layer->policy_origin)
         apply_switch(&needs->removes, !layer->upsert_only, certain);
-    }
 
     /* A group of another kind gets the defaults' tags as soon as any rule selects it. */
     if (bounds->kind == KIND_MANAGED ? adds_tags : is_rule)

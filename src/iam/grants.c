@@ -227,9 +227,8 @@ static void grant_setting(const struct writing *writing, const struct needs *nee
     CLEANUP(strvec_done) struct strvec keys = {0};
     strvec_add(&keys, writing->marker);
 
-    /* Where an unwanted tag may stay, its marker is kept up even on a group that is given nothing. */
-    bool retains = needs->upsert_only || writing->scope->config->protected_keys.len > 0;
-    if (retains && (wanted->len == 0 || !strvec_contains(&needs->names, "*")))
+    /* Where nothing is wanted, the marker is still rewritten as earlier tags go, or stay. */
+    if (wanted->len == 0 || !strvec_contains(&needs->names, "*"))
         grant_write(writing, false, NULL, &keys);
 
     VEC_EACH (key, wanted)

@@ -88,8 +88,11 @@ def policy_of(ekstagd, *args):
 
 
 def assert_exact(policy, record):
+    """An action may go unused only if it is for rewriting the marker, which few estates need."""
     assert [request for _, request in record if not policy.allows(request)] == []
-    assert policy.actions() == {request.action for _, request in record}
+    for action in policy.actions() - {request.action for _, request in record}:
+        assert all(each["Condition"]["ForAllValues:StringLike"] == {"aws:TagKeys": MARKER}
+                   for each in policy.statements if each["Effect"] == "Allow" and action in each["Action"]), action
 
 
 def assert_fits(aws, ekstagd, config, authority=None):

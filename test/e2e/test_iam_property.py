@@ -16,7 +16,7 @@ from harness.iam import Policy, record_requests
 from standin import REGION, StandIn
 from standin.services import ec2
 
-DEFAULT_SEEDS = range(1, 17)
+DEFAULT_SEEDS = [*range(1, 17), 32, 179]
 STEPS = 3
 CONTROLLERS_TAGS = {"Name": "node", "karpenter.sh/discovery": "prod", "karpenter.sh/nodepool": "spot",
                     "KubernetesCluster": "prod", "CSIVolumeName": "pvc-1", "k8s.io/cluster-autoscaler/enabled": "true"}

@@ -44,7 +44,7 @@ static void expect_reach(const char *rules, enum group_kind kind, const char *cl
         if (reach.running & RUNNING_BIT(type))
             buf_printf(&text, "%s ", resource_type_name(type));
     buf_printf(&text, "%s%s%s", reach.reads_cluster ? "cluster " : "", reach.reads_template ? "template " : "",
-               reach.upsert_only ? "upsert " : "");
+               reach.removes ? "" : "upsert ");
     assert_string_equal(buf_str(&text), expected);
 }
 
@@ -59,7 +59,7 @@ static void expect_reach(const char *rules, enum group_kind kind, const char *cl
 static void a_certain_rule_replaces_and_any_other_adds(UNUSED void **state)
 {
     const char *replaced = "names=* keys=e,b/y volumes ";
-    const char *added = "names=* keys=e,f,a/x,a/y,b/x,b/y launch=e,a/x,a/y,b/x,b/y instances volumes template upsert ";
+    const char *added = "names=* keys=e,f,a/x,a/y,b/x,b/y launch=e,a/x,a/y,b/x,b/y instances volumes template ";
     const char *untouched = "names=* keys=e,f,a/x launch=e,a/x instances template upsert ";
     expect_reach(BASE "groups: [{match: {name: '*'}, " CHANGE, KIND_MANAGED, "prod", replaced);
     expect_reach(BASE "groups: [{match: {cluster: 'p*'}, " CHANGE, KIND_MANAGED, "prod", replaced);

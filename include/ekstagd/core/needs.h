@@ -45,7 +45,7 @@ struct needs {
     unsigned objects;          /* as from needs_objects */
     bool reads_cluster, reads_template, reads_instance_types;
     bool turns_cluster_tags_off; /* so those are read, to see which removals that asks for */
-    bool upsert_only, removes;   /* both, where groups differ */
+    bool removes;                /* some group is not upsert-only */
 };
 
 /* `clusters` is a name or a glob. */
