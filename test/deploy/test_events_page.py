@@ -5,7 +5,7 @@ import re
 from harness.program import CHECKOUT
 
 NAME = r"[a-z]+\.(?!endpoint_url)[a-z_]+"
-SOURCE = "".join(path.read_text() for path in (CHECKOUT / "src").rglob("*.c"))
+SOURCE = "".join(path.read_text() for path in [*CHECKOUT.glob("src/**/*.c"), *CHECKOUT.glob("include/**/*.h")])
 DOCUMENTED = set(re.findall(rf"`({NAME})`", (CHECKOUT / "docs/monitoring.md").read_text().split("## Events")[1]
                             .split("\n## ")[0]))
 

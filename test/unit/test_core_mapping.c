@@ -149,7 +149,7 @@ static void only_a_default_behind_a_source_reads_the_parent(UNUSED void **state)
     MAPPED dropped = team_from((const char *[]){NULL});
     MAPPED tag = team_from((const char *[]){"label:team", NULL});
     assert_int_equal(mapped_tag_reads(&dropped), 0);
-    assert_int_equal(mapped_tag_reads(&tag), FROM_BIT(FROM_LABEL) | FROM_PARENT);
+    assert_int_equal(mapped_tag_reads(&tag), FROM_BIT(FROM_LABEL) | FROM_DEFAULT);
     free(TAKE(tag.fallback));
     assert_int_equal(mapped_tag_reads(&tag), FROM_BIT(FROM_LABEL));
 }
