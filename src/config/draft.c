@@ -84,12 +84,21 @@ void draft_note_group(struct draft *draft, const struct draft_group *group)
         draft->has_template_tags |= str_after(tag->key, NODE_TEMPLATE_PREFIX) != NULL;
 }
 
-void draft_note_resource(struct draft *draft, enum resource_type type, const struct tagset *tags, bool by_attachment)
+void draft_note_resource(struct draft *draft, enum resource_type type, const struct tagset *tags, const char *namespace,
+                         bool by_attachment)
 {
     draft->types |= RUNNING_BIT(type);
     draft->has_bare_volumes |= by_attachment;
-    if (!(RUNNING_BIT(type) & DRAFT_TYPES_LEFT_OUT))
-        note_tags(draft, FROM_RESOURCE_TAG, tags);
+    if (RUNNING_BIT(type) & DRAFT_TYPES_LEFT_OUT)
+        return;
+    note_tags(draft, FROM_RESOURCE_TAG, tags);
+    VEC_EACH (key, &draft->keys) {
+        bool has_own = type_takes_from_parent(type);
+        VEC_EACH (name, &key->spellings[FROM_RESOURCE_TAG])
+            has_own |= tagset_find(tags, *name) && is_in_use(tagset_find(tags, *name));
+        if (namespace && !has_own)
+            strvec_add_sorted(&key->namespaces, namespace);
+    }
 }
 
 static void add_source(struct mapped_tag *mapping, enum mapped_from from, const char *name)
@@ -167,6 +176,7 @@ void draft_done(struct draft *draft)
         for (enum mapped_from from = 0; from < FROM_COUNT; from++)
             strvec_done(&key->spellings[from]);
         strvec_done(&key->similar);
+        strvec_done(&key->namespaces);
     }
     VEC_FREE(&draft->keys);
     VEC_EACH (exception, &draft->exceptions) {

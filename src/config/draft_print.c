@@ -5,7 +5,7 @@
 
 #define NODE_PARTS (RUNNING_BIT(RESOURCE_INSTANCE) | RUNNING_BIT(RESOURCE_VOLUME))
 #define BALANCERS (RUNNING_BIT(RESOURCE_BALANCER) | RUNNING_BIT(RESOURCE_CLASSIC_BALANCER))
-#define MOST_SIMILAR 4
+#define MOST_NAMED 4
 
 static void put_between(struct buf *out, const char *before, const char *text, const char *after)
 {
@@ -79,7 +79,13 @@ static void put_mapping(const struct draft_key *key, struct buf *out)
             out,
             "      # The cluster lacks this tag. Give it one, or set a \"default\" here, to cover all the rest.\n");
     if (key->similar.len > 0)
-        put_list(out, "      # Add these if they mean the same: ", &key->similar, MOST_SIMILAR, "\n");
+        put_list(out, "      # Add these if they mean the same: ", &key->similar, MOST_NAMED, "\n");
+    if (key->namespaces.len > 0)
+        put_list(out, "      # These namespaces get the cluster's value: ", &key->namespaces, MOST_NAMED,
+                 key->namespaces.len > MOST_NAMED ? ", and more.\n" : ".\n");
+    if (key->namespaces.len > 0)
+        buf_puts(out,
+                 "      # To bill each on its own, put \"namespace\" or \"namespace_label:KEY\" before that source.\n");
     put_sources(key, out);
     buf_puts(out, "      propagate_at_launch: true\n");
 }
@@ -92,11 +98,9 @@ static unsigned running_of(const struct draft *draft)
 
 static void put_cost_tags(const struct draft *draft, struct buf *out)
 {
-    buf_puts(out,
-             "  # Each key takes its value from the first source that has one. \"parent\" is a disk's node, or a "
-             "snapshot's volume.\n"
-             "  # For a namespace's own label, add a source such as \"namespace_label:team\" before the cluster's.\n"
-             "  mapped_tags:\n");
+    buf_puts(out, "  # Each key takes its value from the first source that has one. \"parent\" is a disk's node, or a "
+                  "snapshot's volume.\n"
+                  "  mapped_tags:\n");
     VEC_EACH (key, &draft->keys)
         put_mapping(key, out);
 

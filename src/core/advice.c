@@ -123,6 +123,9 @@ static bool advise_on_conflict(const struct gap_facts *gap, const struct change 
 {
     if (skip->rival)
         return advise(advice, "The deployment whose owner is %s has %s. Correct it there.", skip->rival, gap->key);
+    if (skip->old && !*skip->old->value)
+        return advise(advice, "Someone else has set %s with no value. Delete that tag, or correct it where it is set.",
+                      gap->key);
     bool may_overwrite = policy_on_conflict(gap->policy, gap->key) != CONFLICT_OVERWRITE && !skip->new->is_source;
     return advise(advice, "Someone else has set %s. Correct it where it is set%s.", gap->key,
                   may_overwrite ? ", or give that key \"on_conflict: overwrite\"" : "");

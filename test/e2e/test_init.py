@@ -55,7 +55,8 @@ def test_a_mixed_cluster_ends_clean_but_for_its_log_group(aws, ekstagd):
     assert sources(result, "CostCenter") == ["parent", "cluster_tag:cost-center"]
     assert [rule["match"]["kind"] for rule in result.file["groups"]] == ["self-managed", "auto-mode", "karpenter",
                                                                          "cluster"]
-    assert result.file["region"] == REGION and len(result.stdout.splitlines()) < 40
+    assert "get the cluster's value: ml-serving, payments, search.\n" in result.stdout
+    assert result.file["region"] == REGION and len(result.stdout.splitlines()) < 45
     [warning] = result.uncovered
     assert "tag_policy" not in result.stdout and log_group.id in warning and "Terraform" in warning
     assert use(ekstagd, "check-config", "--strict").stderr == ""
@@ -157,10 +158,13 @@ def test_it_names_what_no_rule_can_mend(aws, ekstagd):
     stray = Instance(aws.region().compute, {"aws:eks:cluster-name": "prod"})
     balancer = workloads.add_balancer(controller="auto-mode")
     aws.add_nodegroup("prod", "gpu", taints=["gpu=true:NO_SCHEDULE"]).asg.set_tags({TAINT + "gpu": "true"})
+    blank = workloads.add_volume("shop", tags={"Team": ""})
     said = "\n".join(init(aws, ekstagd, keys="Team").uncovered)
     assert stray.id in said and balancer.id in said and f"audit will still find fault with {TAINT}gpu" in said
+    assert f"{blank.id} in the namespace shop. Someone has set the key with no value" in said
     use(ekstagd, "apply")
-    assert gaps(ekstagd, "Team").keys() == {stray.id, stray.volume.id, balancer.id}
+    assert gaps(ekstagd, "Team").keys() == {stray.id, stray.volume.id, balancer.id, blank.id}
+    assert "with no value" in " ".join(use(ekstagd, "report", "--require", "Team").stdout.split())
 
 
 def test_it_warns_if_its_file_would_undo_the_one_in_use(aws, ekstagd):

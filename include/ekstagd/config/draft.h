@@ -8,6 +8,7 @@ struct draft_key {
     const char *key;
     struct strvec spellings[FROM_COUNT]; /* sorted */
     struct strvec similar;               /* sources that may mean something else, so they are only mentioned */
+    struct strvec namespaces;            /* in which some volume or load balancer has no spelling of it; sorted */
 };
 
 /* A group whose launch template gives a value that the mapping would override or contradict. */
@@ -51,7 +52,8 @@ void draft_init(struct draft *draft, const struct config *scope, const struct st
 
 /* Every group and resource is noted first, since an exception is one to the whole mapping. */
 void draft_note_group(struct draft *draft, const struct draft_group *group);
-void draft_note_resource(struct draft *draft, enum resource_type type, const struct tagset *tags, bool by_attachment);
+void draft_note_resource(struct draft *draft, enum resource_type type, const struct tagset *tags, const char *namespace,
+                         bool by_attachment);
 void draft_note_exceptions(struct draft *draft, const struct draft_group *group);
 
 /* Fills an empty mapping. If no cluster has a spelling of the key, its last source is the cluster's tag all the same.

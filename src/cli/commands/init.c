@@ -49,7 +49,8 @@ static void note_resource(void *context, const struct bill_entry *entry)
 {
     struct init *init = context;
     if (entry->standing == STANDING_IN_GROUP)
-        draft_note_resource(&init->draft, entry->place.resource_type, entry->tags, entry->by_attachment);
+        draft_note_resource(&init->draft, entry->place.resource_type, entry->tags, entry->namespace,
+                            entry->by_attachment);
     uncovered_note(&init->uncovered, entry);
 }
 

@@ -18,12 +18,20 @@ struct review {
 void uncovered_note(struct uncovered *uncovered, const struct bill_entry *entry)
 {
     const char *const *fields = entry->place.fields;
-    key_set keys = 0;
-    for (size_t i = 0; i < uncovered->keys->len; i++)
-        keys |= coverage_value(&(struct coverage_row){.tags = entry->tags}, uncovered->keys->items[i]) ? 0 : KEY_BIT(i);
-    if (keys && fields[FIELD_CLUSTER])
-        *VEC_PUSH(&uncovered->lacks) = (struct lack){xstrdup(fields[FIELD_RESOURCE]), xstrdup(fields[FIELD_CLUSTER]),
-                                                     entry->place.resource_type, entry->standing, keys};
+    struct lack lack = {.type = entry->place.resource_type, .standing = entry->standing};
+    for (size_t i = 0; i < uncovered->keys->len; i++) {
+        const char *key = uncovered->keys->items[i];
+        if (coverage_value(&(struct coverage_row){.tags = entry->tags}, key))
+            continue;
+        lack.keys |= KEY_BIT(i);
+        lack.is_blank |= tagset_find(entry->tags, key) != NULL;
+    }
+    if (!lack.keys || !fields[FIELD_CLUSTER])
+        return;
+    lack.id = xstrdup(fields[FIELD_RESOURCE]);
+    lack.cluster = xstrdup(fields[FIELD_CLUSTER]);
+    lack.namespace = xstrdup(entry->namespace);
+    *VEC_PUSH(&uncovered->lacks) = lack;
 }
 
 static int compare_ids(const void *left, const void *right)
@@ -118,7 +126,8 @@ static const char *reason_for(const struct lack *lack)
                "\"running\".";
     if (lack->type == RESOURCE_AUTO_MODE_BALANCER)
         return ADVICE_FOR_AUTO_MODE_BALANCERS;
-    return NO_SOURCE;
+    return lack->is_blank ? "Someone has set the key with no value. Delete that tag, and ekstagd will write its own."
+                          : NO_SOURCE;
 }
 
 static int compare_causes(const struct lack *left, const struct lack *right)
@@ -143,7 +152,8 @@ static void warn_of_lacks(const struct strvec *keys, const struct lack *first, s
     buf_puts(&text, " will be missing from ");
     if (count > 1)
         buf_printf(&text, "%zu resources, such as ", count);
-    buf_printf(&text, "%s. %s", first->id, reason_for(first));
+    buf_printf(&text, "%s%s%s. %s", first->id, first->namespace ? " in the namespace " : "",
+               first->namespace ? first->namespace : "", reason_for(first));
     log_event(&(struct event){LEVEL_WARNING, UNCOVERED_EVENT, text.data, .resources = count,
                               .fields = {[FIELD_CLUSTER] = first->cluster,
                                          [FIELD_RESOURCE] = count > 1 ? NULL : first->id,
@@ -179,6 +189,7 @@ void uncovered_done(struct uncovered *uncovered)
     VEC_EACH (lack, &uncovered->lacks) {
         free(lack->id);
         free(lack->cluster);
+        free(lack->namespace);
     }
     VEC_FREE(&uncovered->lacks);
 }

@@ -9,6 +9,8 @@
 /* A billed resource that lacks some of the keys. */
 struct lack {
     char *id, *cluster;
+    char *namespace; /* may be NULL */
+    bool is_blank;   /* it has one of those keys, with no value */
     enum resource_type type;
     enum standing standing;
     uint64_t keys; /* by their index */
