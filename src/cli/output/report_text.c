@@ -2,6 +2,7 @@
 #include "ekstagd/cli/output/prose.h"
 #include "ekstagd/cli/output/report.h"
 #include "ekstagd/cli/output/stdout.h"
+#include "ekstagd/core/controller_tags.h"
 #include "ekstagd/core/totals.h"
 
 #include <inttypes.h>
@@ -233,7 +234,8 @@ static void print_apart(const struct coverage *coverage, enum standing standing,
         print_stray(rows.items[i], many_targets, out);
     if (rows.len > APART_SHOWN)
         buf_printf(out, "  and %u smaller; --output csv lists each.\n", rows.len - APART_SHOWN);
-    buf_puts(out, rows.len > 0 ? "\n" : "");
+    buf_puts(out,
+             rows.len > 0 ? "  To put one on a cluster's bill, tag it " CLUSTER_KEY_PREFIX "CLUSTER=owned.\n\n" : "");
     VEC_FREE(&rows);
 }
 
