@@ -83,7 +83,7 @@ static const struct resource_kind resource_kinds[RESOURCE_TYPE_COUNT] = {
                                    .made_for = OBJECT_BIT(OBJECT_SERVICE),
                                    .charset = CHARSET_TRIMMED,
                                    .is_written_alone = true,
-                                   .iam = {ELB_IAM("loadbalancer/"), {CLUSTER_KEY_PREFIX}}},
+                                   .iam = {ELB_IAM("loadbalancer/"), {CLUSTER_KEY_PREFIX, "KubernetesCluster"}}},
     [RESOURCE_AUTO_MODE_BALANCER] = {.name = "auto_mode_load_balancers",
                                      OF_THE_CLUSTER,
                                      .parent = RESOURCE_BALANCER,

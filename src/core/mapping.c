@@ -237,8 +237,11 @@ static struct mapping read_source(const struct mapped_tag *tag, const struct map
 {
     if (input->unreadable & FROM_BIT(source->from))
         return (struct mapping){.outcome = MAPPED_UNKNOWN};
-    if (input->gone & FROM_BIT(source->from))
-        return keep_last_value(tag, source, input);
+    if (input->gone & FROM_BIT(source->from)) {
+        const struct mapping kept = keep_last_value(tag, source, input);
+        if (kept.outcome != MAPPED_NOTHING || source->from != FROM_PARENT_TAG)
+            return kept;
+    }
     if (source->from == FROM_PARENT_TAG)
         return read_parent(tag, source, input);
     if (source->from == FROM_NAMESPACE)

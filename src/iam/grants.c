@@ -263,6 +263,16 @@ static bool grant_setting_by_cluster_tags(struct writing writing, const struct n
     return true;
 }
 
+/* Its group may not pass the cluster's tag on. With a glob, that tag is not tested for anyway. */
+static void grant_joined_nodes(struct writing writing, const struct needs *needs)
+{
+    if (writing.kind != KIND_SELF_MANAGED || writing.type != RESOURCE_INSTANCE || !cluster_is_testable(&writing))
+        return;
+    writing.cluster_tag = JOINED_CLUSTER_KEY;
+    grant_setting(&writing, needs, &needs->launch_keys);
+    grant_removal(&writing);
+}
+
 static void grant_writes(const struct iam_scope *scope, enum group_kind kind, const struct needs *needs,
                          struct statements *statements)
 {
@@ -276,6 +286,7 @@ static void grant_writes(const struct iam_scope *scope, enum group_kind kind, co
         if (!grant_setting_by_cluster_tags(writing, needs))
             grant_setting(&writing, needs, gets_all ? &needs->keys : &needs->launch_keys);
         grant_removal(&writing);
+        grant_joined_nodes(writing, needs);
     }
 }
 

@@ -7,6 +7,8 @@
 #include <math.h>
 #include <string.h>
 
+#define REFRESHES_REMEMBERED 10
+
 struct pass {
     struct fleet *fleet;
     bool takes_bare_volumes; /* some cluster does */
@@ -171,10 +173,24 @@ static void note_children(struct store *store, const struct resource *parent, bo
     }
 }
 
+static void remember_volume(const struct resource *volume)
+{
+    struct group *group = volume->group;
+    struct tagset tags = {0};
+    VEC_EACH (tag, &group->policy.mapped_tags)
+        if (mapped_tag_source(*tag, FROM_PARENT_TAG) && tagset_find(&volume->tags, (*tag)->key))
+            tagset_put(&tags, (*tag)->key, tagset_value(&volume->tags, (*tag)->key), false);
+    if (tags.len > 0)
+        former_parents_add(&group->former_volumes, volume->id, &tags, env_now(group->env),
+                           REFRESHES_REMEMBERED * group->env->config->refresh);
+}
+
 static void assign(const struct pass *pass, struct resource *resource)
 {
     struct inventory *inventory = pass->fleet->inventory;
     struct membership found = {0};
+    if (resource->seen.gone && resource->group && resource->type == RESOURCE_PERSISTENT_VOLUME)
+        remember_volume(resource);
     struct group *group = group_of(pass, resource, &found);
     bool moved = group != resource->group,
          changed = resource->seen.changed || found.left_alone != resource->role.left_alone;

@@ -121,7 +121,10 @@ static const struct desired *variant_for(const struct group *group, const struct
     tamper_values_before(&resource->tamperings, &last_values);
     known.mapping.last_values = &last_values;
     foresee_parent(group, resource, &known.mapping, &parent_tags);
-    known.mapping.parent_tags = &parent_tags;
+    const struct tagset *former = role->namespace_state == NAMESPACE_LOST
+                                      ? former_parents_find(&group->former_volumes, resource->seen.parent_id)
+                                      : NULL;
+    known.mapping.parent_tags = former ? former : &parent_tags;
     return variants_get(group->sources.variants,
                         &(struct variant_request){&group->policy, &group->protection, &known, &group->sources.desired,
                                                   !kind->has_launch_flag, kind_has_asg(group->kind)});

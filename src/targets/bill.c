@@ -190,7 +190,8 @@ static char *why_of(const struct fleet *fleet, const struct resource *resource, 
     if (entry->standing == STANDING_UNREAD)
         return xstrdup("the node that it, or its volume, is attached to could not be read");
     if (!cluster)
-        return xstrdup("it has no cluster tag, and is neither on a cluster's node nor made from a cluster's volume");
+        return xstrdup(
+            "it has no cluster tag, and is neither on a cluster's node nor made from a cluster's persistent volume");
     if (group && group->sources.description && resource->type == RESOURCE_ASG)
         return xasprintf("the node group %s names it", group->name);
     if (group && asg)

@@ -316,3 +316,18 @@ def test_writes_to_what_is_billed_are_limited_by_cluster_and_key(aws, ekstagd):
     assert allowed("prod", "CostCenter") == allowed("prod", "old", removal=True) == {True}
     assert allowed("staging", "CostCenter") == allowed("staging", "old", removal=True) == {False}
     assert allowed("prod", "other") == allowed("prod", "elbv2.k8s.aws/cluster", removal=True) == {False}
+
+
+def test_it_reaches_what_has_only_a_rarer_cluster_tag(aws, ekstagd):
+    region, workloads = aws.region(), Workloads(aws.region(), "prod")
+    [node] = region.add_self_managed("prod", "workers").launch()
+    node.set_tags({"aws:eks:cluster-name": "prod"})
+    resources = [node, workloads.add_classic_balancer(tags={"KubernetesCluster": "prod"})]
+    for each in resources:
+        each.delete_tags("kubernetes.io/cluster/prod")
+    config = ekstagd.config(**whole_bill())
+    record_requests(aws).policy = policy_of(ekstagd, "-c", config)
+    ekstagd.run("apply", "-c", config)
+    assert all(each.tags()["Env"] == "prod" for each in resources)
+    ekstagd.run("purge", "-c", config)
+    assert not any("Env" in each.tags() for each in resources)

@@ -81,3 +81,13 @@ def test_a_node_follows_someone_elses_tag_on_its_group(aws, ekstagd, prod):
     for value in "ml", "web":
         asg.set_tags({"Team": value})
         wait_until(lambda: [each.tags().get("Team") for each in (node, node.volume)] == [value] * 2, daemon.log)
+
+
+def test_a_last_snapshot_takes_the_value_of_a_volume_that_has_just_gone(aws, ekstagd, prod):
+    volume = prod.add_volume(tags={"team": "ml"})
+    daemon = ekstagd.start(**settings())
+    wait_until(lambda: "Team" in volume.tags(), daemon.log)
+    with aws.lock:
+        snapshot = prod.add_snapshot(volume)
+        volume.vanish()
+    assert wait_until(lambda: snapshot.tags().get("Team"), daemon.log) == "ml"

@@ -110,6 +110,20 @@ static void a_default_wants_a_source_and_a_near_spelling_may_be_one(UNUSED void 
     gap.desired = &desired;
     gap.shortfall = SHORT_DEFAULTED;
     expect(gap, "CostCenter=none cost-center=7", "\"resource_tag:cost-center\"");
+
+    TAGS blank = tags_from_text("CostCenter="), given = tags_from_text("CostCenter=7");
+    mapped.origin = xstrdup("f:3");
+    gap.sources = &(struct mapping_input){.tags = {&none, &none, &none}, .parent_tags = &blank};
+    expect(gap, "CostCenter=none", "label:cost-center, label:x (f:3)");
+    gap.sources = &(struct mapping_input){.tags = {&none, &none, &none}, .parent_tags = &given};
+    expect(gap, "CostCenter=none", "Their node has CostCenter. Put \"parent\" in its \"from\" at f:3.");
+    gap.type = RESOURCE_SNAPSHOT;
+    const struct policy of_cluster = {.running = RUNNING_BIT(RESOURCE_SNAPSHOT),
+                                      .mapped_tags = {policy.mapped_tags.items, .len = 1}};
+    gap.policy = &of_cluster;
+    expect(gap, "CostCenter=none", "Their volume has CostCenter");
+    assert_true(mapped_tag_add_source(&mapped, "parent"));
+    expect(gap, "CostCenter=none", "None of the sources of CostCenter");
     gap.sources = &(struct mapping_input){.tags = {&none, &labels, &cluster}};
     expect(gap, "CostCenter=none", "\"cluster_tag:cost_centre\"");
     tag.is_default = false;

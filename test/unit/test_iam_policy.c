@@ -174,6 +174,7 @@ static void condensing_allows_nothing_more_and_nothing_less(UNUSED void **state)
         {{"ec2:A", DISK, IAM_LIKE, "k", "v"}, {"logs:B", LOG, IAM_LIKE, "k", "v"}, "ec2:A,logs:B v ;"},
         {{"ec2:A", DISK, IAM_LIKE, "k", "v"}, {"logs:B", LOG, IAM_LIKE, "k", "w"}, "ec2:A v ;logs:B w ;"},
         {{"ec2:A", DISK, IAM_LIKE, "k", "v"}, {"ec2:B", NODE, IAM_LIKE, "k", "v"}, "ec2:A v ;ec2:B v ;"},
+        {{"ec2:A", DISK, IAM_LIKE, "k", "v"}, {"ec2:B", DISK, IAM_LIKE, "k", "v"}, "ec2:A,ec2:B v ;"},
         {{"ec2:A", "*", IAM_LIKE, "k", "v"}, {"logs:B", LOG, IAM_LIKE, "k", "v"}, "ec2:A v ;logs:B v ;"},
         {{"ec2:A", DISK, IAM_NONE_LIKE, "k", "v"}, {"ec2:A", DISK, IAM_LIKE, NULL, NULL}, "ec2:A ;"},
         {{"ec2:A", DISK, IAM_LIKE, NULL, NULL}, {"ec2:A", DISK, IAM_NULL, "k", "true"}, "ec2:A ;"},
@@ -194,6 +195,16 @@ static void condensing_allows_nothing_more_and_nothing_less(UNUSED void **state)
         }
         assert_string_equal(buf_str(&text), cases[i].expected);
     }
+}
+
+static void a_shared_action_gives_no_other_action_its_resources(UNUSED void **state)
+{
+    CLEANUP(statements_done) struct statements statements = {0};
+    add_sketch(&statements, (struct sketch){"ec2:A", DISK, IAM_LIKE, "k", "v"});
+    strvec_add(&statements.items[0].actions, "ec2:B");
+    add_sketch(&statements, (struct sketch){"ec2:A", NODE, IAM_LIKE, "k", "v"});
+    statements_condense(&statements);
+    assert_int_equal(statements.len, 2);
 }
 
 static const char *test_partition(UNUSED const char *region)
@@ -241,6 +252,7 @@ int main(void)
         cmocka_unit_test(patterns),
         cmocka_unit_test(statements_are_folded_only_if_that_allows_nothing_more),
         cmocka_unit_test(condensing_allows_nothing_more_and_nothing_less),
+        cmocka_unit_test(a_shared_action_gives_no_other_action_its_resources),
         cmocka_unit_test(roles_that_lead_to_one_place_may_do_each_others_work),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

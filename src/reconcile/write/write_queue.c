@@ -137,12 +137,14 @@ static bool may_serve(const struct write_queue *queue, const struct group *group
     return !group_is_paused(group) && (fresh_only ? has_fresh_pause(queue, group) : !awaits_pause(queue, group));
 }
 
-/* The volume that a snapshot goes with, if that was read more than `age` ago. */
+/* The volume that a snapshot goes with or takes values from, if that was read more than `age` ago. */
 static const struct resource *stale_original(const struct write_queue *queue, const struct resource *resource,
                                              double age)
 {
+    bool takes_values =
+        resource_kind(resource->type)->is_copy && (resource->group->policy.mapped_reads & FROM_BIT(FROM_PARENT_TAG));
     const struct resource *original =
-        resource->role.goes_with_original
+        resource->role.goes_with_original || takes_values
             ? store_find(&queue->inventory->store, resource_kind(resource->type)->parent, resource->seen.parent_id)
             : NULL;
     return original && env_now(queue->env) - original->read_at > age ? original : NULL;
