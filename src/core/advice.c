@@ -93,8 +93,9 @@ static bool advise_on_parent(const struct gap_facts *gap, struct strvec *advice)
 {
     const struct mapped_tag *mapped = policy_mapped_tag(gap->policy, gap->key);
     const char *value = gap->sources->parent_tags ? tagset_value(gap->sources->parent_tags, gap->key) : NULL;
-    return mapped && value && *value && !(mapped_tag_reads(mapped) & FROM_PARENT) &&
-           advise(advice, "Their %s has %s. Put \"parent\" in its \"from\" at %s.",
+    if (!mapped || !value || !*value || (mapped_tag_reads(mapped) & FROM_PARENT))
+        return false;
+    return advise(advice, "Their %s has %s. Put \"parent\" in its \"from\" at %s.",
                   gap->type == RESOURCE_SNAPSHOT ? "volume" : "node", gap->key, mapped->origin);
 }
 
@@ -123,7 +124,7 @@ static bool advise_on_conflict(const struct gap_facts *gap, const struct change 
 {
     if (skip->rival)
         return advise(advice, "The deployment whose owner is %s has %s. Correct it there.", skip->rival, gap->key);
-    if (skip->old && !*skip->old->value)
+    if (str_eq(tagset_value(gap->sources->tags[FROM_RESOURCE_TAG], gap->key), ""))
         return advise(advice, "Someone else has set %s with no value. Delete that tag, or correct it where it is set.",
                       gap->key);
     bool may_overwrite = policy_on_conflict(gap->policy, gap->key) != CONFLICT_OVERWRITE && !skip->new->is_source;
