@@ -313,6 +313,7 @@ def test_a_cluster_that_hangs_gets_one_connection_and_holds_up_no_other(aws, eks
     ekstagd.start(clusters=["*"], **settings())
     wait_for_teams([volume], ["dev"])
     wait_for_tags(group, marked({"Team": "all", "Env": "prod"}))
+    wait_until(lambda: any(call.outcome == "hang" for call in api.calls()), "the call that hangs")
     assert "Team" not in stuck.tags()
     assert sum(call.outcome == "hang" for call in api.calls()) == 1
 

@@ -60,12 +60,13 @@ static void what_a_plan_would_skip_is_not_left_to_apply(UNUSED void **state)
     expect((struct gap_facts){.desired = &desired, .plan = &plan}, "CostCenter=", "whose owner is blue");
     skips[1].rival = NULL;
     const struct policy overwriting = {.running = reaching.running, .on_conflict = CONFLICT_OVERWRITE};
-    expect((struct gap_facts){.desired = &desired, .plan = &plan, .policy = &overwriting},
-           "CostCenter=", "where it is set.");
+    expect((struct gap_facts){.desired = &desired, .plan = &plan, .policy = &overwriting}, "CostCenter=9",
+           "where it is set.");
     tag.is_source = true;
-    expect((struct gap_facts){.desired = &desired, .plan = &plan}, "CostCenter=", "where it is set.");
+    expect((struct gap_facts){.desired = &desired, .plan = &plan}, "CostCenter=9", "where it is set.");
     tag.is_source = false;
-    expect((struct gap_facts){.desired = &desired, .plan = &plan}, "CostCenter=", "on_conflict: overwrite");
+    expect((struct gap_facts){.desired = &desired, .plan = &plan}, "CostCenter=", "with no value");
+    expect((struct gap_facts){.desired = &desired, .plan = &plan}, "CostCenter=9", "on_conflict: overwrite");
     expect((struct gap_facts){.desired = &desired, .plan = &(struct plan){.read_only = true}}, "", "Upgrade");
 }
 
