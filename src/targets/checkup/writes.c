@@ -227,7 +227,7 @@ static void add_untried(struct checks *checks, enum resource_type type, const ch
     bool has_dry_run = tag_api(type)->set == &ec2_create_tags;
     checks_add(checks, &(struct finding){0}, action, CHECK_UNPROVEN,
                has_dry_run ? "Run doctor again once there is one."
-                           : "The first apply proves it. A denial there is reported, and costs nothing else.",
+                           : "Only a real write proves it. A denial there is reported, and costs nothing else.",
                has_dry_run ? "None was found to try it on." : "This service has no dry run.")
         ->type = name;
 }
