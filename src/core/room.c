@@ -106,7 +106,8 @@ bool room_make_at_launch(struct planner *planner)
     for (unsigned source = SOURCE_NONE + 1; source-- > 0;) {
         for (size_t i = planner->entries.len; needed > TAG_LIMIT && i-- > 0;) {
             struct entry *entry = &planner->entries.items[i];
-            if (entry->fate != FATE_SET || entry->new->source != source || !adds_at_launch(planner, entry))
+            if (entry->fate != FATE_SET || entry->new->source != source || entry->setting_held ||
+                !adds_at_launch(planner, entry))
                 continue;
             entry_drop_launch_flag(planner, entry);
             entry->skipped = SKIP_UNSAFE;

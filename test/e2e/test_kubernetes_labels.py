@@ -209,6 +209,7 @@ def test_a_key_that_a_reload_adds_is_not_absent_from_the_old_list(aws, ekstagd, 
     ekstagd.config(refresh="1h", **settings("namespace_label:squad", "cluster_tag:team"))
     daemon.reload()
     wait_for_teams([volume], ["carts"])
+    daemon.wait_for("tag.updated", new="carts")
     assert [each["new"] for each in daemon.events(key="Team")] == ["retail", "carts"]
 
 
