@@ -110,7 +110,9 @@ static bool may_give_up(const struct trial *trial, const struct tag *tag)
     bool is_lost = trial->drawn->gift.state == GIFT_LOST && may_be_from_template(trial, tag->key) && removes(trial) &&
                    !desired_find(&trial->desired, tag->key);
     const struct desired_tag *wanted = desired_find(&trial->desired, tag->key);
-    bool beats_default = wanted && wanted->is_default && !str_eq(tag->value, tagset_value(&trial->wrote, tag->key));
+    bool beats_default =
+        wanted && wanted->is_default &&
+        (!str_eq(tag->value, tagset_value(&trial->wrote, tag->key)) || trial_shares_check_with_twin(trial, tag->key));
     return trial->drawn->goal == GOAL_RELEASE || trial_has_twin(trial, tag->key) || is_lost || beats_default ||
            str_eq(tag->value, due_back(trial, tag->key)) ||
            (trial->drawn->goal == GOAL_PURGE && key_is_protected(&trial->protection, tag->key));

@@ -150,6 +150,14 @@ bool has_twin_in(const struct tagset *tags, const char *key)
     return false;
 }
 
+bool trial_shares_check_with_twin(const struct trial *trial, const char *key)
+{
+    VEC_EACH (deed, &trial->drawn->records[OWNER_MAIN])
+        if (str_after(key, "twin-") && are_twins(key, deed->key))
+            return true;
+    return false;
+}
+
 bool trial_has_twin(const struct trial *trial, const char *key)
 {
     if (!str_after(key, "twin-"))

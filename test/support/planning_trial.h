@@ -45,3 +45,6 @@ bool has_twin_in(const struct tagset *tags, const char *key);
 bool trial_has_twin(const struct trial *trial, const char *key);
 
 void copy_tags(const struct tagset *from, struct tagset *to);
+
+/* Our marker was written with its twin too, so the loss of that looks like an edit of this one. */
+bool trial_shares_check_with_twin(const struct trial *trial, const char *key);
