@@ -6,7 +6,6 @@
 #include "ekstagd/core/marker.h"
 #include "ekstagd/core/needs.h"
 
-#define RESOURCE_TAG "aws:ResourceTag/"
 #define TAG_KEYS "aws:TagKeys"
 
 /* Tagging one type of resource in one kind of group. */

@@ -3,6 +3,9 @@
 
 #include "ekstagd/base/vec.h"
 
+/* What precedes a tag's key in a condition on the resource. */
+#define RESOURCE_TAG "aws:ResourceTag/"
+
 enum iam_operator {
     IAM_LIKE,      /* the key's value matches one of the patterns */
     IAM_ALL_LIKE,  /* each of its values does */

@@ -50,6 +50,17 @@ static void strike_planned(struct uncovered *uncovered, const struct resource_vi
                 uncovered->lacks.items[index].keys &= ~KEY_BIT(i);
 }
 
+/* `reason` may be NULL. */
+static void warn_of_key(const struct group_view *group, const char *key, const char *reason, const char *message)
+{
+    struct finding finding = group->place;
+    finding.type = FINDING_WARNING;
+    finding.detail = message;
+    finding.fields[FIELD_KEY] = key;
+    finding.fields[FIELD_REASON] = reason;
+    finding_log(&finding, LEVEL_WARNING, UNCOVERED_EVENT, "", 1);
+}
+
 static void warn_of_flaws(const struct group_view *group, const struct resource_view *asg)
 {
     CLEANUP(tagset_done) struct tagset after = {0};
@@ -66,14 +77,9 @@ static void warn_of_flaws(const struct group_view *group, const struct resource_
     CLEANUP(audit_result_done) struct audit_result result = {0};
     audit_judge(&input, &result);
     VEC_EACH (flaw, &result.flaws) {
-        struct finding finding = group->place;
         AUTO_FREE char *message =
             xasprintf("audit will still find fault with %s. %s Fix: %s", flaw->key, flaw->message, flaw->fix);
-        finding.type = FINDING_WARNING;
-        finding.detail = message;
-        finding.fields[FIELD_KEY] = flaw->key;
-        finding.fields[FIELD_REASON] = flaw_reason_name(flaw->reason);
-        finding_log(&finding, LEVEL_WARNING, UNCOVERED_EVENT, "", 1);
+        warn_of_key(group, flaw->key, flaw_reason_name(flaw->reason), message);
     }
 }
 
@@ -92,12 +98,8 @@ static void warn_of_new_nodes(const struct strvec *keys, const struct group_view
     VEC_EACH (key, keys) {
         if (!asg->desired || desired_find(asg->desired, *key) || has_a_spelling(group->template_tags, *key))
             continue;
-        struct finding finding = group->place;
         AUTO_FREE char *message = xasprintf("Its nodes will lack %s, once it has any. " NO_SOURCE, *key);
-        finding.type = FINDING_WARNING;
-        finding.detail = message;
-        finding.fields[FIELD_KEY] = *key;
-        finding_log(&finding, LEVEL_WARNING, UNCOVERED_EVENT, "", 1);
+        warn_of_key(group, *key, NULL, message);
     }
 }
 

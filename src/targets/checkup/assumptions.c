@@ -3,6 +3,7 @@
 #include "ekstagd/aws/services/autoscaling.h"
 #include "ekstagd/aws/services/ec2.h"
 #include "ekstagd/base/text.h"
+#include "ekstagd/core/controller_tags.h"
 #include "ekstagd/targets/checkup/reads.h"
 
 #include <string.h>
@@ -25,8 +26,8 @@ struct absence {
 static void look_at_nodegroup(struct evidence *evidence, const struct group *group, const struct resource *asg)
 {
     evidence->nodegroups++;
-    if (str_eq(tagset_value(&asg->tags, "eks:cluster-name"), group->cluster->name) &&
-        str_eq(tagset_value(&asg->tags, "eks:nodegroup-name"), group->name) && str_after(asg->id, "eks-"))
+    if (str_eq(tagset_value(&asg->tags, ASG_CLUSTER_KEY), group->cluster->name) &&
+        str_eq(tagset_value(&asg->tags, ASG_NODEGROUP_KEY), group->name) && str_after(asg->id, "eks-"))
         return;
     evidence->unmarked_nodegroups++;
     const struct finding place = group_place(group, asg);

@@ -75,10 +75,10 @@ void checkup_try_reads(const struct connection *connection, const struct stateme
         if (is_spare(connection, grants, reads[i].operation))
             add_read(connection, reads[i].operation, reads[i].arguments, lane);
 
+    if (!is_spare(connection, grants, &eks_describe_cluster))
+        return;
     VEC_EACH (groups, &connection->target->fleet) {
         const char *cluster = (*groups)->cluster->name;
-        if (!is_spare(connection, grants, &eks_describe_cluster))
-            continue;
         struct spare_read *read = add_read(connection, &eks_describe_cluster, NULL, lane);
         read->place.fields[FIELD_CLUSTER] = read->names.cluster = cluster;
         read->probe.arguments = &read->names;

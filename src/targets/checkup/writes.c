@@ -10,8 +10,6 @@
 
 #include <string.h>
 
-#define RESOURCE_TAG "aws:ResourceTag/"
-
 /* For each cluster, kind, type and action. A policy judges keys, so other sets of them may fare otherwise. */
 #define MOST_KEY_SETS 4
 
