@@ -18,6 +18,13 @@ struct resource *store_find(const struct store *store, enum resource_type type, 
     return resource && !resource->seen.gone ? resource : NULL;
 }
 
+struct resource *store_parent(const struct store *store, const struct resource *child)
+{
+    const struct resource_kind *kind = resource_kind(child->type);
+    struct resource *disk = kind->is_copy ? store_find(store, RESOURCE_VOLUME, child->seen.parent_id) : NULL;
+    return disk ? disk : store_find(store, kind->parent, child->seen.parent_id);
+}
+
 static int compare_by_parent(const void *left, const void *right)
 {
     const struct resource *a = *(struct resource *const *)left, *b = *(struct resource *const *)right;

@@ -82,7 +82,7 @@ static void mark_unsettled_groups(struct fleet *fleet)
                 group_mark(*group);
 }
 
-/* A snapshot whose volume was not known has waited for this listing. */
+/* A snapshot whose volume was not known has waited for a read. */
 static void take_originals(struct fleet *fleet)
 {
     struct inventory *inventory = fleet->inventory;
@@ -112,6 +112,17 @@ void assign_take_news(struct fleet *fleet, unsigned listed, bool first_listing)
     store_collect(&inventory->store);
     if (relisted)
         mark_unsettled_groups(fleet);
+}
+
+void assign_end_waits(struct fleet *fleet)
+{
+    VEC_EACH (groups, fleet) {
+        if (!(*groups)->awaits_disks || !cluster_groups_knows_disks(fleet, *groups))
+            continue;
+        (*groups)->awaits_disks = false;
+        (*groups)->disks_known_at = env_now(fleet->inventory->env);
+        take_originals(fleet);
+    }
 }
 
 bool assign_check_group(struct fleet *fleet, struct group *group)

@@ -175,6 +175,19 @@ bool cluster_groups_knows_pools(const struct cluster_groups *groups)
     return !cluster_groups_is_narrowed(groups);
 }
 
+bool cluster_groups_knows_disks(const struct fleet *fleet, const struct cluster_groups *groups)
+{
+    CLEANUP(reads_done) struct reads pools = reads_of_subscriptions(&groups->subscriptions);
+    if (inventory_asgs(fleet->inventory)->read_at == 0 || reads_gap(&pools, RESOURCE_VOLUME))
+        return false;
+
+    /* Backwards, since a first sync comes to those last. */
+    for (size_t i = groups->len; i-- > 0;)
+        if (group_tags_type(groups->items[i], RESOURCE_VOLUME) && !reads_have_every_disk(groups->items[i]))
+            return false;
+    return true;
+}
+
 void cluster_groups_findings(const struct cluster_groups *groups, finding_fn *visit, void *context)
 {
     const struct cluster *cluster = groups->cluster;

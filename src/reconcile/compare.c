@@ -140,6 +140,16 @@ static bool judge_tampering(const struct round *round, struct resource *resource
     return tamper_judge(&resource->tamperings, &round->timing, &resource->tags, plan, is_partial);
 }
 
+/* They are in the cluster's group, which hears nothing of this one's sources. */
+static void note_snapshots(const struct resource *disk)
+{
+    const struct resources snapshots =
+        store_children(&disk->group->sources.inventory->store, RESOURCE_SNAPSHOT, disk->id);
+    VEC_EACH (snapshot, &snapshots)
+        if ((*snapshot)->group && ((*snapshot)->group->policy.mapped_reads & FROM_PARENT))
+            group_note_change(*snapshot);
+}
+
 static void compare_resource(struct round *round, struct resource *resource)
 {
     struct group *group = round->group;
@@ -163,6 +173,8 @@ static void compare_resource(struct round *round, struct resource *resource)
     objects_want(group, resource);
     if (plan.uses_gift)
         node_templates_want(group, resource);
+    if (resource->type == RESOURCE_VOLUME)
+        note_snapshots(resource);
 
     size_t notable = round->notable;
     findings_of_resource(&(struct finding_sink){note_finding, round}, group, resource, &plan);

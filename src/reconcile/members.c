@@ -144,7 +144,7 @@ static struct group *group_in_region(const struct pass *pass, struct resource *r
                               (!found->is_bare || group->policy.attached_volumes);
     if (!resource->role.in_scope || !group_tags_type(group, resource->type))
         group = NULL;
-    namespace_settle(pass->fleet->inventory, resource, group);
+    namespace_settle(pass->fleet, resource, group);
     return group;
 }
 

@@ -2,30 +2,42 @@
 
 #include "ekstagd/base/pair.h"
 #include "ekstagd/base/text.h"
+#include "ekstagd/core/controller_tags.h"
+
+/* No listing of the region keeps a node's disk. Those are found group by group. */
+static bool awaits_disks(struct fleet *fleet, const struct resource *copy, const struct group *group)
+{
+    if (!(group->policy.mapped_reads & FROM_PARENT) || tags_show_a_claim(&copy->tags))
+        return false;
+    struct cluster_groups *groups = fleet_find(fleet, group->cluster->name);
+    bool waits = groups->disks_known_at < copy->role.original_missed_at;
+    groups->awaits_disks |= waits;
+    return waits;
+}
 
 /* An original that is not known may be newer than its last listing. It is gone only once a later one lacks it. */
-static enum namespace_state state_without_original(struct inventory *inventory, struct resource *copy)
+static enum namespace_state state_without_original(struct fleet *fleet, struct resource *copy,
+                                                   const struct group *group)
 {
-    struct listings *listings = inventory->listings[resource_kind(copy->type)->parent];
+    struct listings *listings = fleet->inventory->listings[resource_kind(copy->type)->parent];
     struct listing *originals = listings_find(listings, NULL, NULL);
     if (copy->role.namespace_state == NAMESPACE_UNASKED) {
-        copy->role.original_missed_at = env_now(inventory->env);
+        copy->role.original_missed_at = env_now(fleet->inventory->env);
         listings_want(listings, originals, AWS_ROUTINE);
     }
-    bool is_settled =
-        copy->role.namespace_state > NAMESPACE_UNREAD || originals->poll.read_at >= copy->role.original_missed_at;
+    bool is_settled = copy->role.namespace_state > NAMESPACE_UNREAD ||
+                      (originals->poll.read_at >= copy->role.original_missed_at && !awaits_disks(fleet, copy, group));
     return is_settled ? NAMESPACE_LOST : NAMESPACE_UNREAD;
 }
 
-void namespace_settle(struct inventory *inventory, struct resource *resource, const struct group *group)
+void namespace_settle(struct fleet *fleet, struct resource *resource, const struct group *group)
 {
-    const struct resource_kind *kind = resource_kind(resource->type);
     struct resource_role *role = &resource->role;
     const struct resource *claim =
-        kind->is_copy ? store_find(&inventory->store, kind->parent, resource->seen.parent_id) : resource;
+        resource_kind(resource->type)->is_copy ? store_parent(&fleet->inventory->store, resource) : resource;
     bool matters = group && (group->policy.mapped_reads & FROM_ORIGINAL);
     enum namespace_state state = claim     ? NAMESPACE_KNOWN
-                                 : matters ? state_without_original(inventory, resource)
+                                 : matters ? state_without_original(fleet, resource, group)
                                            : NAMESPACE_UNASKED;
     AUTO_FREE char *name = claim ? tags_namespace(&claim->tags) : NULL;
     if (!name && claim != resource && state != NAMESPACE_UNREAD)

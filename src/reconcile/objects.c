@@ -38,9 +38,7 @@ static struct lookup object_of(const struct group *group, const struct resource 
 {
     const struct resource_kind *type = resource_kind(resource->type);
     const struct resource *parent =
-        type->found == FOUND_BY_PARENT || type->is_copy
-            ? store_find(&group->sources.inventory->store, type->parent, resource->seen.parent_id)
-            : NULL;
+        type_takes_from_parent(resource->type) ? store_parent(&group->sources.inventory->store, resource) : NULL;
     if (group->kind == KIND_KARPENTER) {
         const char *name = tagset_value(&(parent ? parent : resource)->tags, NODECLAIM_KEY);
         return name ? look_up(group, OBJECT_NODECLAIM, name) : (struct lookup){.outcome = LOOKUP_UNREAD};

@@ -70,19 +70,32 @@ static void foresee_asg(const struct group *group, const struct resource *instan
     }
 }
 
-static void foresee_parent(const struct group *group, const struct resource *resource,
-                           const struct mapping_input *mapping, struct tagset *foreseen)
+/* Within one group, a child waits for the same sources as its parent. A node's disk and its snapshot are in two. */
+static bool disk_waits(const struct resource *parent, const char *key)
 {
-    const struct resource_kind *kind = resource_kind(resource->type);
+    const struct group *group = parent->group;
+    if (parent->type != RESOURCE_VOLUME || !group)
+        return false;
+    return !group->sources.built || sources_could_give(&group->sources, &group->policy, key) ||
+           tagset_find(&planning_desired(group, parent)->undecided, key);
+}
+
+static void foresee_parent(const struct group *group, const struct resource *resource, struct mapping_input *mapping,
+                           struct tagset *foreseen)
+{
     if (resource->type == RESOURCE_INSTANCE && (group->policy.mapped_reads & FROM_BIT(FROM_PARENT_TAG)))
         foresee_asg(group, resource, foreseen);
     if (!(group->policy.mapped_reads & FROM_PARENT) || !type_takes_from_parent(resource->type))
         return;
-    const struct resource *parent =
-        store_find(&group->sources.inventory->store, kind->parent, resource->seen.parent_id);
-    VEC_EACH (tag, &group->policy.mapped_tags)
-        if (parent && mapping_needs_parent(*tag, mapping))
+    const struct resource *parent = store_parent(&group->sources.inventory->store, resource);
+    VEC_EACH (tag, &group->policy.mapped_tags) {
+        if (!parent || !mapping_needs_parent(*tag, mapping))
+            continue;
+        if (disk_waits(parent, (*tag)->key))
+            mapping->unreadable |= FROM_PARENT;
+        else
             foresee_tag(parent, (*tag)->key, foreseen);
+    }
 }
 
 static bool reads_hidden_tags(const struct group *group, const struct resource *resource)

@@ -74,9 +74,7 @@ static void describe_member(const struct resource *resource, struct bill_entry *
     entry->sources_read = group->sources.built && !sources_are_partial(&group->sources) && !resource->role.left_alone;
     entry->nodegroup = sources_nodegroup(&group->sources);
     entry->cluster_tags = &group->cluster->tags;
-    const struct resource_kind *kind = resource_kind(resource->type);
-    const struct resource *parent =
-        store_find(&group->sources.inventory->store, kind->parent, resource->seen.parent_id);
+    const struct resource *parent = store_parent(&group->sources.inventory->store, resource);
     entry->parent_tags = parent && type_takes_from_parent(resource->type) ? &parent->tags : NULL;
 }
 
@@ -86,8 +84,7 @@ static void describe_outsider(const struct fleet *fleet, const struct resource *
     const struct membership found = members_whose(fleet, resource);
     const struct cluster_groups *groups = fleet_find(fleet, found.cluster);
     const struct strvec *existing = inventory->clusters.listing.read_at > 0 ? &inventory->clusters.existing : NULL;
-    const struct resource *parent =
-        store_find(&inventory->store, resource_kind(resource->type)->parent, resource->seen.parent_id);
+    const struct resource *parent = store_parent(&inventory->store, resource);
     const char *name = found.cluster ? found.cluster : tags_first_cluster(&resource->tags);
     if (!name && parent && resource->type != RESOURCE_PERSISTENT_VOLUME)
         name = tags_first_cluster(&parent->tags);

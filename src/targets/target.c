@@ -197,6 +197,7 @@ static void dispatch(void *context)
         if (!target->env.options->once && !has_news(target))
             loss_limit_advance(&target->loss_limit);
     } while (has_news(target));
+    assign_end_waits(&target->fleet);
     target->env.queued_at = 0;
     writer_advance(&target->writer);
     watch_log(target);

@@ -1,10 +1,13 @@
 """The source `parent` of mapped_tags: a disk follows its node, and a snapshot its volume."""
 
+import time
+
 import pytest
 
 from harness import wait_until
 from harness.billed import cluster_rule, values_of
 from standin import faults
+from standin.compute import Snapshot
 from standin.workloads import Workloads
 
 
@@ -91,3 +94,41 @@ def test_a_last_snapshot_takes_the_value_of_a_volume_that_has_just_gone(aws, eks
         snapshot = prod.add_snapshot(volume)
         volume.vanish()
     assert wait_until(lambda: snapshot.tags().get("Team"), daemon.log) == "ml"
+
+
+def back_up(prod, node):
+    """As Data Lifecycle Manager does, with the tags that the disk was made with."""
+    return Snapshot(prod.region.compute, node.volume.id, {"kubernetes.io/cluster/prod": "owned"})
+
+
+def test_a_snapshot_of_a_nodes_disk_follows_it_and_outlives_it(aws, ekstagd, prod):
+    group = aws.add_nodegroup("prod", "gpu", labels={"team": "ml"})
+    [node] = group.asg.launch()
+    snapshot, given = back_up(prod, node), settings("parent", "label:team", "cluster_tag:team")
+    daemon = ekstagd.start(**given)
+    assert wait_until(lambda: snapshot.tags().get("Team"), daemon.log) == "ml"
+    group.update(labels={"team": "web"})
+    wait_until(lambda: snapshot.tags()["Team"] == "web", daemon.log)
+    daemon.stop()
+    node.vanish()
+    node.volume.vanish()
+    assert ekstagd.apply(**given)["changes"] == []
+
+
+@pytest.mark.parametrize("action", ["DescribeNodegroup", "DescribeAutoScalingGroups", "DescribeInstances"])
+def test_a_snapshot_waits_for_a_disk_that_is_slow_or_unread(aws, ekstagd, prod, node, action):
+    snapshot, volume = back_up(prod, node), prod.add_volume()
+    others = prod.add_snapshot(volume)
+    volume.vanish()
+    rule = aws.inject(faults.error("AccessDenied"), action=action)
+    ekstagd.apply(**settings(), status=1)
+    assert values_of("Team", snapshot, others) == [None, "all"]
+    rule.clear()
+    aws.inject(faults.before(lambda _: time.sleep(0.5)), action=action)
+    assert [each["new"] for each in ekstagd.apply(**settings())["changes"] if each["resource"] == snapshot.id] == ["ml"]
+
+
+def test_a_snapshot_of_a_disk_that_was_never_seen_takes_the_next_source(ekstagd, prod, node):
+    snapshot = Snapshot(prod.region.compute, "vol-ffffffff", {"kubernetes.io/cluster/prod": "owned"})
+    ekstagd.apply(**settings())
+    assert values_of("Team", snapshot) == ["all"]

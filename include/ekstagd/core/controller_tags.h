@@ -7,6 +7,7 @@
 #define EKS_CLUSTER_KEY "eks:eks-cluster-name"          /* Auto Mode's, and Karpenter v1's */
 #define KARPENTER_CLUSTER_KEY "karpenter.sh/managed-by" /* v1beta1's */
 #define CONTROLLER_CLUSTER_KEY "elbv2.k8s.aws/cluster"  /* the Load Balancer Controller's */
+#define INGRESS_CLUSTER_KEY "ingress.k8s.aws/cluster"   /* that of its first version */
 #define JOINED_CLUSTER_KEY "aws:eks:cluster-name"       /* EKS sets it on whatever has joined, and nobody else can */
 #define ASG_CLUSTER_KEY "eks:cluster-name"
 #define ASG_NODEGROUP_KEY "eks:nodegroup-name"
@@ -19,6 +20,9 @@ const char *tags_first_cluster(const struct tagset *tags);
 
 /* Whether a controller made the resource, whichever cluster it runs in. */
 bool tags_look_like_kubernetes(const struct tagset *tags);
+
+/* Whether it is a persistent volume, or a snapshot of one, as opposed to a node's disk. */
+bool tags_show_a_claim(const struct tagset *tags);
 
 /* That of a volume's claim, or of a load balancer's Service or Ingress. NULL if there is none; the caller frees it. */
 char *tags_namespace(const struct tagset *tags);

@@ -26,6 +26,9 @@ struct store {
 /* NULL if it is not there, or gone. */
 struct resource *store_find(const struct store *store, enum resource_type type, const char *id);
 
+/* Likewise. A snapshot's may be a node's disk. */
+struct resource *store_parent(const struct store *store, const struct resource *child);
+
 /* A part of `by_parent`, which holds until the store next takes a read. Some may be gone. */
 struct resources store_children(const struct store *store, enum resource_type type, const char *parent_id);
 

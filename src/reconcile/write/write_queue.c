@@ -144,9 +144,7 @@ static const struct resource *stale_original(const struct write_queue *queue, co
     bool takes_values =
         resource_kind(resource->type)->is_copy && (resource->group->policy.mapped_reads & FROM_BIT(FROM_PARENT_TAG));
     const struct resource *original =
-        resource->role.goes_with_original || takes_values
-            ? store_find(&queue->inventory->store, resource_kind(resource->type)->parent, resource->seen.parent_id)
-            : NULL;
+        resource->role.goes_with_original || takes_values ? store_parent(&queue->inventory->store, resource) : NULL;
     return original && env_now(queue->env) - original->read_at > age ? original : NULL;
 }
 
