@@ -57,7 +57,7 @@ static void add_action(struct statement *statement, const char *action)
 
 static void grant_read_by_name(const struct iam_scope *scope, enum resource_type type, struct statements *statements)
 {
-    struct statement statement = {.purpose = "ReadTags"};
+    struct statement statement = {.purpose = "Read"};
     add_action(&statement, resource_kind(type)->iam.read_tags);
     add_type(&statement, scope, type);
     statements_add(statements, &statement);
@@ -99,16 +99,13 @@ static void grant_tag_policy(struct statements *statements)
 
 static void grant_eks_reads(const struct iam_scope *scope, bool reads_cluster, struct statements *statements)
 {
-    struct statement statement = {.purpose = "ReadClusters"};
+    struct statement statement = {.purpose = "Read"};
     strvec_add(&statement.actions, "eks:ListNodegroups");
+    strvec_add(&statement.actions, "eks:DescribeNodegroup");
     if (reads_cluster)
         strvec_add(&statement.actions, "eks:DescribeCluster");
-    add_arns(&statement, scope, "eks", "cluster/", scope->clusters);
-    statements_add(statements, &statement);
-
     AUTO_FREE char *nodegroups = xasprintf("%s/*/*", scope->clusters);
-    statement.purpose = "ReadNodeGroups";
-    strvec_add(&statement.actions, "eks:DescribeNodegroup");
+    add_arns(&statement, scope, "eks", "cluster/", scope->clusters);
     add_arns(&statement, scope, "eks", "nodegroup/", nodegroups);
     statements_add(statements, &statement);
 }
@@ -165,7 +162,8 @@ static void add_groups(struct statement *statement, const struct writing *writin
         RESOURCE_TAG "eks:kubernetes-node-pool-name", RESOURCE_TAG KARPENTER_POOL_KEY};
     bool is_asg = writing->type == RESOURCE_ASG, self_managed = writing->kind == KIND_SELF_MANAGED;
     if (is_asg && self_managed) {
-        add_arns(statement, writing->scope, row->iam.service, row->iam.arn, name);
+        /* Nothing else of Auto Scaling's has tags. */
+        add_arns(statement, writing->scope, row->iam.service, str_eq(name, "*") ? "" : row->iam.arn, name);
         return;
     }
     if (statement->resources.len == 0 && is_asg)
@@ -252,12 +250,12 @@ static void grant_removal(const struct writing *writing)
 static bool grant_setting_by_cluster_tags(struct writing writing, const struct needs *needs)
 {
     const struct resource_kind *row = resource_kind(writing.type);
-    static const char *const of_karpenter[] = {CLUSTER_KEY_PREFIX, JOINED_CLUSTER_KEY};
+    static const char *const of_karpenter[MOST_CLUSTER_TAGS] = {CLUSTER_KEY_PREFIX, JOINED_CLUSTER_KEY};
     bool is_karpenters = writing.kind == KIND_KARPENTER && writing.type == RESOURCE_INSTANCE;
     const char *const *cluster_tags = is_karpenters ? of_karpenter : row->iam.cluster_tags;
     if (!cluster_tags[0] || (str_eq(cluster_tags[0], CLUSTER_KEY_PREFIX) && glob_has_wildcard(writing.scope->clusters)))
         return false;
-    for (size_t i = 0; i < COUNT_OF(row->iam.cluster_tags) && (writing.cluster_tag = cluster_tags[i]); i++)
+    for (size_t i = 0; i < MOST_CLUSTER_TAGS && (writing.cluster_tag = cluster_tags[i]); i++)
         grant_setting(&writing, needs, &needs->keys);
     return true;
 }

@@ -18,14 +18,30 @@ static void emit_error(const struct finding_sink *sink, struct finding place, co
     finding_visit_error(sink->visit, sink->context, place, subject, error);
 }
 
+static bool gives_back(const struct group *group, const struct resource *resource, const struct refusal *refusal)
+{
+    if (resource->type == RESOURCE_ASG || !refusal->value)
+        return false;
+    const struct template_gift gift = node_templates_gift(group, resource);
+    return gift.tags && str_eq(tagset_value(gift.tags, refusal->key), refusal->value);
+}
+
 /* A refusal is told from the record and not the plan, so that it lasts through its retries. */
-static void emit_refusal(const struct finding_sink *sink, struct finding place, const struct desired *desired,
+static void emit_refusal(const struct finding_sink *sink, struct finding place, const struct group *group,
                          const struct resource *resource, const struct refusal *refusal)
 {
     place.fields[FIELD_KEY] = refusal->key;
     struct finding finding =
         finding_of_error(place, refusal->value ? "set" : "remove", backoff_error(&refusal->backoff));
-    const struct desired_tag *tag = desired_find(desired, refusal->key);
+    const struct desired_tag *tag = desired_find(planning_desired(group, resource), refusal->key);
+    AUTO_FREE char *advice =
+        finding.error_kind == ERROR_DENIED && !tag && gives_back(group, resource, refusal)
+            ? xasprintf("the node is to get its launch template's value back, and the file's policy no longer has this "
+                        "key; until the nodes have followed, also attach what \"ekstagd iam-policy --purge\" prints "
+                        "(%s)",
+                        finding.detail)
+            : NULL;
+    finding.detail = advice ? advice : finding.detail;
     emit(sink, finding);
 
     finding.type = FINDING_SKIPPED;
@@ -118,7 +134,7 @@ void findings_of_resource(const struct finding_sink *sink, const struct group *g
     if (resource->retry.backoff.reported)
         emit_error(sink, place, "write the tags", backoff_error(&resource->retry.backoff));
     VEC_EACH (refusal, &resource->refusals)
-        emit_refusal(sink, place, planning_desired(group, resource), resource, refusal);
+        emit_refusal(sink, place, group, resource, refusal);
     emit_tamperings(sink, place, resource, plan);
     VEC_EACH (tag, &planning_desired(group, resource)->skipped)
         if (tag->is_particular)

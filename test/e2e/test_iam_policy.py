@@ -145,6 +145,22 @@ def test_the_policy_for_purge_fits(aws, ekstagd):
     assert node.tags()["team"] == "theirs"
 
 
+def test_a_dropped_key_that_hides_a_templates_stays_until_the_policy_that_the_error_names_is_attached(aws, ekstagd):
+    group = aws.add_nodegroup("prod", "gpu")
+    group.use_template(aws.region().add_launch_template("tagged", gives={"instance": {"team": "theirs"}}))
+    running = {"running": ["instances"]}
+    ekstagd.apply(defaults={"extra_tags": {"team": {"value": "ours", "propagate_at_launch": True}}, **running})
+    [node] = group.asg.launch()
+    config, record = ekstagd.config(defaults=running), record_requests(aws)
+    documents = [ekstagd.run("iam-policy", "-c", config, *flags).json() for flags in ([], ["--purge"])]
+    record.policy = Policy(documents[0])
+    assert "iam-policy --purge" in ekstagd.run("apply", "-c", config, status=1).stderr
+    assert node.tags()["team"] == "ours"
+    record.policy = Policy(*documents)
+    ekstagd.run("apply", "-c", config)
+    assert node.tags()["team"] == "theirs" and MARKER not in node.tags()
+
+
 def test_tags_can_be_removed_once_their_rule_is_gone(aws, ekstagd):
     asgs, _ = populate(aws.region(), "prod")
     ekstagd.apply(defaults={"tags": True}, groups=[{"match": {"kind": "self-managed"}, "extra_tags": {"a": "1"}}])
@@ -322,7 +338,10 @@ def test_it_reaches_what_has_only_a_rarer_cluster_tag(aws, ekstagd):
     region, workloads = aws.region(), Workloads(aws.region(), "prod")
     [node] = region.add_self_managed("prod", "workers").launch()
     node.set_tags({"aws:eks:cluster-name": "prod"})
-    resources = [node, workloads.add_classic_balancer(tags={"KubernetesCluster": "prod"})]
+    resources = [node, workloads.add_classic_balancer(tags={"KubernetesCluster": "prod"}),
+                 *(workloads.add_balancer(controller="legacy", tags={key: "prod"})
+                   for key in ("KubernetesCluster", "ingress.k8s.aws/cluster")), *workloads.launch("spot")]
+    resources[-1].set_tags({"aws:eks:cluster-name": "prod"})
     for each in resources:
         each.delete_tags("kubernetes.io/cluster/prod")
     config = ekstagd.config(**whole_bill())

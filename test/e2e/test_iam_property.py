@@ -11,7 +11,7 @@ import pytest
 
 from harness import Program
 from harness.billed import CLUSTER_TYPES
-from harness.estates import MARKER_PREFIX, TYPES, Chance, Estate, Settings
+from harness.estates import TYPES, Chance, Estate, Settings
 from harness.iam import Policy, record_requests
 from standin import REGION, StandIn
 from standin.services import ec2
@@ -79,20 +79,27 @@ class Trial:
         for _ in range(chance.randint(0, 2)):
             self.settings.change()
 
+    def printed(self, config, *flags):
+        return self.program.run("iam-policy", "-c", config, "--output", "split", *flags).json()
+
     def judge(self, command, flags):
+        """As the manual says, a node gets its template's value back under the policy for purge."""
         config = self.program.config(**self.file())
-        policy = Policy(*self.program.run("iam-policy", "-c", config, "--output", "split", *flags).json())
+        documents = self.printed(config, *flags)
+        policy = Policy(*documents)
         self.record.clear()
         self.program.run(*command, "-c", config, status=(0, 1))
-        requests = [self.less_gifts(*each) if command == ["apply"] else each[1] for each in self.record]
-        refused = [request for request in requests if request and not policy.allows(request)]
-        assert self.record and refused == [], f"{command[0]} is refused {refused[0] if refused else 'nothing'}"
+        refused = [(call, request) for call, request in self.record if not policy.allows(request)]
+        if refused and command == ["apply"]:
+            widened = Policy(*documents, *self.printed(config, "--purge"))
+            refused = [(call, request) for call, request in refused
+                       if not (widened.allows(request) and self.lacks_only_gifts(policy, call, request))]
+        assert self.record and refused == [], f"{command[0]} is refused {refused[0][1] if refused else 'nothing'}"
         self.reached |= {request.action for _, request in self.record}
 
-    def less_gifts(self, call, request):
-        """To give a node its template's value back, for a key that the file has dropped, takes the earlier policy."""
+    def lacks_only_gifts(self, policy, call, request):
         if request.action != "ec2:CreateTags":
-            return request
+            return False
         part = request.resource.rpartition(":")[2].partition("/")[0]
         given = {tag for template in self.region.compute.resources.values()
                  for version in getattr(template, "versions", {}).values()
@@ -100,9 +107,8 @@ class Trial:
         tags = [(tag["Key"], tag.get("Value", "")) for tag in ec2.tags_of(call)]
         keys = [key for key, value in tags
                 if (key, value) not in given or f"aws:ResourceTag/{key}" not in request.context]
-        if len(keys) < len(tags) and all(key.startswith(MARKER_PREFIX) for key in keys):
-            return None
-        return replace(request, context={**request.context, "aws:TagKeys": keys})
+        rest = replace(request, context={**request.context, "aws:TagKeys": keys})
+        return len(keys) < len(tags) and (not keys or policy.allows(rest))
 
 
 def try_seed(seed, directory):

@@ -224,8 +224,9 @@ static void expect_shared(const char *own_regions, const char *other_regions, co
     iam_build(config, &(struct iam_options){.read_only = true, .partition_of = test_partition}, &identities);
     CLEANUP(buf_done) struct buf text = {0};
     VEC_EACH (statement, &identities.items[1].statements)
-        if (str_eq(statement->purpose, "ReadClusters"))
-            put_list(&text, "", &statement->resources);
+        VEC_EACH (resource, &statement->resources)
+            if (strstr(*resource, ":cluster/"))
+                buf_printf(&text, "%s%s", text.len ? "," : "", *resource);
     config_free(config);
     assert_int_equal(identities.len, 4);
     assert_string_equal(buf_str(&text), expected);
@@ -236,10 +237,10 @@ static void expect_shared(const char *own_regions, const char *other_regions, co
 static void roles_that_lead_to_one_place_may_do_each_others_work(UNUSED void **state)
 {
     const char *west = ", regions: [eu-west-1]";
-    expect_shared(west, ", regions: [eu-west-1, us-east-1]", WEST "a," WEST "b ");
-    expect_shared(west, ", regions: [us-east-1]", WEST "a ");
-    expect_shared(west, "", WEST "a," WEST "b ");
-    expect_shared("", west, "arn:*:eks:*:111122223333:cluster/a," WEST "b ");
+    expect_shared(west, ", regions: [eu-west-1, us-east-1]", WEST "a," WEST "b");
+    expect_shared(west, ", regions: [us-east-1]", WEST "a");
+    expect_shared(west, "", WEST "a," WEST "b");
+    expect_shared("", west, "arn:*:eks:*:111122223333:cluster/a," WEST "b");
 }
 
 int main(void)

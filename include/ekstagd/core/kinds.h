@@ -64,6 +64,8 @@ enum charset {
     CHARSET_TRIMMED, /* the same, one character shorter, and with no space at either end */
 };
 
+#define MOST_CLUSTER_TAGS 3
+
 struct resource_kind {
     const char *name;         /* in `running` and in output: "volumes"; two may share one */
     const char *list_subject; /* what a failure to list them is called */
@@ -94,9 +96,9 @@ struct resource_kind {
 
     struct {
         const char *service, *list, *set, *remove;
-        const char *arn;             /* what precedes the id */
-        const char *read_tags;       /* NULL if the listing has them */
-        const char *cluster_tags[2]; /* the keys that its makers name the cluster with, where those alone decide */
+        const char *arn;                             /* what precedes the id */
+        const char *read_tags;                       /* NULL if the listing has them */
+        const char *cluster_tags[MOST_CLUSTER_TAGS]; /* its makers name the cluster with these, which alone decide */
         bool arn_lacks_account;
     } iam;
 };
