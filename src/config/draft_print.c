@@ -24,10 +24,7 @@ static void put_list(struct buf *out, const char *before, const struct strvec *i
 
 static void put_types(struct buf *out, const char *before, unsigned types, const char *after)
 {
-    CLEANUP(strvec_done) struct strvec names = {0};
-    for (enum resource_type type = 0; type < RESOURCE_TYPE_COUNT; type++)
-        if ((types & RUNNING_BIT(type)) && !strvec_contains(&names, resource_type_name(type)))
-            strvec_add(&names, resource_type_name(type));
+    CLEANUP(strvec_done) struct strvec names = type_names(types);
     if (types)
         put_list(out, before, &names, names.len, after);
 }

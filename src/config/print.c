@@ -86,10 +86,7 @@ static json_t *mapped_tags_of(const struct policy_layer *layer)
 
 static json_t *running_of(unsigned running)
 {
-    CLEANUP(strvec_done) struct strvec names = {0};
-    for (enum resource_type type = 0; type < RESOURCE_TYPE_COUNT; type++)
-        if ((running & RUNNING_BIT(type)) && !strvec_contains(&names, resource_type_name(type)))
-            strvec_add(&names, resource_type_name(type));
+    CLEANUP(strvec_done) struct strvec names = type_names(running);
     return list_of(&names);
 }
 

@@ -22,13 +22,10 @@ static bool advise(struct strvec *advice, const char *format, ...)
 
 static char *running_list(unsigned types)
 {
+    CLEANUP(strvec_done) struct strvec names = type_names(types);
     struct buf list = {0};
-    for (enum resource_type type = 0; type < RESOURCE_TYPE_COUNT; type++) {
-        if (types & RUNNING_BIT(type)) {
-            buf_printf(&list, "%s%s", list.len ? ", " : "", resource_type_name(type));
-            types &= ~types_named(resource_type_name(type));
-        }
-    }
+    VEC_EACH (name, &names)
+        buf_printf(&list, "%s%s", list.len ? ", " : "", *name);
     return buf_take(&list);
 }
 

@@ -180,6 +180,15 @@ unsigned types_named(const char *name)
     return types;
 }
 
+struct strvec type_names(unsigned types)
+{
+    struct strvec names = {0};
+    for (enum resource_type type = 0; type < RESOURCE_TYPE_COUNT; type++)
+        if ((types & RUNNING_BIT(type)) && !strvec_contains(&names, resource_kinds[type].name))
+            strvec_add(&names, resource_kinds[type].name);
+    return names;
+}
+
 enum group_kind only_kind_with(enum resource_type type)
 {
     enum group_kind kind = 0;

@@ -73,6 +73,27 @@ void statement_require(struct statement *statement, enum iam_operator test, cons
     iam_patterns_add(&condition->values, value);
 }
 
+bool statement_admits_tags(const struct statement *statement, const struct tagset *tags)
+{
+    bool meets = true;
+    VEC_EACH (condition, &statement->conditions) {
+        const char *key = str_after(condition->key, RESOURCE_TAG), *value = key ? tagset_value(tags, key) : NULL;
+        if (key && condition->test == IAM_NULL)
+            meets &= strvec_contains(&condition->values, value ? "false" : "true");
+        else if (key)
+            meets &= value && glob_match_any(&condition->values, value);
+    }
+    return meets;
+}
+
+bool statements_grant(const struct statements *statements, const char *action)
+{
+    VEC_EACH (statement, statements)
+        if (!statement->denies && strvec_contains(&statement->actions, action))
+            return true;
+    return false;
+}
+
 static void statement_done(struct statement *statement)
 {
     strvec_done(&statement->actions);

@@ -133,6 +133,9 @@ bool kind_has_resource(enum group_kind kind, enum resource_type type);
 unsigned types_of_kind(enum group_kind kind);
 unsigned types_named(const char *name);
 
+/* The names of the types in a set, each once. The caller frees them. */
+struct strvec type_names(unsigned types);
+
 /* KIND_COUNT if several have it. */
 enum group_kind only_kind_with(enum resource_type type);
 

@@ -1,7 +1,7 @@
 /* The statements of an IAM policy. Zero-initialise each struct. It owns its strings, unless they are static. */
 #pragma once
 
-#include "ekstagd/base/vec.h"
+#include "ekstagd/core/tagset.h"
 
 /* What precedes a tag's key in a condition on the resource. */
 #define RESOURCE_TAG "aws:ResourceTag/"
@@ -44,6 +44,12 @@ bool iam_patterns_may_overlap(const char *left, const char *right);
 
 /* Adds the value to the statement's condition with this test and key, or to a new one. */
 void statement_require(struct statement *statement, enum iam_operator test, const char *key, const char *value);
+
+/* Whether a resource with these tags meets its conditions on a resource's tags. */
+bool statement_admits_tags(const struct statement *statement, const struct tagset *tags);
+
+/* Whether one of them allows the action, on anything. */
+bool statements_grant(const struct statements *statements, const char *action);
 
 /* Takes the statement. It is folded into an earlier one where that allows exactly what the two do. */
 void statements_add(struct statements *statements, struct statement *statement);

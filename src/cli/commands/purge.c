@@ -12,9 +12,8 @@ static void note_stranded(void *context, const struct group_view *group)
 static bool is_granted(const struct iam_identities *identities, const char *action)
 {
     VEC_EACH (identity, identities)
-        VEC_EACH (statement, &identity->statements)
-            if (!statement->denies && strvec_contains(&statement->actions, action))
-                return true;
+        if (statements_grant(&identity->statements, action))
+            return true;
     return false;
 }
 

@@ -39,10 +39,7 @@ static bool is_spare(const struct connection *connection, const struct statement
         if (str_eq(row->action, operation->action))
             return false;
     AUTO_FREE char *action = xasprintf("%s:%s", aws_service_name(operation->service), operation->action);
-    VEC_EACH (statement, grants)
-        if (strvec_contains(&statement->actions, action))
-            return true;
-    return false;
+    return statements_grant(grants, action);
 }
 
 static struct spare_read *add_read(const struct connection *connection, const struct aws_operation *operation,

@@ -112,24 +112,11 @@ static bool may_name_type(const struct statement *statement, enum resource_type 
     return false;
 }
 
-static bool meets_tag_conditions(const struct statement *statement, const struct tagset *tags)
-{
-    bool meets = true;
-    VEC_EACH (condition, &statement->conditions) {
-        const char *key = str_after(condition->key, RESOURCE_TAG), *value = key ? tagset_value(tags, key) : NULL;
-        if (key && condition->test == IAM_NULL)
-            meets &= strvec_contains(&condition->values, value ? "false" : "true");
-        else if (key)
-            meets &= value && glob_match_any(&condition->values, value);
-    }
-    return meets;
-}
-
 static bool grants_removal(const struct statements *grants, const struct resource_view *resource)
 {
     VEC_EACH (statement, grants)
         if (strvec_contains(&statement->actions, resource_kind(resource->type)->iam.remove) &&
-            may_name_type(statement, resource->type) && meets_tag_conditions(statement, resource->tags))
+            may_name_type(statement, resource->type) && statement_admits_tags(statement, resource->tags))
             return true;
     return false;
 }
