@@ -232,10 +232,15 @@ static struct mapping read_parent(const struct mapped_tag *tag, const struct map
     return is_acceptable(tag, input, copy) ? copy : (struct mapping){.passed_over = true};
 }
 
+static bool is_unreadable(const struct mapped_tag *tag, const struct mapping_input *input, unsigned sources)
+{
+    return (input->unreadable & sources) || ((sources & FROM_PARENT) && value_among(input->parent_unknown, tag->key));
+}
+
 static struct mapping read_source(const struct mapped_tag *tag, const struct mapped_source *source,
                                   const struct mapping_input *input)
 {
-    if (input->unreadable & FROM_BIT(source->from))
+    if (is_unreadable(tag, input, FROM_BIT(source->from)))
         return (struct mapping){.outcome = MAPPED_UNKNOWN};
     if (input->gone & FROM_BIT(source->from)) {
         const struct mapping kept = keep_last_value(tag, source, input);
@@ -254,7 +259,7 @@ static struct mapping fall_back(const struct mapped_tag *tag, const struct mappi
 {
     if (!tag->fallback)
         return (struct mapping){.outcome = MAPPED_NOTHING};
-    if (input->unreadable & FROM_PARENT)
+    if (is_unreadable(tag, input, FROM_PARENT))
         return (struct mapping){.outcome = MAPPED_UNKNOWN};
     const struct mapping others[] = {
         {MAPPED_FALLBACK, value_among(input->parent_tags, tag->key), .fallback = "parent"},

@@ -140,14 +140,26 @@ static bool judge_tampering(const struct round *round, struct resource *resource
     return tamper_judge(&resource->tamperings, &round->timing, &resource->tags, plan, is_partial);
 }
 
-/* They are in the cluster's group, which hears nothing of this one's sources. */
-static void note_snapshots(const struct resource *disk)
+static bool waits_for_a_read(const struct plan *plan)
 {
-    const struct resources snapshots =
-        store_children(&disk->group->sources.inventory->store, RESOURCE_SNAPSHOT, disk->id);
-    VEC_EACH (snapshot, &snapshots)
-        if ((*snapshot)->group && ((*snapshot)->group->policy.mapped_reads & FROM_PARENT))
-            group_note_change(*snapshot);
+    VEC_EACH (skip, &plan->skipped)
+        if (skip->skipped == SKIP_WAITING)
+            return true;
+    return plan->is_partial;
+}
+
+/* A disk's snapshots are in the cluster's group, which hears nothing of this one's sources. */
+static void tell_children(struct resource *parent, const struct plan *plan)
+{
+    bool waits = waits_for_a_read(plan);
+    bool is_news = waits != parent->work.waits || parent->type == RESOURCE_VOLUME;
+    parent->work.waits = waits;
+    for (enum resource_type type = parent->type + 1; is_news && type < RESOURCE_TYPE_COUNT; type++) {
+        const struct resources children = store_children(&parent->group->sources.inventory->store, type, parent->id);
+        VEC_EACH (child, &children)
+            if (type_takes_from_parent(type) && (*child)->group && ((*child)->group->policy.mapped_reads & FROM_PARENT))
+                group_note_change(*child);
+    }
 }
 
 static void compare_resource(struct round *round, struct resource *resource)
@@ -173,8 +185,7 @@ static void compare_resource(struct round *round, struct resource *resource)
     objects_want(group, resource);
     if (plan.uses_gift)
         node_templates_want(group, resource);
-    if (resource->type == RESOURCE_VOLUME)
-        note_snapshots(resource);
+    tell_children(resource, &plan);
 
     size_t notable = round->notable;
     findings_of_resource(&(struct finding_sink){note_finding, round}, group, resource, &plan);

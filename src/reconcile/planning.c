@@ -18,16 +18,29 @@ static bool counts_as_set(const struct change *skip)
     return skip->new && (skip->skipped == SKIP_REFUSED || skip->skipped == SKIP_CONTESTED);
 }
 
+/* Someone else's tag stays whatever the sources say, unless it is to be overwritten. */
+static bool is_undecided(const struct group *group, const struct desired *desired, const char *key,
+                         const struct tag *tag)
+{
+    return (tagset_find(&desired->undecided, key) || sources_could_give(&group->sources, &group->policy, key)) &&
+           (!tag || tag->remembered || policy_on_conflict(&group->policy, key) == CONFLICT_OVERWRITE);
+}
+
 /* What the parent's tag will be once its own plan is carried out, so that `plan` can foretell a child's. */
-static void foresee_tag(const struct resource *parent, const char *key, struct tagset *foreseen)
+static void foresee_tag(const struct resource *parent, const char *key, struct key_outcomes *foreseen)
 {
     const struct group *group = parent->group;
     const struct tag *tag = tagset_find(&parent->tags, key);
     if (tag)
-        tagset_put(foreseen, key, tag->value, false);
+        tagset_put(&foreseen->tags, key, tag->value, false);
+    if (group && !group->sources.built)
+        tagset_put(&foreseen->unknown, key, "", false);
     if (!group || !group_tags_type(group, parent->type) || !planning_is_possible(group, parent))
         return;
-    const struct desired_tag *wanted = desired_find(planning_desired(group, parent), key);
+    const struct desired *desired = planning_desired(group, parent);
+    const struct desired_tag *wanted = desired_find(desired, key);
+    if (!wanted && is_undecided(group, desired, key, tag))
+        tagset_put(&foreseen->unknown, key, "", false);
     if (wanted ? tag && str_eq(tag->value, wanted->value) : !tag || !tag->remembered)
         return;
 
@@ -35,13 +48,16 @@ static void foresee_tag(const struct resource *parent, const char *key, struct t
     planning_make_unheld(group, parent, &plan);
     VEC_EACH (change, &plan.changes) {
         if (str_eq(change->key, key) && change->new)
-            tagset_put(foreseen, key, change->new->value, false);
+            tagset_put(&foreseen->tags, key, change->new->value, false);
         else if (str_eq(change->key, key) && change->action == ACTION_REMOVE)
-            tagset_remove(foreseen, key);
+            tagset_remove(&foreseen->tags, key);
     }
-    VEC_EACH (change, &plan.skipped)
+    VEC_EACH (change, &plan.skipped) {
         if (counts_as_set(change) && str_eq(change->key, key))
-            tagset_put(foreseen, key, change->new->value, false);
+            tagset_put(&foreseen->tags, key, change->new->value, false);
+        else if (change->skipped == SKIP_WAITING && str_eq(change->key, key))
+            tagset_put(&foreseen->unknown, key, "", false);
+    }
 }
 
 static bool is_to_be_taken_over(const struct resource *asg, const char *key)
@@ -70,32 +86,17 @@ static void foresee_asg(const struct group *group, const struct resource *instan
     }
 }
 
-/* Within one group, a child waits for the same sources as its parent. A node's disk and its snapshot are in two. */
-static bool disk_waits(const struct resource *parent, const char *key)
-{
-    const struct group *group = parent->group;
-    if (parent->type != RESOURCE_VOLUME || !group)
-        return false;
-    return !group->sources.built || sources_could_give(&group->sources, &group->policy, key) ||
-           tagset_find(&planning_desired(group, parent)->undecided, key);
-}
-
-static void foresee_parent(const struct group *group, const struct resource *resource, struct mapping_input *mapping,
-                           struct tagset *foreseen)
+static void foresee_parent(const struct group *group, const struct resource *resource,
+                           const struct mapping_input *mapping, struct key_outcomes *foreseen)
 {
     if (resource->type == RESOURCE_INSTANCE && (group->policy.mapped_reads & FROM_BIT(FROM_PARENT_TAG)))
-        foresee_asg(group, resource, foreseen);
+        foresee_asg(group, resource, &foreseen->tags);
     if (!(group->policy.mapped_reads & FROM_PARENT) || !type_takes_from_parent(resource->type))
         return;
     const struct resource *parent = store_parent(&group->sources.inventory->store, resource);
-    VEC_EACH (tag, &group->policy.mapped_tags) {
-        if (!parent || !mapping_needs_parent(*tag, mapping))
-            continue;
-        if (disk_waits(parent, (*tag)->key))
-            mapping->unreadable |= FROM_PARENT;
-        else
+    VEC_EACH (tag, &group->policy.mapped_tags)
+        if (parent && mapping_needs_parent(*tag, mapping))
             foresee_tag(parent, (*tag)->key, foreseen);
-    }
 }
 
 static bool reads_hidden_tags(const struct group *group, const struct resource *resource)
@@ -130,14 +131,16 @@ static const struct desired *variant_for(const struct group *group, const struct
         known.mapping.hidden_unread = gift.state == GIFT_UNREAD;
     }
 
-    CLEANUP(tagset_done) struct tagset parent_tags = {0}, last_values = {0};
+    CLEANUP(tagset_done) struct tagset last_values = {0};
+    CLEANUP(key_outcomes_done) struct key_outcomes parent = {0};
     tamper_values_before(&resource->tamperings, &last_values);
     known.mapping.last_values = &last_values;
-    foresee_parent(group, resource, &known.mapping, &parent_tags);
+    foresee_parent(group, resource, &known.mapping, &parent);
     const struct tagset *former = role->namespace_state == NAMESPACE_LOST
                                       ? former_parents_find(&group->former_volumes, resource->seen.parent_id)
                                       : NULL;
-    known.mapping.parent_tags = former ? former : &parent_tags;
+    known.mapping.parent_tags = former ? former : &parent.tags;
+    known.mapping.parent_unknown = &parent.unknown;
     return variants_get(group->sources.variants,
                         &(struct variant_request){&group->policy, &group->protection, &known, &group->sources.desired,
                                                   !kind->has_launch_flag, kind_has_asg(group->kind)});

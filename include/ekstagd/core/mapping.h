@@ -99,6 +99,7 @@ struct mapping_input {
     unsigned unreadable;              /* a set of FROM_BIT */
     unsigned gone;                    /* likewise: what the source was read from is no more, so the last value stays */
     const struct tagset *last_values; /* where they are not in place, since someone has changed them; may be NULL */
+    const struct tagset *parent_unknown; /* the keys that wait for a read there; may be NULL */
 
     /* A `default` gives way to these, in this order. Either set may be NULL. */
     const struct tagset *parent_tags; /* a disk's node's, or a snapshot's volume's */
