@@ -64,11 +64,12 @@ static void shorten_waits(struct group *group)
 static void follow_pause(struct group *group)
 {
     const struct config *config = group->env->config;
+    const struct timing timing = env_timing(group->env);
     bool was_paused = group->paused_by_config;
     group->paused_by_config = glob_match_any(&config->paused, group->cluster->name);
     for (enum resource_type type = 0; was_paused && !group->paused_by_config && type < RESOURCE_TYPE_COUNT; type++)
         VEC_EACH (member, group_members(group, type))
-            resource_forget_ownership(*member, config->owner, env_now(group->env));
+            resource_forget_ownership(*member, config->owner, &timing);
 }
 
 void group_configure(struct group *group)

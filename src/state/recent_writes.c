@@ -49,6 +49,11 @@ static double believed_from(const struct past_write *write, const struct timing 
     return write->at + fmin(timing->interval, LONGEST_READ_LAG);
 }
 
+double recent_writes_believed_from(const struct recent_writes *writes, const struct timing *timing)
+{
+    return writes->len > 0 ? believed_from(writes->items[writes->len - 1], timing) : 0;
+}
+
 bool recent_writes_are_past(const struct recent_writes *writes, const struct timing *timing, double began)
 {
     VEC_EACH (write, writes)

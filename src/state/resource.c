@@ -2,6 +2,7 @@
 
 #include "ekstagd/base/pair.h"
 
+#include <math.h>
 #include <string.h>
 
 struct resource *resource_new(enum resource_type type, const char *id)
@@ -12,12 +13,15 @@ struct resource *resource_new(enum resource_type type, const char *id)
     return resource;
 }
 
-void resource_forget_ownership(struct resource *resource, const char *owner, double now)
+void resource_forget_ownership(struct resource *resource, const char *owner, const struct timing *timing)
 {
     VEC_EACH (tag, &resource->tags)
         tag->remembered = false;
     ownership_remember(&resource->tags, owner, resource->origin);
-    resource->reread_after = now > resource->reread_after ? now : resource->reread_after;
+
+    /* An earlier read would be taken to lag, and have our last writes laid over it. */
+    double believed_from = recent_writes_believed_from(&resource->recent_writes, timing);
+    resource->reread_after = fmax(resource->reread_after, fmax(timing->now, believed_from));
     resource->marker_decides = true;
 }
 

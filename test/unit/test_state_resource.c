@@ -75,7 +75,7 @@ static void once_ownership_is_forgotten_the_marker_decides_until_a_new_read(void
     observe(resource, LISTS_TEAM " team=ml Name=web", 100);
     observe(resource, LISTS_NAME " team=ml Name=web", 101);
     expect_ours(resource, "Name=web team=ml");
-    resource_forget_ownership(resource, "me", 110);
+    resource_forget_ownership(resource, "me", &(struct timing){.now = 110, .interval = 15});
     expect_ours(resource, "Name=web");
 
     observe(resource, LISTS_NAME " team=ml Name=web", 109);
@@ -89,8 +89,21 @@ static void forgetting_does_not_bring_a_later_read_forward(void **state)
 {
     struct resource *resource = *state;
     resource->reread_after = 120;
-    resource_forget_ownership(resource, "me", 110);
+    resource_forget_ownership(resource, "me", &(struct timing){.now = 110, .interval = 15});
     assert_int_equal(resource->reread_after, 120);
+}
+
+static void after_forgetting_a_read_that_may_lag_our_write_will_not_do(void **state)
+{
+    struct resource *resource = *state;
+    note_write(resource,
+               (struct step){.has_marker = true, .tags = {{MARKER, "1:yosi0"}, {"team", "ml"}}, .tag_count = 2}, 100);
+    resource_forget_ownership(resource, "me", &(struct timing){.now = 101, .interval = 15});
+    observe(resource, "team=theirs", 102);
+    assert_true(resource->reread_after > 0);
+    observe(resource, "team=theirs", 105);
+    assert_true(resource->reread_after == 0);
+    expect_ours(resource, "");
 }
 
 static void our_write_shows_at_once_and_a_lagging_read_is_no_tampering(void **state)
@@ -145,6 +158,7 @@ int main(void)
         cmocka_unit_test_setup_teardown(once_ownership_is_forgotten_the_marker_decides_until_a_new_read, set_up,
                                         tear_down),
         cmocka_unit_test_setup_teardown(forgetting_does_not_bring_a_later_read_forward, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(after_forgetting_a_read_that_may_lag_our_write_will_not_do, set_up, tear_down),
         cmocka_unit_test_setup_teardown(our_write_shows_at_once_and_a_lagging_read_is_no_tampering, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_marker_that_we_write_releases_what_it_does_not_list, set_up, tear_down),
         cmocka_unit_test(a_write_in_flight_loses_a_resource_that_is_freed),

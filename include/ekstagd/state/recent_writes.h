@@ -30,6 +30,9 @@ void recent_writes_correct(struct recent_writes *writes, const struct timing *ti
 /* Whether they have nothing to add to a read that began then. */
 bool recent_writes_are_past(const struct recent_writes *writes, const struct timing *timing, double began);
 
+/* From when a read is believed against them all; 0 if there are none. */
+double recent_writes_believed_from(const struct recent_writes *writes, const struct timing *timing);
+
 /* From when a read will tell whether a failed call set a key that `marker` does not list; 0 if none may have. */
 double recent_writes_certain_at(const struct recent_writes *writes, const struct timing *timing, const char *marker);
 void recent_writes_done(struct recent_writes *writes);

@@ -115,7 +115,7 @@ bool resource_observe(struct resource *resource, const struct timing *timing, co
                       double began);
 
 /* Someone may rightly have released its tags, so only the marker of a new read says what is ours. */
-void resource_forget_ownership(struct resource *resource, const char *owner, double now);
+void resource_forget_ownership(struct resource *resource, const char *owner, const struct timing *timing);
 
 /* `write` was made from `step`, which succeeded. */
 void resource_note_write(struct resource *resource, const char *owner, const struct step *step,
