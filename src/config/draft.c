@@ -7,6 +7,7 @@
 #include <strings.h>
 
 #define SHORTEST_ABBREVIATION 3
+#define MOST_VALUES 200
 
 /* The most particular comes first. A node may lack its Auto Scaling group's tag, and `key:` reaches that too. */
 static const enum mapped_from source_order[] = {FROM_RESOURCE_TAG, FROM_PARENT_TAG, FROM_KEY,
@@ -32,6 +33,12 @@ static bool is_abbreviation(const char *shorter, const char *longer)
     return strlen(shorter) >= SHORTEST_ABBREVIATION && strncasecmp(shorter, longer, strlen(shorter)) == 0;
 }
 
+static bool is_a_programs(const char *name)
+{
+    return str_after(name, "k8s.io/cluster-autoscaler/") ||
+           key_is_reserved(&(struct protection){.cluster = "", .controlled = true}, name);
+}
+
 /* Such as example.com/team for Team, or env for Environment. */
 static bool is_similar(const char *name, const char *key)
 {
@@ -40,9 +47,7 @@ static bool is_similar(const char *name, const char *key)
         last--;
     if (last == name)
         return is_abbreviation(name, key) || is_abbreviation(key, name);
-    return !str_after(name, "k8s.io/cluster-autoscaler/") &&
-           !key_is_reserved(&(struct protection){.cluster = "", .controlled = true}, name) &&
-           keys_look_alike(last, key);
+    return !is_a_programs(name) && keys_look_alike(last, key);
 }
 
 /* What ekstagd itself has set is no evidence. */
@@ -51,7 +56,23 @@ static bool is_in_use(const struct tag *tag)
     return *tag->value && !tag->remembered;
 }
 
-static void note_tags(struct draft *draft, enum mapped_from from, const struct tagset *tags)
+static void note_value(struct draft_key *key, const char *value, const char *holder)
+{
+    static const char *const placeholders[] = {"tbd", "tbc", "todo", "n/a", "none", "null", "unknown", "changeme", "-"};
+    if (key->values.len < MOST_VALUES)
+        strvec_add_sorted(&key->values, value);
+    for (size_t i = 0; i < COUNT_OF(placeholders); i++)
+        if (strcasecmp(value, placeholders[i]) == 0 && !tagset_find(&key->placeholders, value))
+            tagset_put(&key->placeholders, value, holder, false);
+}
+
+static void add_spelling(struct strvec *sources, enum mapped_from from, const char *name)
+{
+    AUTO_FREE char *source = xasprintf("%s%s", mapped_source_head(from), name);
+    strvec_add_sorted(sources, source);
+}
+
+static void note_tags(struct draft *draft, enum mapped_from from, const struct tagset *tags, const char *holder)
 {
     for (size_t i = 0; tags && i < tags->len; i++) {
         const char *name = tags->items[i].key;
@@ -62,36 +83,69 @@ static void note_tags(struct draft *draft, enum mapped_from from, const struct t
                 continue;
             if (is_itself || keys_look_alike(name, key->key)) {
                 strvec_add_sorted(&key->spellings[where], name);
+                note_value(key, tags->items[i].value, holder);
             } else if (is_similar(name, key->key)) {
-                AUTO_FREE char *source = xasprintf("%s%s", mapped_source_head(where), name);
-                strvec_add_sorted(&key->similar, source);
+                add_spelling(&key->similar, where, name);
             }
         }
     }
 }
 
+static bool may_mean(const char *name, const char *key)
+{
+    return str_eq(name, key) || keys_look_alike(name, key) || is_similar(name, key);
+}
+
+/* A group that has no spelling of a key may have another word for it, which only a person can know. */
+static void note_other_words(struct draft *draft, struct draft_key *key, const struct draft_group *group)
+{
+    const struct nodegroup *nodegroup = group->nodegroup;
+    const struct tagset *sets[FROM_COUNT] = {[FROM_TAG] = nodegroup ? &nodegroup->tags : NULL,
+                                             [FROM_LABEL] = nodegroup ? &nodegroup->labels : NULL,
+                                             [FROM_RESOURCE_TAG] = group->template_tags,
+                                             [FROM_KEY] = group->asg_tags};
+    CLEANUP(strvec_done) struct strvec words = {0};
+    for (enum mapped_from from = 0; from < FROM_COUNT; from++) {
+        for (size_t i = 0; sets[from] && i < sets[from]->len; i++) {
+            const struct tag *tag = &sets[from]->items[i];
+            bool is_word = is_in_use(tag) && !is_a_programs(tag->key) &&
+                           !(group->cluster_tags && str_eq(tagset_value(group->cluster_tags, tag->key), tag->value));
+            if (is_in_use(tag) && may_mean(tag->key, key->key))
+                return;
+            VEC_EACH (other, &draft->keys)
+                is_word &= !may_mean(tag->key, other->key);
+            if (is_word)
+                add_spelling(&words, from, tag->key);
+        }
+    }
+    VEC_EACH (word, &words)
+        strvec_add_sorted(&key->others, *word);
+}
+
 void draft_note_group(struct draft *draft, const struct draft_group *group)
 {
     draft->kinds |= KIND_BIT(group->kind);
-    note_tags(draft, FROM_CLUSTER_TAG, group->cluster_tags);
-    note_tags(draft, FROM_KEY, group->asg_tags);
-    note_tags(draft, FROM_RESOURCE_TAG, group->template_tags);
+    note_tags(draft, FROM_CLUSTER_TAG, group->cluster_tags, group->cluster);
+    note_tags(draft, FROM_KEY, group->asg_tags, group->name);
+    note_tags(draft, FROM_RESOURCE_TAG, group->template_tags, group->name);
+    VEC_EACH (key, &draft->keys)
+        note_other_words(draft, key, group);
     if (!group->nodegroup)
         return;
-    note_tags(draft, FROM_TAG, &group->nodegroup->tags);
-    note_tags(draft, FROM_LABEL, &group->nodegroup->labels);
+    note_tags(draft, FROM_TAG, &group->nodegroup->tags, group->name);
+    note_tags(draft, FROM_LABEL, &group->nodegroup->labels, group->name);
     VEC_EACH (tag, &group->nodegroup->tags)
         draft->has_template_tags |= str_after(tag->key, NODE_TEMPLATE_PREFIX) != NULL;
 }
 
-void draft_note_resource(struct draft *draft, enum resource_type type, const struct tagset *tags, const char *namespace,
-                         bool by_attachment)
+void draft_note_resource(struct draft *draft, enum resource_type type, const char *id, const struct tagset *tags,
+                         const char *namespace, bool by_attachment)
 {
     draft->types |= RUNNING_BIT(type);
     draft->has_bare_volumes |= by_attachment;
     if (RUNNING_BIT(type) & DRAFT_TYPES_LEFT_OUT)
         return;
-    note_tags(draft, FROM_RESOURCE_TAG, tags);
+    note_tags(draft, FROM_RESOURCE_TAG, tags, id);
     VEC_EACH (key, &draft->keys) {
         bool has_own = type_takes_from_parent(type);
         VEC_EACH (name, &key->spellings[FROM_RESOURCE_TAG])
@@ -170,6 +224,15 @@ void draft_note_exceptions(struct draft *draft, const struct draft_group *group)
     }
 }
 
+const char *draft_twin_of(const struct draft_key *key, const char *value)
+{
+    const char *twin = NULL;
+    VEC_EACH (other, &key->values)
+        if (strcmp(*other, value) > 0 && str_eq_in_any_case(*other, value))
+            twin = *other;
+    return twin;
+}
+
 void draft_done(struct draft *draft)
 {
     VEC_EACH (key, &draft->keys) {
@@ -177,6 +240,9 @@ void draft_done(struct draft *draft)
             strvec_done(&key->spellings[from]);
         strvec_done(&key->similar);
         strvec_done(&key->namespaces);
+        strvec_done(&key->others);
+        strvec_done(&key->values);
+        tagset_done(&key->placeholders);
     }
     VEC_FREE(&draft->keys);
     VEC_EACH (exception, &draft->exceptions) {

@@ -3,9 +3,12 @@
 #include "ekstagd/base/text.h"
 #include "ekstagd/config/print.h"
 
+#include <string.h>
+
 #define NODE_PARTS (RUNNING_BIT(RESOURCE_INSTANCE) | RUNNING_BIT(RESOURCE_VOLUME))
 #define BALANCERS (RUNNING_BIT(RESOURCE_BALANCER) | RUNNING_BIT(RESOURCE_CLASSIC_BALANCER))
 #define MOST_NAMED 4
+#define MOST_VALUES_NAMED 12
 
 static void put_between(struct buf *out, const char *before, const char *text, const char *after)
 {
@@ -68,21 +71,47 @@ static void put_sources(const struct draft_key *key, struct buf *out)
     put_list(out, "      from: [", &sources, sources.len, "]\n");
 }
 
+static void put_remark(struct buf *out, const char *remark, const struct strvec *items, size_t most)
+{
+    if (items->len == 0)
+        return;
+    buf_printf(out, "      # %s: ", remark);
+    put_list(out, "", items, most, items->len > most ? ", and more.\n" : ".\n");
+}
+
+static void put_values(const struct draft_key *key, struct buf *out)
+{
+    if (key->values.len > 1)
+        put_remark(out, "Values in use", &key->values, MOST_VALUES_NAMED);
+    CLEANUP(buf_done) struct buf merges = {0};
+    VEC_EACH (value, &key->values) {
+        const char *twin = draft_twin_of(key, *value);
+        if (twin && !glob_has_wildcard(*value) && !strchr(twin, '$')) {
+            put_between(&merges, merges.len ? ", " : "", *value, ": ");
+            config_print_text(twin, &merges);
+        }
+    }
+    if (merges.len > 0)
+        buf_printf(out, "      #values: {%s}  # the bill counts these apart\n", merges.data);
+}
+
 static void put_mapping(const struct draft_key *key, struct buf *out)
 {
+    bool cluster_has_it = key->spellings[FROM_CLUSTER_TAG].len > 0;
     put_between(out, "    ", key->key, ":\n");
-    if (key->spellings[FROM_CLUSTER_TAG].len == 0)
-        buf_puts(
-            out,
-            "      # The cluster lacks this tag. Give it one, or set a \"default\" here, to cover all the rest.\n");
-    if (key->similar.len > 0)
-        put_list(out, "      # Add these if they mean the same: ", &key->similar, MOST_NAMED, "\n");
-    if (key->namespaces.len > 0)
-        put_list(out, "      # These namespaces get the cluster's value: ", &key->namespaces, MOST_NAMED,
-                 key->namespaces.len > MOST_NAMED ? ", and more.\n" : ".\n");
+    if (!cluster_has_it)
+        buf_puts(out,
+                 "      # The cluster lacks this tag. Give it one to cover all the rest; \"report\" does not count a "
+                 "\"default\".\n");
+    put_remark(out, "Put these before the cluster's tag if they mean the same", &key->similar, MOST_NAMED);
+    put_remark(out, "Groups without this key have these, in case one means the same", &key->others, MOST_NAMED);
+    put_remark(out, cluster_has_it ? "These namespaces get the cluster's value" : "These namespaces have no value",
+               &key->namespaces, MOST_NAMED);
     if (key->namespaces.len > 0)
         buf_puts(out,
-                 "      # To bill each on its own, put \"namespace\" or \"namespace_label:KEY\" before that source.\n");
+                 "      # For each to have its own, put \"namespace_label:KEY\", or \"namespace\" for its name, before "
+                 "the cluster's tag.\n");
+    put_values(key, out);
     put_sources(key, out);
     buf_puts(out, "      propagate_at_launch: true\n");
 }
@@ -135,8 +164,9 @@ static void put_exceptions(const struct draft *draft, struct buf *out)
 {
     VEC_EACH (exception, &draft->exceptions) {
         if (exception == draft->exceptions.items || !have_one_group(exception - 1, exception)) {
-            buf_printf(out, "  # This group keeps the values that its launch template gives.\n  - match: {kind: %s",
-                       group_kind_name(exception->kind));
+            buf_puts(out,
+                     "  # This group keeps the values that its launch template gives. Repeat any \"values\" here.\n");
+            buf_printf(out, "  - match: {kind: %s", group_kind_name(exception->kind));
             put_between(out, ", cluster: ", exception->cluster, "");
             put_between(out, ", name: ", exception->group, "}\n    mapped_tags:\n");
         }

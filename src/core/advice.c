@@ -160,11 +160,14 @@ static bool advise_on_source(const struct gap_facts *gap, struct strvec *advice)
         return true;
     const struct mapped_tag *mapped = policy_mapped_tag(gap->policy, key);
     AUTO_FREE char *sources = mapped ? mapped_tag_describe(mapped) : NULL;
+    const struct mapped_source *broadest = mapped ? mapped_tag_source(mapped, FROM_CLUSTER_TAG) : NULL;
+    if (broadest && !tagset_find(gap->sources->tags[FROM_CLUSTER_TAG], broadest->key))
+        advise(advice, "Give their cluster the tag %s, if they are the cluster's to pay for.", broadest->key);
     if (mapped)
         return advise(
             advice,
-            "None of the sources of %s has a good value for them: %s. Set one of those, or add to its \"from\"%s.", key,
-            sources, mapped->fallback ? "" : " or give it a \"default\"");
+            "None of the sources of %s has a good value for them: %s. Set one of those, or add to its \"from\".", key,
+            sources);
     return advise(advice, "Add %s to mapped_tags or extra_tags, with \"propagate_at_launch: true\".", key);
 }
 

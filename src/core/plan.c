@@ -207,6 +207,13 @@ static bool estimate_gives_way(const struct entry *entry)
            !entry->owned &&autoscaler_key_is_estimated(entry->key) && autoscaler_quantity_is_valid(entry->old->value);
 }
 
+static void yield_to_author(struct entry *entry)
+{
+    entry_hold_back(entry, SKIP_CONFLICT);
+    if (!*entry->old->value)
+        entry->why = "someone else has set this key with no value; delete that tag, or see on_conflict";
+}
+
 static void decide_desired(struct planner *planner, struct entry *entry)
 {
     enum on_conflict choice = conflict_choice(planner, entry);
@@ -218,14 +225,14 @@ static void decide_desired(struct planner *planner, struct entry *entry)
     bool may_set =
         !entry->old || entry->owned || choice == CONFLICT_OVERWRITE || (choice == CONFLICT_ADOPT && is_equal);
     bool gives_way = default_gives_way(planner, entry);
-    bool is_source = entry->new->is_source && !entry->owned;
+    bool is_source = entry->new->is_source && entry->old && !entry->owned;
     enum skip_reason held = hold_of(entry);
     if (default_is_superseded(planner, entry))
         entry->released = true;
     else if (gives_way || (is_source && is_equal))
         entry->fate = FATE_LEAVE;
     else if (!may_set || is_source)
-        entry_hold_back(entry, SKIP_CONFLICT);
+        yield_to_author(entry);
     else if (held && entry_differs(entry))
         entry_hold_back(entry, held);
     else

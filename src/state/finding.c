@@ -21,6 +21,7 @@ struct finding finding_of_change(struct finding where, enum finding_type type, c
         where.fields[FIELD_NEW] = change->new->value;
         where.fields[FIELD_SOURCE] = change->new->source == SOURCE_NONE ? NULL : source_name(change->new->source);
         where.launch = change->new->launch;
+        where.is_default = change->new->is_last_resort;
     } else if (change->action == ACTION_ADOPT) {
         where.fields[FIELD_NEW] = where.fields[FIELD_OLD];
     }

@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from harness import LABEL, MARKER, credentials
-from harness.billed import Watched, add_mixed_cluster
+from harness.billed import Watched, add_mixed_cluster, cluster_rule
 from harness.estates import Chance, Estate
 from harness.program import LIFTED_RATE_LIMIT
 from standin import ACCOUNT, REGION, faults
@@ -93,6 +93,7 @@ def test_it_invents_no_value_and_only_mentions_what_may_mean_something_else(aws,
     use(ekstagd, "apply")
     for told in use(ekstagd, "explain", node.id), use(ekstagd, "report", "--require", "Product"):
         assert "parent, cluster_tag:Product (init.yaml:" in " ".join(told.stdout.split())
+    assert "Give their cluster the tag Product" in " ".join(told.stdout.split())
     watched.check({})
 
 
@@ -174,6 +175,39 @@ def test_it_warns_if_its_file_would_undo_the_one_in_use(aws, ekstagd):
     result = init(aws, ekstagd, "--owner", "blue", keys="Team")
     assert result.file["owner"] == "blue" and sources(result, "Team") == ["parent", "cluster_tag:Team"]
     assert any("would remove or change 1 tag " in each for each in result.uncovered)
+
+
+def test_it_offers_nothing_to_approve(aws, ekstagd):
+    aws.add_nodegroup("prod", "gpu").asg.launch(12)
+    ekstagd.apply(defaults={"extra_tags": {"Team": {"value": "ml", "propagate_at_launch": True}},
+                            "running": ["instances"]})
+    result = init(aws, ekstagd, keys="Team")
+    assert "would remove or change 13 tags" in result.stderr and "approve" not in result.stderr
+
+
+def test_it_shows_doubtful_values_and_the_words_of_a_group_without_the_key(aws, ekstagd):
+    aws.add_cluster("prod", tags={"Team": "all", "Env": "live"})
+    aws.add_nodegroup("prod", "gpu", labels={"team": "ml", "role": "gpu"})
+    aws.region().add_self_managed("prod", "old", {"squad": "data", "Env": "live", "Name": "old"})
+    shouting, vague = (Workloads(aws.region(), "prod").add_volume(tags={"team": value}) for value in ("ML", "TBD"))
+    result = init(aws, ekstagd, keys="Team")
+    assert 'means the same: "key:squad".\n' in result.stdout and "Values in use: ML, TBD, all, ml.\n" in result.stdout
+    placeholder, twins = result.uncovered
+    assert placeholder.startswith(f'{vague.id} has "TBD" for Team') and '"ML" and "ml"' in twins
+    ekstagd.write("init.yaml", result.stdout.replace("#values", "values"))
+    use(ekstagd, "apply")
+    assert shouting.tags()["Team"] == "ml"
+
+
+def test_plan_tells_a_default_from_the_same_value_of_a_source(aws, ekstagd):
+    workloads = Workloads(aws.region(), "prod")
+    own, bare = workloads.add_volume(tags={"team": "all"}), workloads.add_volume()
+    workloads.add_volume(tags={"Team": ""})
+    config = ekstagd.config(groups=[cluster_rule("persistent_volumes", extra_tags={}, mapped_tags={
+        "Team": {"from": ["resource_tag:team"], "default": "all"}})])
+    told = ekstagd.run("plan", "-c", config).stdout
+    assert f"{own.id}: + Team=all\n" in told and f"{bare.id}: + Team=all (the default)\n" in told
+    assert "with no value; delete that tag" in told
 
 
 def test_the_profile_goes_into_the_file(aws, ekstagd):

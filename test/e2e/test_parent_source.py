@@ -132,3 +132,25 @@ def test_a_snapshot_of_a_disk_that_was_never_seen_takes_the_next_source(ekstagd,
     snapshot = Snapshot(prod.region.compute, "vol-ffffffff", {"kubernetes.io/cluster/prod": "owned"})
     ekstagd.apply(**settings())
     assert values_of("Team", snapshot) == ["all"]
+
+
+def test_a_disks_change_is_held_with_its_nodes_however_late_the_template_is_read(aws, ekstagd, prod):
+    group = aws.add_nodegroup("prod", "gpu")
+    group.use_template(aws.region().add_launch_template("old", gives={"instance": {"Team": "theirs"}}))
+    ekstagd.apply(**settings("cluster_tag:team"))
+    disks = [node.volume for node in group.asg.launch(12)]
+    ekstagd.apply(**settings("cluster_tag:team"))
+    group.use_template(aws.region().add_launch_template("new"))
+    aws.inject(faults.before(lambda _: time.sleep(0.3)), action="DescribeLaunchTemplateVersions")
+    ekstagd.apply(**settings("parent", default="nobody"), status=1)
+    assert set(values_of("Team", *disks)) == {"all"}
+
+
+def test_a_source_tag_that_is_absent_is_no_conflict(ekstagd, prod):
+    volume = prod.add_volume(tags={"team": "ml"})
+    snapshot, given = prod.add_snapshot(volume), settings()
+    ekstagd.apply(**given)
+    volume.vanish()
+    given["groups"][0]["extra_tags"] = {"team": "ours"}
+    assert ekstagd.apply(**given)["skipped"] == []
+    assert [snapshot.tags()[key] for key in ("Team", "team")] == ["ml", "ours"]

@@ -55,5 +55,7 @@ def test_from_init_to_purge(cloud, ekstagd):
             ekstagd.run("report", "-c", "ekstagd.yaml", "--require", "CostCenter,Team", "--detailed-exitcode")
 
     assert list(printed) == ["init", "doctor", "iam-policy", "plan", "apply", "audit", "report", "purge"]
-    assert re.search(r"```yaml\n.*?\n(.*?)```", TUTORIAL, re.S)[1] in printed["init"]
+    drafted, edited = re.findall(r"```yaml\n(.*?)```", TUTORIAL, re.S)
+    assert drafted.partition("\n")[2] in re.sub(r"(?m)^ *#.*\n", "", printed["init"])
+    ekstagd.run("check-config", "-c", ekstagd.write("edited.yaml", f"clusters: [prod]\ndefaults:\n{drafted}{edited}"))
     assert "ok        ec2:CreateTags on persistent_volumes" in printed["doctor"]

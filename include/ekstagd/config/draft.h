@@ -9,6 +9,9 @@ struct draft_key {
     struct strvec spellings[FROM_COUNT]; /* sorted */
     struct strvec similar;               /* sources that may mean something else, so they are only mentioned */
     struct strvec namespaces;            /* in which some volume or load balancer has no spelling of it; sorted */
+    struct strvec others;                /* the sources that groups without a spelling have instead; sorted */
+    struct strvec values;                /* in use, up to a limit; sorted */
+    struct tagset placeholders;          /* values such as TBD, each with something that has it */
 };
 
 /* A group whose launch template gives a value that the mapping would override or contradict. */
@@ -52,11 +55,14 @@ void draft_init(struct draft *draft, const struct config *scope, const struct st
 
 /* Every group and resource is noted first, since an exception is one to the whole mapping. */
 void draft_note_group(struct draft *draft, const struct draft_group *group);
-void draft_note_resource(struct draft *draft, enum resource_type type, const struct tagset *tags, const char *namespace,
-                         bool by_attachment);
+void draft_note_resource(struct draft *draft, enum resource_type type, const char *id, const struct tagset *tags,
+                         const char *namespace, bool by_attachment);
 void draft_note_exceptions(struct draft *draft, const struct draft_group *group);
 
 /* Fills an empty mapping. If no cluster has a spelling of the key, its last source is the cluster's tag all the same.
  */
 void draft_mapping(const struct draft_key *key, struct mapped_tag *mapping);
+
+/* The last of the key's values that differs from this one only in letter case, and sorts after it; or NULL. */
+const char *draft_twin_of(const struct draft_key *key, const char *value);
 void draft_done(struct draft *draft);

@@ -36,9 +36,10 @@ struct finding {
     enum certainty certainty; /* of a change that was made */
     double time;              /* by the wall clock, of a change that was made */
     bool launch, old_launch, was_owned;
-    bool tampered;  /* pending because someone else changed our tag */
-    bool paused;    /* pending because its group is */
-    bool is_marker; /* about the marker, which is not listed among changes */
+    bool is_default; /* the new value is a mapping's last resort */
+    bool tampered;   /* pending because someone else changed our tag */
+    bool paused;     /* pending because its group is */
+    bool is_marker;  /* about the marker, which is not listed among changes */
 };
 
 typedef void finding_fn(void *context, const struct finding *finding);

@@ -49,8 +49,8 @@ static void note_resource(void *context, const struct bill_entry *entry)
 {
     struct init *init = context;
     if (entry->standing == STANDING_IN_GROUP)
-        draft_note_resource(&init->draft, entry->place.resource_type, entry->tags, entry->namespace,
-                            entry->by_attachment);
+        draft_note_resource(&init->draft, entry->place.resource_type, entry->place.fields[FIELD_RESOURCE], entry->tags,
+                            entry->namespace, entry->by_attachment);
     uncovered_note(&init->uncovered, entry);
 }
 
@@ -87,18 +87,38 @@ static enum exit_status conclude_plan(void *context, const struct reconciler *re
     return STATUS_OK;
 }
 
+static void warn_of_values(const struct draft_key *key)
+{
+    VEC_EACH (placeholder, &key->placeholders)
+        log_message(LEVEL_WARNING, UNCOVERED_EVENT,
+                    "%s has \"%s\" for %s. If that is no real value, correct it there, or it goes on the bill",
+                    placeholder->value, placeholder->key, key->key);
+    VEC_EACH (value, &key->values) {
+        const char *twin = draft_twin_of(key, *value);
+        if (twin) {
+            log_message(LEVEL_WARNING, UNCOVERED_EVENT,
+                        "%s has values that differ only in case, such as \"%s\" and \"%s\"; \"values\" merges those "
+                        "that ekstagd writes",
+                        key->key, *value, twin);
+            return;
+        }
+    }
+}
+
 static void warn_of_doubts(const struct draft *draft)
 {
     if (draft->tag_policy == TAG_POLICY_UNREAD)
         log_message(LEVEL_WARNING, UNCOVERED_EVENT,
                     "the account's tag policy is unknown; if it has one, set \"tag_policy: true\", since a tag that "
                     "breaks it can stop launches");
-    VEC_EACH (key, &draft->keys)
+    VEC_EACH (key, &draft->keys) {
+        warn_of_values(key);
         if (key->similar.len > 0)
             log_message(LEVEL_WARNING, UNCOVERED_EVENT,
                         "%s may mean %s, and is left out, so what has it gets another source's value; the file says "
                         "where to add it",
                         key->similar.items[0], key->key);
+    }
 }
 
 static enum exit_status try_draft(struct init *init, const struct options *options)
@@ -107,6 +127,7 @@ static enum exit_status try_draft(struct init *init, const struct options *optio
     struct config *config = config_parse(&init->text, &(struct overrides){.file = {"the draft", "init"}}, &error);
     if (!config)
         return output_refusal(&error, STATUS_FAILED);
+    config->max_removals.form = LIMIT_NONE; /* what it would lose is told as a warning, with nothing to approve */
     const struct single_pass pass = {.mode.dry_run = true, .context = init, .conclude = conclude_plan};
     enum exit_status status = single_pass_run(&pass, options, config);
     config_free(config);

@@ -6,9 +6,7 @@
 #include "ekstagd/cli/output/prose.h"
 #include "ekstagd/core/advice.h"
 
-#define NO_SOURCE                                                                                                      \
-    "No source gives a value that can be written. Tag the cluster or the group and run init again, or give the "       \
-    "mapping another source or a \"default\"."
+#define NO_SOURCE "No source gives a value that can be written. Tag the cluster, or give the mapping another source."
 
 struct review {
     struct uncovered *uncovered;
@@ -114,8 +112,6 @@ static void review_group(void *context, const struct group_view *group)
         strike_planned(review->uncovered, resource);
         VEC_EACH (change, &resource->plan.changes)
             review->losses += change->was_owned && (change->action == ACTION_REMOVE || change->action == ACTION_UPDATE);
-        VEC_EACH (change, &resource->plan.skipped)
-            review->losses += change->skipped == SKIP_HELD;
     }
 }
 

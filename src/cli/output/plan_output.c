@@ -70,7 +70,9 @@ int plan_output_order_changes(const struct finding *left, const struct finding *
     int order = order_headings(left, right);
     if (order == 0)
         order = (int)left->resource_type - (int)right->resource_type;
-    return order ? order : order_fields(left, right, change);
+    if (order == 0)
+        order = order_fields(left, right, change);
+    return order ? order : left->is_default - right->is_default;
 }
 
 static int compare_findings(const void *left_item, const void *right_item)

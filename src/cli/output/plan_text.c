@@ -32,7 +32,9 @@ static void describe_values(const char *old, const char *new, bool has_others, s
 static enum colour describe(const struct finding *finding, bool has_other_values, struct buf *line)
 {
     const char *key = finding->fields[FIELD_KEY], *old = finding->fields[FIELD_OLD], *new = finding->fields[FIELD_NEW];
-    const char *launch = finding->launch ? " (propagated at launch)" : "";
+    static const char *const remarks[2][2] = {{"", " (propagated at launch)"},
+                                              {" (the default)", " (the default, propagated at launch)"}};
+    const char *remark = remarks[finding->is_default][finding->launch];
     if (finding->type == FINDING_SKIPPED) {
         buf_printf(line, "! %s: %s (", key, skip_reason_name(finding->skipped));
         if (shows_values(finding))
@@ -42,7 +44,7 @@ static enum colour describe(const struct finding *finding, bool has_other_values
     }
     switch (finding->action) {
     case ACTION_ADD:
-        buf_printf(line, "+ %s=%s%s", key, new, launch);
+        buf_printf(line, "+ %s=%s%s", key, new, remark);
         return COLOUR_GREEN;
     case ACTION_REMOVE:
         buf_printf(line, "- %s=%s", key, old);
@@ -54,7 +56,7 @@ static enum colour describe(const struct finding *finding, bool has_other_values
         if (str_eq(old, new))
             buf_printf(line, "~ %s=%s (%s propagated at launch)", key, old, finding->launch ? "now" : "no longer");
         else
-            buf_printf(line, "~ %s=%s -> %s%s", key, old, new, launch);
+            buf_printf(line, "~ %s=%s -> %s%s", key, old, new, remark);
         return COLOUR_YELLOW;
     }
 }
