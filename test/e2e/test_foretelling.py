@@ -5,6 +5,7 @@ FORETELLING_SEEDS=100-399 adds a test for each of those seeds.
 
 import json
 import os
+import time
 from pprint import pformat
 
 import pytest
@@ -14,12 +15,14 @@ from harness.billed import rule
 from harness.compute import user_tags
 from harness.estates import KINDS, MARKER_PREFIX, Chance, Estate, Settings
 from harness.tags import marker_lists
-from standin import StandIn
+from standin import StandIn, faults
 from standin.state import Tag
 from standin.workloads import Workloads
 
 DEFAULT_SEEDS = [*range(1, 6), 111, 119, 124, 181, 400]
 STEPS = 5
+READS = ["DescribeCluster", "DescribeNodegroup", "DescribeAutoScalingGroups", "DescribeLaunchTemplateVersions",
+         "DescribeInstances", "DescribeVolumes", "DescribeSnapshots"]
 ACTIONS = {"add", "update", "remove", "adopt", "release"}
 LAUNCHED = {"tags": {"enabled": True, "propagate_at_launch": True}, "running": ["instances"]}
 
@@ -82,6 +85,9 @@ class Trial:
         self.estate, self.settings = Estate(aws.region(), self.chance), Settings(self.chance)
         self.history, self.reached = [], set()
         self.left = {}  # by resource and marker key: the tags, when that marker was last written
+        self.late = []  # the reads that come last in this run
+        self.shuffler = Chance(seed)
+        aws.inject(faults.before(lambda _: time.sleep(0.03)), when=lambda call: call.action in self.late)
 
     def step(self, is_first):
         chance = self.chance
@@ -119,6 +125,7 @@ class Trial:
 
     def run(self, command):
         config = self.program.config(**self.settings.file())
+        self.late = self.shuffler.sample(READS, 2)
         result = self.program.run(*command, "--config", config, "--output", "json", status=(0, 1))
         report = result.json()
         assert report["errors"] == [] and self.aws.violations == []
