@@ -69,14 +69,6 @@ bool tags_look_like_kubernetes(const struct tagset *tags)
 
 #define CLAIM_KEY_PREFIX "kubernetes.io/created-for/pvc/"
 
-bool tags_show_a_claim(const struct tagset *tags)
-{
-    VEC_EACH (tag, tags)
-        if (str_after(tag->key, "CSIVolume") || str_after(tag->key, CLAIM_KEY_PREFIX))
-            return true;
-    return false;
-}
-
 /* NAMESPACE/NAME. An IngressGroup, which may span namespaces, has a bare name, and so gives NULL. */
 static const char *workload_of(const struct tagset *tags, enum object_kind *kind)
 {

@@ -293,6 +293,19 @@ bool mapping_needs_parent(const struct mapped_tag *tag, const struct mapping_inp
     return mapping.fallback || (parent && (!mapping.source || mapping.source > parent));
 }
 
+void mapping_read_off(const struct mapped_tag *tag, const struct mapping_input *input, const struct tagset *parent,
+                      struct tagset *values)
+{
+    static const struct key_outcomes no_keys;
+    struct mapping_input own = {.keys = &no_keys, .placeholders = input->placeholders, .tag_policy = input->tag_policy};
+    own.tags[FROM_RESOURCE_TAG] = parent;
+    const struct mapping mapping = mapping_evaluate(tag, &own);
+    const char *in_place = tagset_value(parent, tag->key);
+    CLEANUP(buf_done) struct buf text = {0};
+    if (in_place || (mapping.source && mapping_text(mapping, &input->placeholders, &text)))
+        tagset_put(values, tag->key, in_place ? in_place : buf_str(&text), false);
+}
+
 struct mapping mapping_forbidden(const struct mapped_tag *tag, const struct mapping_input *input)
 {
     if (!input->tag_policy || mapping_evaluate(tag, input).source)

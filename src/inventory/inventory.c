@@ -56,6 +56,8 @@ bool inventory_keeps(const struct inventory *inventory, enum resource_type type,
     const struct resource_kind *kind = resource_kind(type);
     if (!listings)
         return false;
+    if (listed->ends_with_node)
+        return has_copies(&inventory->store, type, listed->id);
     if (kind->found == FOUND_BY_PARENT) {
         const struct resource *parent = store_find(&inventory->store, kind->parent, listed->parent_id);
         return parent && strvec_contains(&parent->seen.attached, listed->id);
@@ -106,6 +108,7 @@ void inventory_done(struct inventory *inventory)
         hosts_done(inventory->hosts);
     free(inventory->hosts);
     store_done(&inventory->store);
+    former_parents_done(&inventory->former_volumes);
     instance_types_done(&inventory->instance_types);
     templates_done(&inventory->templates);
     account_policy_done(&inventory->account_policy);
@@ -207,6 +210,16 @@ bool inventory_looks_for(const struct inventory *inventory, enum resource_type t
     const struct resource_kind *kind = resource_kind(type);
     return inventory->listings[type] && inventory->listings[type]->len > 0 && !kind->after_cluster &&
            (kind->found != FOUND_BY_TAG || tag_api(type)->id_filter);
+}
+
+const struct tagset *inventory_untended_tags(const struct inventory *inventory, const struct resource *snapshot)
+{
+    const struct resource *volume = store_parent(&inventory->store, snapshot);
+    if (volume)
+        return volume->group ? NULL : &volume->tags;
+    const struct tagset *former = former_parents_find(&inventory->former_volumes, snapshot->seen.parent_id);
+    const struct resource *disk = store_listed_disk(&inventory->store, snapshot);
+    return former ? former : disk ? &disk->tags : NULL;
 }
 
 unsigned inventory_take_ended(struct inventory *inventory)

@@ -22,7 +22,14 @@ struct resource *store_parent(const struct store *store, const struct resource *
 {
     const struct resource_kind *kind = resource_kind(child->type);
     struct resource *disk = kind->is_copy ? store_find(store, RESOURCE_VOLUME, child->seen.parent_id) : NULL;
-    return disk ? disk : store_find(store, kind->parent, child->seen.parent_id);
+    struct resource *parent = disk ? disk : store_find(store, kind->parent, child->seen.parent_id);
+    return parent && !parent->seen.ends_with_node ? parent : NULL;
+}
+
+struct resource *store_listed_disk(const struct store *store, const struct resource *snapshot)
+{
+    struct resource *volume = store_find(store, RESOURCE_PERSISTENT_VOLUME, snapshot->seen.parent_id);
+    return volume && volume->seen.ends_with_node ? volume : NULL;
 }
 
 static int compare_by_parent(const void *left, const void *right)
@@ -69,8 +76,8 @@ void store_remove(struct store *store, struct resource *resource, double began)
 static bool same_details(const struct resource *known, const struct listed *listed)
 {
     const struct resource_seen *seen = &known->seen;
-    return seen->deleting == listed->deleting && str_eq(seen->parent_id, listed->parent_id) &&
-           strvec_equal(&seen->attached, &listed->attached) &&
+    return seen->deleting == listed->deleting && seen->ends_with_node == listed->ends_with_node &&
+           str_eq(seen->parent_id, listed->parent_id) && strvec_equal(&seen->attached, &listed->attached) &&
            (!listed->template || (seen->template && template_ref_equal(seen->template, listed->template)));
 }
 
@@ -114,6 +121,7 @@ static void take_details(struct store *store, struct resource *resource, struct 
     template_ref_free(seen->template);
     seen->template = TAKE(listed->template);
     seen->deleting = listed->deleting;
+    seen->ends_with_node = listed->ends_with_node;
 }
 
 static void take(struct store *store, enum resource_type type, struct listed *listed, double began,
@@ -261,8 +269,10 @@ void store_sweep(struct store *store, enum resource_type type)
 {
     EACH_TYPE_IN (each, type) {
         VEC_EACH (item, &store->tables[each]) {
-            const struct listed listed = {
-                .id = (*item)->id, .tags = (*item)->tags, .parent_id = (char *)(*item)->seen.parent_id};
+            const struct listed listed = {.id = (*item)->id,
+                                          .tags = (*item)->tags,
+                                          .parent_id = (char *)(*item)->seen.parent_id,
+                                          .ends_with_node = (*item)->seen.ends_with_node};
             if (!store->keeps(store->context, type, &listed))
                 store_remove(store, *item, INFINITY);
         }

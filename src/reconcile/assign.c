@@ -117,10 +117,11 @@ void assign_take_news(struct fleet *fleet, unsigned listed, bool first_listing)
 void assign_end_waits(struct fleet *fleet)
 {
     VEC_EACH (groups, fleet) {
-        if (!(*groups)->awaits_disks || !cluster_groups_knows_disks(fleet, *groups))
+        double known_at = (*groups)->awaits_nodes ? cluster_groups_nodes_known_at(fleet, *groups) : 0;
+        if (known_at <= (*groups)->nodes_known_at)
             continue;
-        (*groups)->awaits_disks = false;
-        (*groups)->disks_known_at = env_now(fleet->inventory->env);
+        (*groups)->awaits_nodes = false;
+        (*groups)->nodes_known_at = known_at;
         take_originals(fleet);
     }
 }

@@ -4,6 +4,7 @@
 #include "ekstagd/core/needs.h"
 #include "ekstagd/reconcile/reads.h"
 
+#include <math.h>
 #include <string.h>
 
 static int compare_cluster(const void *name, const void *groups)
@@ -175,17 +176,29 @@ bool cluster_groups_knows_pools(const struct cluster_groups *groups)
     return !cluster_groups_is_narrowed(groups);
 }
 
-bool cluster_groups_knows_disks(const struct fleet *fleet, const struct cluster_groups *groups)
+static double nodes_read_at(const struct subscriptions *subscriptions)
 {
-    CLEANUP(reads_done) struct reads pools = reads_of_subscriptions(&groups->subscriptions);
-    if (inventory_asgs(fleet->inventory)->read_at == 0 || reads_gap(&pools, RESOURCE_VOLUME))
-        return false;
+    double read_at = INFINITY;
+    VEC_EACH (subscription, subscriptions)
+        if ((*subscription)->listings->type == RESOURCE_INSTANCE)
+            read_at = fmin(read_at, (*subscription)->listing->poll.read_at);
+    return read_at;
+}
+
+double cluster_groups_nodes_known_at(const struct fleet *fleet, const struct cluster_groups *groups)
+{
+    double known_at = fmin(inventory_asgs(fleet->inventory)->read_at, groups->cluster->listing.read_at);
+    known_at = cluster_groups_is_narrowed(groups) ? 0 : fmin(known_at, nodes_read_at(&groups->subscriptions));
 
     /* Backwards, since a first sync comes to those last. */
-    for (size_t i = groups->len; i-- > 0;)
-        if (group_tags_type(groups->items[i], RESOURCE_VOLUME) && !reads_have_every_disk(groups->items[i]))
-            return false;
-    return true;
+    for (size_t i = groups->len; i-- > 0 && known_at > groups->nodes_known_at;) {
+        const struct group *group = groups->items[i];
+        if (group_tags_type(group, RESOURCE_VOLUME))
+            known_at = group->sources.built ? fmin(known_at, nodes_read_at(&group->subscriptions)) : 0;
+    }
+
+    /* A single pass reads nothing twice. */
+    return known_at > 0 && fleet->inventory->env->options->once ? INFINITY : known_at;
 }
 
 void cluster_groups_findings(const struct cluster_groups *groups, finding_fn *visit, void *context)

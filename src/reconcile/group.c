@@ -39,7 +39,6 @@ void group_free(struct group *group)
     strvec_done(&group->controllers_keys);
     tagset_done(&group->launch_trial.refused);
     tagset_done(&group->launch_trial.accepted);
-    former_parents_done(&group->former_volumes);
     group_forget_node_templates(group);
     strvec_done(&group->losses.waiting);
     strvec_done(&group->losses.cleared);

@@ -12,6 +12,7 @@
 struct pass {
     struct fleet *fleet;
     bool takes_bare_volumes; /* some cluster does */
+    bool reads_parents;      /* some cluster's snapshots do */
 };
 
 /* What the nodes that a volume is on say. SKIP_WAITING until they have been read. */
@@ -35,8 +36,9 @@ static struct membership membership_in(const struct pass *pass, const struct res
     struct inventory *inventory = pass->fleet->inventory;
     const struct resource_kind *kind = resource_kind(resource->type);
     struct evidence evidence = {&resource->tags, .clusters = clusters_existing(&inventory->clusters)};
-    const struct resource *original =
-        kind->is_copy ? store_find(&inventory->store, kind->parent, resource->seen.parent_id) : NULL;
+    const struct resource *original = kind->is_copy && !store_listed_disk(&inventory->store, resource)
+                                          ? store_find(&inventory->store, kind->parent, resource->seen.parent_id)
+                                          : NULL;
     struct membership parent = original ? membership_in(pass, original) : (struct membership){0};
     evidence.original = original ? &parent : NULL;
     if (kind->is_attachable && resource->seen.parent_id && inventory->hosts &&
@@ -134,6 +136,9 @@ static bool ends_with_its_node(const struct store *store, const struct resource 
 
 static struct group *group_in_region(const struct pass *pass, struct resource *resource, struct membership *found)
 {
+    resource->role.in_scope = false;
+    if (resource->seen.ends_with_node)
+        return NULL;
     AUTO_FREE char *named =
         resource_kind(resource->type)->after_cluster ? membership_cluster_in_id(resource->type, resource->id) : NULL;
     *found = named ? (struct membership){0} : membership_in(pass, resource);
@@ -173,24 +178,22 @@ static void note_children(struct store *store, const struct resource *parent, bo
     }
 }
 
-static void remember_volume(const struct resource *volume)
+static void remember_volume(struct inventory *inventory, const struct resource *volume)
 {
-    struct group *group = volume->group;
+    /* Of a node's disk, the entry that had our writes went first. */
+    if (volume->seen.ends_with_node && former_parents_find(&inventory->former_volumes, volume->id))
+        return;
     struct tagset tags = {0};
-    VEC_EACH (tag, &group->policy.mapped_tags)
-        if (mapped_tag_source(*tag, FROM_PARENT_TAG) && tagset_find(&volume->tags, (*tag)->key))
-            tagset_put(&tags, (*tag)->key, tagset_value(&volume->tags, (*tag)->key), false);
-    if (tags.len > 0)
-        former_parents_add(&group->former_volumes, volume->id, &tags, env_now(group->env),
-                           REFRESHES_REMEMBERED * group->env->config->refresh);
+    VEC_EACH (tag, &volume->tags)
+        tagset_put(&tags, tag->key, tag->value, false)->remembered = tag->remembered;
+    former_parents_add(&inventory->former_volumes, volume->id, &tags, env_now(inventory->env),
+                       REFRESHES_REMEMBERED * inventory->env->config->refresh);
 }
 
 static void assign(const struct pass *pass, struct resource *resource)
 {
     struct inventory *inventory = pass->fleet->inventory;
     struct membership found = {0};
-    if (resource->seen.gone && resource->group && resource->type == RESOURCE_PERSISTENT_VOLUME)
-        remember_volume(resource);
     struct group *group = group_of(pass, resource, &found);
     bool moved = group != resource->group,
          changed = resource->seen.changed || found.left_alone != resource->role.left_alone;
@@ -207,9 +210,13 @@ static void assign(const struct pass *pass, struct resource *resource)
                             moved || (group && group->has_new_types) || resource->seen.relisted);
     if (!group && !surveyed && resource_kind(resource->type)->found == FOUND_BY_PARENT)
         store_remove(&inventory->store, resource, INFINITY);
+    if (resource->seen.gone && pass->reads_parents &&
+        (resource->type == RESOURCE_VOLUME || resource->type == RESOURCE_PERSISTENT_VOLUME))
+        remember_volume(inventory, resource);
     if (moved || changed || (resource->seen.is_news && !resource->seen.relisted))
-        note_children(&inventory->store, resource,
-                      changed && group && (group->policy.mapped_reads & (FROM_PARENT | FROM_OBJECT_KEYS)));
+        note_children(
+            &inventory->store, resource,
+            changed && (group ? group->policy.mapped_reads & (FROM_PARENT | FROM_OBJECT_KEYS) : pass->reads_parents));
 }
 
 static bool has_members(const struct group *group)
@@ -262,6 +269,8 @@ void members_update(struct fleet *fleet)
     VEC_EACH (groups, fleet) {
         const struct group *own = cluster_groups_find_group(*groups, KIND_CLUSTER, (*groups)->cluster->name);
         pass.takes_bare_volumes |= own && own->policy.attached_volumes;
+        pass.reads_parents |=
+            own && group_tags_type(own, RESOURCE_SNAPSHOT) && (own->policy.mapped_reads & FROM_BIT(FROM_PARENT_TAG));
     }
 
     /* Parents first, since what changes adds its children to the news. */
@@ -275,7 +284,7 @@ void members_update(struct fleet *fleet)
 
 struct membership members_whose(const struct fleet *fleet, const struct resource *resource)
 {
-    const struct pass pass = {(struct fleet *)fleet, true};
+    const struct pass pass = {(struct fleet *)fleet, .takes_bare_volumes = true};
     const struct resource_kind *kind = resource_kind(resource->type);
     const struct resource *node = kind->found == FOUND_BY_PARENT
                                       ? store_find(&fleet->inventory->store, kind->parent, resource->seen.parent_id)

@@ -2,16 +2,20 @@
 
 #include "ekstagd/base/pair.h"
 #include "ekstagd/base/text.h"
-#include "ekstagd/core/controller_tags.h"
 
-/* No listing of the region keeps a node's disk. Those are found group by group. */
-static bool awaits_disks(struct fleet *fleet, const struct resource *copy, const struct group *group)
+/* Whether its volume is a node's disk that some group may yet turn out to tag. */
+static bool awaits_disk(struct fleet *fleet, const struct resource *copy, const struct group *group)
 {
-    if (!(group->policy.mapped_reads & FROM_PARENT) || tags_show_a_claim(&copy->tags))
+    const struct store *store = &fleet->inventory->store;
+    const struct resource *disk = store_listed_disk(store, copy);
+    if (!disk || !(group->policy.mapped_reads & FROM_PARENT))
         return false;
+    const struct resource *node = store_find(store, RESOURCE_INSTANCE, disk->seen.parent_id);
+    if (node && node->group && strvec_contains(&node->seen.attached, disk->id))
+        return group_tags_type(node->group, RESOURCE_VOLUME);
     struct cluster_groups *groups = fleet_find(fleet, group->cluster->name);
-    bool waits = groups->disks_known_at < copy->role.original_missed_at;
-    groups->awaits_disks |= waits;
+    bool waits = groups->nodes_known_at < copy->role.original_missed_at;
+    groups->awaits_nodes |= waits;
     return waits;
 }
 
@@ -26,7 +30,7 @@ static enum namespace_state state_without_original(struct fleet *fleet, struct r
         listings_want(listings, originals, AWS_ROUTINE);
     }
     bool is_settled = copy->role.namespace_state > NAMESPACE_UNREAD ||
-                      (originals->poll.read_at >= copy->role.original_missed_at && !awaits_disks(fleet, copy, group));
+                      (originals->poll.read_at >= copy->role.original_missed_at && !awaits_disk(fleet, copy, group));
     return is_settled ? NAMESPACE_LOST : NAMESPACE_UNREAD;
 }
 

@@ -94,9 +94,23 @@ static void foresee_parent(const struct group *group, const struct resource *res
     if (!(group->policy.mapped_reads & FROM_PARENT) || !type_takes_from_parent(resource->type))
         return;
     const struct resource *parent = store_parent(&group->sources.inventory->store, resource);
-    VEC_EACH (tag, &group->policy.mapped_tags)
-        if (parent && mapping_needs_parent(*tag, mapping))
+    const struct tagset *untended =
+        resource_kind(resource->type)->is_copy ? inventory_untended_tags(group->sources.inventory, resource) : NULL;
+
+    /* Such a volume may be in a group after all. */
+    bool is_in_doubt =
+        parent && !parent->group && (parent->role.left_alone == SKIP_WAITING || group->env->options->mode.only.len > 0);
+    VEC_EACH (tag, &group->policy.mapped_tags) {
+        if ((!parent && !untended) || !mapping_needs_parent(*tag, mapping))
+            continue;
+        if (untended && mapped_tag_source(*tag, FROM_PARENT_TAG)) {
+            mapping_read_off(*tag, mapping, untended, &foreseen->tags);
+            if (is_in_doubt && !tagset_find(&foreseen->tags, (*tag)->key))
+                tagset_put(&foreseen->unknown, (*tag)->key, "", false);
+        } else if (parent) {
             foresee_tag(parent, (*tag)->key, foreseen);
+        }
+    }
 }
 
 static bool reads_hidden_tags(const struct group *group, const struct resource *resource)
@@ -136,10 +150,7 @@ static const struct desired *variant_for(const struct group *group, const struct
     tamper_values_before(&resource->tamperings, &last_values);
     known.mapping.last_values = &last_values;
     foresee_parent(group, resource, &known.mapping, &parent);
-    const struct tagset *former = role->namespace_state == NAMESPACE_LOST
-                                      ? former_parents_find(&group->former_volumes, resource->seen.parent_id)
-                                      : NULL;
-    known.mapping.parent_tags = former ? former : &parent.tags;
+    known.mapping.parent_tags = &parent.tags;
     known.mapping.parent_unknown = &parent.unknown;
     return variants_get(group->sources.variants,
                         &(struct variant_request){&group->policy, &group->protection, &known, &group->sources.desired,

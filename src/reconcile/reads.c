@@ -74,16 +74,3 @@ const struct error *reads_gap(const struct reads *reads, enum resource_type type
             return read->error ? read->error : &never;
     return NULL;
 }
-
-bool reads_have_every_disk(const struct group *group)
-{
-    const struct inventory *inventory = group->sources.inventory;
-    CLEANUP(reads_done) struct reads reads = reads_of_group(group);
-    if (!group->sources.built || reads_gap(&reads, RESOURCE_VOLUME))
-        return false;
-    VEC_EACH (node, group_members(group, RESOURCE_INSTANCE))
-        if (store_children(&inventory->store, RESOURCE_VOLUME, (*node)->id).len == 0 &&
-            inventory->listings[RESOURCE_VOLUME] && !listings_are_idle(inventory->listings[RESOURCE_VOLUME]))
-            return false;
-    return true;
-}

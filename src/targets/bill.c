@@ -126,7 +126,7 @@ static struct bill_entry entry_of(const struct fleet *fleet, const struct resour
 static bool is_a_double(const struct store *store, const struct resource *resource)
 {
     return resource->type == RESOURCE_PERSISTENT_VOLUME && !resource->group &&
-           store_find(store, RESOURCE_VOLUME, resource->id);
+           (resource->seen.ends_with_node || store_find(store, RESOURCE_VOLUME, resource->id));
 }
 
 static bool is_worth_listing(const struct inventory *inventory, const struct bill_entry *entry)

@@ -160,11 +160,14 @@ def test_it_names_what_no_rule_can_mend(aws, ekstagd):
     balancer = workloads.add_balancer(controller="auto-mode")
     aws.add_nodegroup("prod", "gpu", taints=["gpu=true:NO_SCHEDULE"]).asg.set_tags({TAINT + "gpu": "true"})
     blank = workloads.add_volume("shop", tags={"Team": ""})
+    full = workloads.add_volume("shop")
+    full.set_tags({f"filler-{number}": "" for number in range(49 - len(full.tags()))})
     said = "\n".join(init(aws, ekstagd, keys="Team").uncovered)
+    assert f"{full.id} in the namespace shop. The limit of 50 tags is reached" in said
     assert stray.id in said and balancer.id in said and f"audit will still find fault with {TAINT}gpu" in said
     assert f"{blank.id} in the namespace shop. Someone has set the key with no value" in said
     use(ekstagd, "apply")
-    assert gaps(ekstagd, "Team").keys() == {stray.id, stray.volume.id, balancer.id, blank.id}
+    assert gaps(ekstagd, "Team").keys() == {stray.id, stray.volume.id, balancer.id, blank.id, full.id}
     assert "with no value" in " ".join(use(ekstagd, "report", "--require", "Team").stdout.split())
 
 

@@ -118,7 +118,7 @@ def test_a_snapshot_of_a_nodes_disk_follows_it_and_outlives_it(aws, ekstagd, pro
 @pytest.mark.parametrize("action", ["DescribeNodegroup", "DescribeAutoScalingGroups", "DescribeInstances"])
 def test_a_snapshot_waits_for_a_disk_that_is_slow_or_unread(aws, ekstagd, prod, node, action):
     snapshot, volume = back_up(prod, node), prod.add_volume()
-    others = prod.add_snapshot(volume)
+    others = Snapshot(prod.region.compute, volume.id, snapshot.tags())
     volume.vanish()
     rule = aws.inject(faults.error("AccessDenied"), action=action)
     ekstagd.apply(**settings(), status=1)
@@ -154,3 +154,47 @@ def test_a_source_tag_that_is_absent_is_no_conflict(ekstagd, prod):
     given["groups"][0]["extra_tags"] = {"team": "ours"}
     assert ekstagd.apply(**given)["skipped"] == []
     assert [snapshot.tags()[key] for key in ("Team", "team")] == ["ml", "ours"]
+
+
+@pytest.mark.parametrize("maker", ["managed", "karpenter"])
+def test_a_last_snapshot_takes_the_value_of_a_node_that_has_just_gone(aws, ekstagd, prod, node, maker):
+    given = settings()
+    given["groups"].append({"match": {"kind": "karpenter"}})
+    [node] = prod.launch("spot") if maker == "karpenter" else [node]
+    node.set_tags({"team": "ml"})
+    daemon = ekstagd.start(**given)
+    wait_until(lambda: "Team" in node.volume.tags(), daemon.log)
+    with aws.lock:
+        snapshot = back_up(prod, node)
+        node.terminate()
+    assert wait_until(lambda: snapshot.tags().get("Team"), daemon.log) == "ml"
+
+
+def test_a_snapshot_waits_for_a_group_that_is_newer_than_the_last_listing(aws, ekstagd, prod, node):
+    daemon = ekstagd.start(**settings("parent", "label:team", "cluster_tag:team"))
+    wait_until(lambda: "Team" in node.volume.tags(), daemon.log)
+    aws.inject(faults.before(lambda _: time.sleep(1.5)), action="DescribeAutoScalingGroups")
+    with aws.lock:
+        snapshot = back_up(prod, *aws.add_nodegroup("prod", "new", labels={"team": "web"}).asg.launch())
+    assert wait_until(lambda: snapshot.tags().get("Team"), daemon.log) == "web"
+
+
+@pytest.mark.parametrize("tags, value", [({"Team": "a"}, "a"), ({"team": "ml"}, "research"), ({}, "all")])
+def test_a_volume_that_is_in_no_group_still_gives_its_own_value(ekstagd, prod, node, tags, value):
+    node.volume.set_tags(tags)
+    snapshots = [back_up(prod, node), prod.add_snapshot(prod.add_volume(driver="helm", tags=tags))]
+    given = settings(values={"ml": "research"})
+    given["defaults"]["running"] = []
+    assert len(ekstagd.apply(**given)["changes"]) == 3 and values_of("Team", *snapshots) == [value] * 2
+
+
+def test_a_volume_that_may_be_in_a_group_that_is_unread_or_left_out_gives_no_way(aws, ekstagd, prod, node):
+    snapshots = [back_up(prod, node), prod.add_snapshot(prod.add_volume(driver="helm").attach(node))]
+    given = settings()
+    given["groups"][0]["attached_volumes"] = True
+    rule = aws.inject(faults.error("UnauthorizedOperation"), action="DescribeInstances")
+    ekstagd.apply(**given, status=1)
+    assert values_of("Team", *snapshots) == [None, None]
+    rule.clear()
+    ekstagd.apply("--only", "*/*/prod/prod", **given)
+    assert values_of("Team", *snapshots) == [None, "all"]

@@ -154,11 +154,41 @@ static void only_a_default_behind_a_source_reads_the_parent(UNUSED void **state)
     assert_int_equal(mapped_tag_reads(&tag), FROM_BIT(FROM_LABEL));
 }
 
+static void a_key_waits_while_the_parents_does(UNUSED void **state)
+{
+    MAPPED tag = team_from((const char *[]){"namespace", "parent", NULL}),
+           plain = team_from((const char *[]){"namespace", NULL});
+    TAGS team = tags_from_text("Team="), other = tags_from_text("Other=");
+    expect(&tag, (struct mapping_input){.parent_unknown = &team, .namespace = "n"}, "n", "namespace");
+    expect(&tag, (struct mapping_input){.parent_unknown = &team}, "?", "");
+    expect(&plain, (struct mapping_input){.parent_unknown = &team}, "?", "");
+    expect(&tag, (struct mapping_input){.parent_unknown = &other}, "nobody", "");
+}
+
+static void expect_read_off(const struct mapped_tag *tag, const char *text, const char *value)
+{
+    TAGS parent = tags_from_text(text), values = {0};
+    mapping_read_off(tag, &(struct mapping_input){.namespace = "n"}, &parent, &values);
+    assert_string_equal(values.len > 0 ? tagset_value(&values, "Team") : "-", value);
+}
+
+static void an_untended_parent_gives_only_what_its_own_tags_say(UNUSED void **state)
+{
+    MAPPED tag = team_from((const char *[]){"namespace", "key:Other", "resource_tag:team", "parent", NULL});
+    *VEC_PUSH(&tag.values) = (struct mapped_value){xstrdup("here"), xstrdup("${account}")};
+    expect_read_off(&tag, "Team=a team=b", "a");
+    expect_read_off(&tag, "team=b", "b");
+    expect_read_off(&tag, "team=here", "-");
+    expect_read_off(&tag, "Other=c", "-");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_first_source_that_is_present_wins),
         cmocka_unit_test(an_empty_source_is_absent),
+        cmocka_unit_test(a_key_waits_while_the_parents_does),
+        cmocka_unit_test(an_untended_parent_gives_only_what_its_own_tags_say),
         cmocka_unit_test(the_first_glob_maps_a_value_but_not_the_default),
         cmocka_unit_test(an_unreadable_source_matters_only_if_it_is_reached),
         cmocka_unit_test(our_own_tag_is_no_source),

@@ -26,6 +26,7 @@ struct listed {
     struct footprint footprint;
     bool managed; /* an AWS service made it */
     bool deleting;
+    bool ends_with_node; /* in a listing of persistent volumes: it is none, but a node's disk */
 };
 
 struct listed_set {

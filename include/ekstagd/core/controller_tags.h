@@ -21,9 +21,6 @@ const char *tags_first_cluster(const struct tagset *tags);
 /* Whether a controller made the resource, whichever cluster it runs in. */
 bool tags_look_like_kubernetes(const struct tagset *tags);
 
-/* Whether it is a persistent volume, or a snapshot of one, as opposed to a node's disk. */
-bool tags_show_a_claim(const struct tagset *tags);
-
 /* That of a volume's claim, or of a load balancer's Service or Ingress. NULL if there is none; the caller frees it. */
 char *tags_namespace(const struct tagset *tags);
 

@@ -133,6 +133,10 @@ struct mapping mapping_evaluate(const struct mapped_tag *tag, const struct mappi
 /* Whether the outcome may depend on the parent's tags, which the input lacks so far. */
 bool mapping_needs_parent(const struct mapped_tag *tag, const struct mapping_input *input);
 
+/* Adds what a parent that nobody tags has for the key: the tag itself, or else what its own tags map to. */
+void mapping_read_off(const struct mapped_tag *tag, const struct mapping_input *input, const struct tagset *parent,
+                      struct tagset *values);
+
 /* What a source would have given but for the tag policy, if that has left none to win; or MAPPED_NOTHING. */
 struct mapping mapping_forbidden(const struct mapped_tag *tag, const struct mapping_input *input);
 

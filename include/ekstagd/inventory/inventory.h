@@ -10,6 +10,7 @@
 #include "ekstagd/inventory/listing.h"
 #include "ekstagd/inventory/nodegroups.h"
 #include "ekstagd/inventory/templates.h"
+#include "ekstagd/state/former_parents.h"
 
 struct inventory {
     struct env *env;
@@ -25,6 +26,7 @@ struct inventory {
     struct store store;
     struct listings *listings[RESOURCE_TYPE_COUNT]; /* NULL until anything has asked for the type */
     struct subscriptions own;                       /* to every Auto Scaling group, unless it is dormant */
+    struct former_parents former_volumes;           /* written by reconcile/members.c, if a mapping reads `parent` */
     struct hosts *hosts;                            /* NULL until one has been asked for */
 
     double next_send; /* INFINITY if no listing waits for the clock */
@@ -67,6 +69,9 @@ bool inventory_looks_for(const struct inventory *inventory, enum resource_type t
 
 /* Whether this one would then be kept. */
 bool inventory_keeps(const struct inventory *inventory, enum resource_type type, const struct listed *listed);
+
+/* The tags of a snapshot's volume, if that is in no group or has just gone; NULL otherwise. */
+const struct tagset *inventory_untended_tags(const struct inventory *inventory, const struct resource *snapshot);
 
 /* The bits of the types of which a listing has ended since this was last asked. */
 unsigned inventory_take_ended(struct inventory *inventory);

@@ -26,8 +26,11 @@ struct store {
 /* NULL if it is not there, or gone. */
 struct resource *store_find(const struct store *store, enum resource_type type, const char *id);
 
-/* Likewise. A snapshot's may be a node's disk. */
+/* Likewise. A snapshot's may be a disk that was found through its node. */
 struct resource *store_parent(const struct store *store, const struct resource *child);
+
+/* A node's disk is also kept from the listing of persistent volumes, but only to tell its snapshots of it. */
+struct resource *store_listed_disk(const struct store *store, const struct resource *snapshot);
 
 /* A part of `by_parent`, which holds until the store next takes a read. Some may be gone. */
 struct resources store_children(const struct store *store, enum resource_type type, const char *parent_id);

@@ -12,7 +12,7 @@ void assign_take_news(struct fleet *fleet, unsigned listed, bool first_listing);
 /* Before a marked group is advanced: follows its description. False if that says it is gone; it is then freed. */
 bool assign_check_group(struct fleet *fleet, struct group *group);
 
-/* Once every group has been advanced: makes news of the snapshots whose wait for the nodes' disks is over. */
+/* Once every group has been advanced: makes news of the snapshots whose wait for a node may be over. */
 void assign_end_waits(struct fleet *fleet);
 
 /* Applies the configuration in force to every group. */

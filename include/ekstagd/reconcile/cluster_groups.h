@@ -8,8 +8,8 @@ struct cluster_groups {
     VEC_FIELDS(struct group *);         /* sorted by kind and name */
     struct subscriptions subscriptions; /* that find its pools */
     bool cluster_exists;                /* as last taken from the cluster */
-    bool awaits_disks;                  /* for a snapshot that may be of a node's */
-    double disks_known_at;              /* when such a wait last ended */
+    bool awaits_nodes;                  /* for a snapshot of a disk whose node is not known */
+    double nodes_known_at;              /* as last found out for one */
     struct conditions conditions;
 };
 
@@ -56,8 +56,8 @@ bool cluster_groups_is_narrowed(const struct cluster_groups *groups);
 /* Whether the nodes that reveal its pools have been listed. */
 bool cluster_groups_knows_pools(const struct cluster_groups *groups);
 
-/* Whether every disk of a node that is to be tagged has been read. */
-bool cluster_groups_knows_disks(const struct fleet *fleet, const struct cluster_groups *groups);
+/* Every node that is older than this, and whose disks are to be tagged, is known. 0 if some may be hidden. */
+double cluster_groups_nodes_known_at(const struct fleet *fleet, const struct cluster_groups *groups);
 
 /* The cluster's own failures. */
 void cluster_groups_findings(const struct cluster_groups *groups, finding_fn *visit, void *context);

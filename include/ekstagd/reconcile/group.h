@@ -7,7 +7,6 @@
 #include "ekstagd/reconcile/part.h"
 #include "ekstagd/reconcile/sources.h"
 #include "ekstagd/state/conditions.h"
-#include "ekstagd/state/former_parents.h"
 #include "ekstagd/state/group_state.h"
 
 enum group_stage {
@@ -76,7 +75,6 @@ struct group {
     struct progress progress;
     struct comparison comparison;
     struct launch_trial launch_trial;
-    struct former_parents former_volumes; /* if a mapping reads `parent` */
     VEC(struct watcher *) node_templates;
     struct group_losses losses;   /* noted by losses.c, and cleared by loss_limit.c */
     struct watcher cause_watcher; /* of the cluster's tags, while they may show that a removal was asked for */

@@ -26,6 +26,3 @@ void reads_findings(const struct reads *reads, struct finding place, finding_fn 
 
 /* Why some resources of this type may be missing, or NULL. */
 const struct error *reads_gap(const struct reads *reads, enum resource_type type);
-
-/* Whether its nodes are known, and each has had its disks read. */
-bool reads_have_every_disk(const struct group *group);

@@ -20,7 +20,7 @@ struct resource_seen {
     double launched_at;
     double found_at; /* by this process, so whatever it was made for is older */
     struct footprint footprint;
-    bool managed, deleting;
+    bool managed, ends_with_node, deleting;
     unsigned children_wanted, children_unread; /* the types that are to be listed, and that could not be */
 
     /* Since the news was last taken. */

@@ -14,7 +14,6 @@ struct reader {
     struct listed resource;
     char *state, *managed, *launch_time, *attach_time, *key, *value, *attachment_id, *ends_with_instance, *next_token;
     char *class_name, *size, *threads;
-    bool is_part_of_node;
 };
 
 static void reader_done(struct reader *reader)
@@ -103,20 +102,12 @@ static bool end_volume_attachment(void *context)
     struct reader *reader = context;
     AUTO_FREE char *id = TAKE(reader->attachment_id);
     AUTO_FREE char *ends_with_instance = TAKE(reader->ends_with_instance);
-    reader->is_part_of_node |= str_eq(ends_with_instance, "true");
+    reader->resource.ends_with_node |= str_eq(ends_with_instance, "true");
     if (id && reader->resource.parent_id)
         strvec_add(&reader->resource.attached, id);
     else if (id)
         reader->resource.parent_id = TAKE(id);
     return true;
-}
-
-static bool end_lasting_volume(void *context)
-{
-    struct reader *reader = context;
-    if (TAKE(reader->is_part_of_node))
-        str_replace(&reader->state, "deleted"); /* as far as this listing goes */
-    return end_resource(context);
 }
 
 /* The children of an element that is a list of items, each with these children. */
@@ -305,7 +296,7 @@ static bool parse_templates(struct aws_page *page, struct error *error)
 
 static bool parse_lasting_volumes(struct aws_page *page, struct error *error)
 {
-    const struct xml_node list = {"volumeSet", ITEMS(in_lasting_volume, end_lasting_volume)};
+    const struct xml_node list = {"volumeSet", ITEMS(in_lasting_volume, end_resource)};
     return parse_listing(page, "DescribeVolumesResponse", list, error);
 }
 

@@ -46,6 +46,9 @@ static void strike_planned(struct uncovered *uncovered, const struct resource_vi
         for (size_t i = 0; change->new &&i < uncovered->keys->len; i++)
             if (str_eq(change->key, uncovered->keys->items[i]))
                 uncovered->lacks.items[index].keys &= ~KEY_BIT(i);
+    VEC_EACH (skip, &resource->plan.skipped)
+        uncovered->lacks.items[index].is_full |=
+            skip->skipped == SKIP_NO_ROOM && strvec_contains(uncovered->keys, skip->key);
 }
 
 /* `reason` may be NULL. */
@@ -124,6 +127,8 @@ static const char *reason_for(const struct lack *lack)
                "\"running\".";
     if (lack->type == RESOURCE_AUTO_MODE_BALANCER)
         return ADVICE_FOR_AUTO_MODE_BALANCERS;
+    if (lack->is_full)
+        return "The limit of 50 tags is reached, and the marker takes one. Delete some that nobody needs.";
     return lack->is_blank ? "Someone has set the key with no value. Delete that tag, and ekstagd will write its own."
                           : NO_SOURCE;
 }
