@@ -86,6 +86,8 @@ static void note_tags(struct draft *draft, enum mapped_from from, const struct t
                 note_value(key, tags->items[i].value, holder);
             } else if (is_similar(name, key->key)) {
                 add_spelling(&key->similar, where, name);
+                if (key->similar_values.len < MOST_VALUES)
+                    strvec_add_sorted(&key->similar_values, tags->items[i].value);
             }
         }
     }
@@ -242,6 +244,7 @@ void draft_done(struct draft *draft)
         strvec_done(&key->namespaces);
         strvec_done(&key->others);
         strvec_done(&key->values);
+        strvec_done(&key->similar_values);
         tagset_done(&key->placeholders);
     }
     VEC_FREE(&draft->keys);

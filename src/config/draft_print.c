@@ -104,13 +104,15 @@ static void put_mapping(const struct draft_key *key, struct buf *out)
                  "      # The cluster lacks this tag. Give it one to cover all the rest; \"report\" does not count a "
                  "\"default\".\n");
     put_remark(out, "Put these before the cluster's tag if they mean the same", &key->similar, MOST_NAMED);
+    put_remark(out, "Their values", &key->similar_values, MOST_VALUES_NAMED);
     put_remark(out, "Groups without this key have these, in case one means the same", &key->others, MOST_NAMED);
     put_remark(out, cluster_has_it ? "These namespaces get the cluster's value" : "These namespaces have no value",
                &key->namespaces, MOST_NAMED);
     if (key->namespaces.len > 0)
-        buf_puts(out,
-                 "      # For each to have its own, put \"namespace_label:KEY\", or \"namespace\" for its name, before "
-                 "the cluster's tag.\n");
+        buf_puts(
+            out,
+            "      # Their own can come from \"namespace\" (the name), \"namespace_label:KEY\", or \"key:KEY\" with "
+            "\"values\".\n");
     put_values(key, out);
     put_sources(key, out);
     buf_puts(out, "      propagate_at_launch: true\n");

@@ -1,6 +1,17 @@
 #include "ekstagd/state/finding.h"
 
+#include "ekstagd/base/text.h"
+
 #include <string.h>
+
+static const char *fallback_of(const struct desired_tag *tag)
+{
+    if (tag->passed_over)
+        return "an earlier source's value is not allowed";
+    if (tag->is_last_resort)
+        return "the default";
+    return tag->from && str_after(tag->from, mapped_source_head(FROM_CLUSTER_TAG)) ? "the cluster's" : NULL;
+}
 
 struct finding finding_of_change(struct finding where, enum finding_type type, const struct change *change)
 {
@@ -21,7 +32,7 @@ struct finding finding_of_change(struct finding where, enum finding_type type, c
         where.fields[FIELD_NEW] = change->new->value;
         where.fields[FIELD_SOURCE] = change->new->source == SOURCE_NONE ? NULL : source_name(change->new->source);
         where.launch = change->new->launch;
-        where.is_default = change->new->is_last_resort;
+        where.fallback = change->skipped ? NULL : fallback_of(change->new);
     } else if (change->action == ACTION_ADOPT) {
         where.fields[FIELD_NEW] = where.fields[FIELD_OLD];
     }

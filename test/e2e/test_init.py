@@ -86,7 +86,7 @@ def test_it_invents_no_value_and_only_mentions_what_may_mean_something_else(aws,
     for key in "Environment", "Product":
         assert sources(result, key) == ["parent", f"cluster_tag:{key}"]
     assert '"cluster_tag:env"' in result.stdout and '"label:nvidia.com/product"' in result.stdout
-    assert "groups" not in result.file
+    assert "Their values: live.\n" in result.stdout and "groups" not in result.file
     missing, *similar = result.uncovered
     assert missing.startswith("Environment, Product will be missing from 2 resources")
     assert [each.split()[0] for each in similar] == ["cluster_tag:env", "label:nvidia.com/product"]
@@ -160,9 +160,11 @@ def test_it_names_what_no_rule_can_mend(aws, ekstagd):
     balancer = workloads.add_balancer(controller="auto-mode")
     aws.add_nodegroup("prod", "gpu", taints=["gpu=true:NO_SCHEDULE"]).asg.set_tags({TAINT + "gpu": "true"})
     blank = workloads.add_volume("shop", tags={"Team": ""})
+    detached = workloads.add_volume(driver="helm")
     full = workloads.add_volume("shop")
     full.set_tags({f"filler-{number}": "" for number in range(49 - len(full.tags()))})
     said = "\n".join(init(aws, ekstagd, keys="Team").uncovered)
+    assert f"no cluster claims 1 resource that Kubernetes made, such as {detached.id}" in said
     assert f"{full.id} in the namespace shop. The limit of 50 tags is reached" in said
     assert stray.id in said and balancer.id in said and f"audit will still find fault with {TAINT}gpu" in said
     assert f"{blank.id} in the namespace shop. Someone has set the key with no value" in said
@@ -202,14 +204,17 @@ def test_it_shows_doubtful_values_and_the_words_of_a_group_without_the_key(aws, 
     assert shouting.tags()["Team"] == "ml"
 
 
-def test_plan_tells_a_default_from_the_same_value_of_a_source(aws, ekstagd):
+def test_plan_says_when_a_value_is_only_a_fallback(aws, ekstagd):
+    aws.add_cluster("prod", tags={"cost": "1"})
     workloads = Workloads(aws.region(), "prod")
-    own, bare = workloads.add_volume(tags={"team": "all"}), workloads.add_volume()
-    workloads.add_volume(tags={"Team": ""})
-    config = ekstagd.config(groups=[cluster_rule("persistent_volumes", extra_tags={}, mapped_tags={
-        "Team": {"from": ["resource_tag:team"], "default": "all"}})])
-    told = ekstagd.run("plan", "-c", config).stdout
-    assert f"{own.id}: + Team=all\n" in told and f"{bare.id}: + Team=all (the default)\n" in told
+    own, bare, wrong, _ = (workloads.add_volume(tags=tags)
+                           for tags in ({"team": "all"}, {}, {"cost": "TBD"}, {"Team": "", "team": "a", "Cost": "2"}))
+    told = ekstagd.run("plan", "-c", ekstagd.config(groups=[cluster_rule("persistent_volumes", extra_tags={}, mapped_tags={
+        "Team": {"from": ["resource_tag:team"], "default": "all"},
+        "Cost": {"from": ["resource_tag:cost", "cluster_tag:cost"], "allowed": ["?"]}})])).stdout
+    assert f"{own.id}: + Team=all\n" in told and "2 persistent_volumes: + Team=all [the default]\n" in told
+    assert "2 persistent_volumes: + Cost=1 [the cluster's]\n" in told and bare.id not in told
+    assert f"{wrong.id}: + Cost=1 [an earlier source's value is not allowed]\n" in told
     assert "with no value; delete that tag" in told
 
 

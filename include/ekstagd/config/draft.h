@@ -6,12 +6,12 @@
 
 struct draft_key {
     const char *key;
-    struct strvec spellings[FROM_COUNT]; /* sorted */
-    struct strvec similar;               /* sources that may mean something else, so they are only mentioned */
-    struct strvec namespaces;            /* in which some volume or load balancer has no spelling of it; sorted */
-    struct strvec others;                /* the sources that groups without a spelling have instead; sorted */
-    struct strvec values;                /* in use, up to a limit; sorted */
-    struct tagset placeholders;          /* values such as TBD, each with something that has it */
+    struct strvec spellings[FROM_COUNT];  /* sorted */
+    struct strvec similar;                /* sources that may mean something else, so they are only mentioned */
+    struct strvec namespaces;             /* in which some volume or load balancer has no spelling of it; sorted */
+    struct strvec others;                 /* the sources that groups without a spelling have instead; sorted */
+    struct strvec values, similar_values; /* in use, up to a limit; sorted */
+    struct tagset placeholders;           /* values such as TBD, each with something that has it */
 };
 
 /* A group whose launch template gives a value that the mapping would override or contradict. */

@@ -27,6 +27,7 @@ struct finding {
     const char *fields[FIELD_COUNT];
     const char *detail;         /* a failure's message, or more on a skip; may be NULL otherwise */
     const char *subject;        /* static; of a failure, what could not be done: "list the clusters" */
+    const char *fallback;       /* static; why a mapped value is not the resource's own; may be NULL */
     const char *listing_action; /* static; of a failure to look for resources, the IAM action; may be NULL */
     struct failed_call call;    /* of a failure */
     enum error_kind error_kind; /* likewise */
@@ -36,10 +37,9 @@ struct finding {
     enum certainty certainty; /* of a change that was made */
     double time;              /* by the wall clock, of a change that was made */
     bool launch, old_launch, was_owned;
-    bool is_default; /* the new value is a mapping's last resort */
-    bool tampered;   /* pending because someone else changed our tag */
-    bool paused;     /* pending because its group is */
-    bool is_marker;  /* about the marker, which is not listed among changes */
+    bool tampered;  /* pending because someone else changed our tag */
+    bool paused;    /* pending because its group is */
+    bool is_marker; /* about the marker, which is not listed among changes */
 };
 
 typedef void finding_fn(void *context, const struct finding *finding);

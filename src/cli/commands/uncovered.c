@@ -5,8 +5,9 @@
 #include "ekstagd/cli/commands/audit.h"
 #include "ekstagd/cli/output/prose.h"
 #include "ekstagd/core/advice.h"
+#include "ekstagd/core/controller_tags.h"
 
-#define NO_SOURCE "No source gives a value that can be written. Tag the cluster, or give the mapping another source."
+#define NO_SOURCE "No source gives a value that can be written. Give the mapping another source, or tag the cluster."
 
 struct review {
     struct uncovered *uncovered;
@@ -24,6 +25,8 @@ void uncovered_note(struct uncovered *uncovered, const struct bill_entry *entry)
         lack.keys |= KEY_BIT(i);
         lack.is_blank |= tagset_find(entry->tags, key) != NULL;
     }
+    if (lack.keys && entry->standing == STANDING_NO_CLUSTER && uncovered->strays++ == 0)
+        uncovered->first_stray = xstrdup(fields[FIELD_RESOURCE]);
     if (!lack.keys || !fields[FIELD_CLUSTER])
         return;
     lack.id = xstrdup(fields[FIELD_RESOURCE]);
@@ -177,6 +180,11 @@ void uncovered_log(struct uncovered *uncovered, const struct reconciler *reconci
         if (lacks[first].keys)
             warn_of_lacks(uncovered->keys, &lacks[first], end - first);
     }
+    if (uncovered->strays > 0)
+        log_message(LEVEL_WARNING, UNCOVERED_EVENT,
+                    "no cluster claims %zu resource%s that Kubernetes made, such as %s; tag any that is this cluster's "
+                    "with " CLUSTER_KEY_PREFIX "CLUSTER=owned",
+                    uncovered->strays, prose_plural(uncovered->strays), uncovered->first_stray);
     if (uncovered->keys->len == 0)
         log_message(LEVEL_WARNING, UNCOVERED_EVENT,
                     "this file puts no tag on the bill; for that, give the keys, as in --require CostCenter,Team");
@@ -195,4 +203,5 @@ void uncovered_done(struct uncovered *uncovered)
         free(lack->namespace);
     }
     VEC_FREE(&uncovered->lacks);
+    free(uncovered->first_stray);
 }

@@ -72,7 +72,7 @@ int plan_output_order_changes(const struct finding *left, const struct finding *
         order = (int)left->resource_type - (int)right->resource_type;
     if (order == 0)
         order = order_fields(left, right, change);
-    return order ? order : left->is_default - right->is_default;
+    return order ? order : str_order(left->fallback, right->fallback);
 }
 
 static int compare_findings(const void *left_item, const void *right_item)

@@ -32,9 +32,7 @@ static void describe_values(const char *old, const char *new, bool has_others, s
 static enum colour describe(const struct finding *finding, bool has_other_values, struct buf *line)
 {
     const char *key = finding->fields[FIELD_KEY], *old = finding->fields[FIELD_OLD], *new = finding->fields[FIELD_NEW];
-    static const char *const remarks[2][2] = {{"", " (propagated at launch)"},
-                                              {" (the default)", " (the default, propagated at launch)"}};
-    const char *remark = remarks[finding->is_default][finding->launch];
+    const char *launch = finding->launch ? " (propagated at launch)" : "";
     if (finding->type == FINDING_SKIPPED) {
         buf_printf(line, "! %s: %s (", key, skip_reason_name(finding->skipped));
         if (shows_values(finding))
@@ -44,7 +42,7 @@ static enum colour describe(const struct finding *finding, bool has_other_values
     }
     switch (finding->action) {
     case ACTION_ADD:
-        buf_printf(line, "+ %s=%s%s", key, new, remark);
+        buf_printf(line, "+ %s=%s%s", key, new, launch);
         return COLOUR_GREEN;
     case ACTION_REMOVE:
         buf_printf(line, "- %s=%s", key, old);
@@ -56,7 +54,7 @@ static enum colour describe(const struct finding *finding, bool has_other_values
         if (str_eq(old, new))
             buf_printf(line, "~ %s=%s (%s propagated at launch)", key, old, finding->launch ? "now" : "no longer");
         else
-            buf_printf(line, "~ %s=%s -> %s%s", key, old, new, remark);
+            buf_printf(line, "~ %s=%s -> %s%s", key, old, new, launch);
         return COLOUR_YELLOW;
     }
 }
@@ -73,6 +71,8 @@ static void print_line(const struct finding *finding, const struct finding *last
     CLEANUP(buf_done) struct buf line = {0};
     enum colour colour = describe(finding, plan_output_order_changes(finding, last) != 0, &line);
     output_paint(out, colour, line.data);
+    if (finding->fallback)
+        buf_printf(out, " [%s]", finding->fallback);
     buf_putc(out, '\n');
 }
 

@@ -21,6 +21,8 @@ struct lack {
 struct uncovered {
     const struct strvec *keys;
     VEC(struct lack) lacks;
+    size_t strays; /* that lack some too, and are no cluster's */
+    char *first_stray;
 };
 
 /* From the pass that surveys. */
