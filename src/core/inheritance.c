@@ -5,6 +5,9 @@
 #include <math.h>
 #include <string.h>
 
+/* AWS refuses a signature whose time is further off. */
+#define LARGEST_CLOCK_ERROR 300.0
+
 bool inheritance_follows_from(const struct reversal *reversal)
 {
     bool launches = reversal->before.launch;
@@ -28,13 +31,14 @@ struct heir {
     const struct reversal *own; /* may be NULL */
     struct tag_state first;     /* before any change of its own */
     const char *gift;
+    bool has_groups_marker; /* as it was launched with */
 };
 
-/* A tag that the marker shows to be ours needs no clock. EC2 gives whole seconds. */
+/* A tag that came with the group's marker has the benefit of the doubt. EC2 gives whole seconds. */
 static bool may_inherit(const struct heir *heir)
 {
-    return inheritance_follows_from(heir->of_asg) &&
-           (heir->first.owned || heir->input->launched_at >= floor(heir->of_asg->since));
+    double doubt = heir->first.owned && heir->has_groups_marker ? LARGEST_CLOCK_ERROR : 0;
+    return inheritance_follows_from(heir->of_asg) && heir->input->launched_at >= floor(heir->of_asg->since) - doubt;
 }
 
 static bool has_inherited(const struct heir *heir, const struct tag_state *due)
@@ -104,6 +108,7 @@ void inheritance_make(const struct plan_input *input, const struct markers *mark
         else if (list == LIST_COVERING || (list != LIST_NONE && !markers->own.launch_keys_only))
             inheritance->marker_is_stale = true;
         struct heir heir = {.input = input, .of_asg = &of_asg->items[i], .own = reversals_find(own, key)};
+        heir.has_groups_marker = markers->own.launch_keys_only;
         heir.first = heir.own ? heir.own->before : *now;
         struct reversal reversal = reversal_of(&heir, now, &inheritance->uses_gift);
         if (reversal.key)

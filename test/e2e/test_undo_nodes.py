@@ -94,6 +94,15 @@ def test_an_old_instance_that_was_stopped_and_started_keeps_its_own_tag(ekstagd,
     assert user_tags(old) == {"team": "same"}
 
 
+def test_an_old_instance_keeps_what_the_good_file_gave_it(ekstagd, asg):
+    [old] = asg.launch()
+    old.made_at -= 5
+    asg.set_tags({"team": "theirs"})
+    apply(ekstagd, launching("ml", running=["instances"]))
+    undo(ekstagd, apply(ekstagd, launching("ml", running=["instances"], on_conflict="overwrite")))
+    assert asg.tags()["team"] == "theirs" and user_tags(old) == marked({"team": "ml"})
+
+
 def test_no_marker_is_left_on_a_node_that_was_marked_meanwhile(aws, ekstagd):
     asg = aws.add_nodegroup("prod", "web").asg
     log = apply(ekstagd, launching("bad", running=["instances"]))

@@ -15,6 +15,7 @@ struct node {
     enum marker_list listed;
     bool marker_is_inherited;
     struct template_gift gift;
+    double earlier; /* than 100 s after the change, it was launched */
 };
 
 /* `expected` has what the key goes back to, and then the flags that are set. */
@@ -29,10 +30,10 @@ static void expect(const char *expected, struct node node)
         marker_format(node.marker_is_inherited ? marker_origin("web", true) : here, &entry, 1, marker);
         tagset_put(&tags, MARKER_KEY_PREFIX "me", marker, false);
     }
-    struct reversal of_group = {"k", node.group_before, .since = 100, .left = &node.group_after, .left_count = 1};
+    struct reversal of_group = {"k", node.group_before, .since = 1000, .left = &node.group_after, .left_count = 1};
     const struct plan_input input = {.in_place = &tags,
                                      .asg_reversals = &(struct reversals){&of_group, 1, 1},
-                                     .launched_at = 200,
+                                     .launched_at = 1100 - node.earlier,
                                      .gift = node.gift};
     const struct markers markers = markers_read(&tags, "me", here);
     CLEANUP(inheritance_done) struct inheritance inheritance;
@@ -52,6 +53,9 @@ static void a_node_that_was_launched_with_a_bad_value_gets_the_good_one(UNUSED v
 {
     expect("k=good", (struct node){good, bad, "k=bad", LIST_COVERING, .marker_is_inherited = true});
     expect("k=good", (struct node){good, bad, "k=bad", .listed = LIST_NONE});
+    expect("k=good", (struct node){good, bad, "k=bad", LIST_COVERING, .marker_is_inherited = true, .earlier = 400});
+    expect("", (struct node){good, bad, "k=bad", LIST_COVERING, .marker_is_inherited = true, .earlier = 401});
+    expect("", (struct node){good, bad, "k=bad", LIST_COVERING, .earlier = 101});
     expect("", (struct node){good, bad, "k=other", .listed = LIST_NONE});
     expect("", (struct node){good, bad, "", .listed = LIST_NONE});
 }
