@@ -175,6 +175,14 @@ def test_an_overwrite_counts_for_each_resource(aws, ekstagd):
     assert all(user_tags(node) == marked({"cost": "8"}) for node in nodes)
 
 
+def test_removals_that_were_asked_for_do_not_thin_out_the_share(aws, ekstagd):
+    add_groups(aws, 60)
+    report = ekstagd.plan(defaults=TAGS, groups=[
+        {"match": {"name": "g*"}, "tags": False},
+        {"match": {"name": "g0*"}, "tags": {"enabled": True, "include": ["other"]}}])
+    assert reasons(report) == ["held"] * 20
+
+
 def test_purge_is_exempt(aws, ekstagd):
     [group] = add_groups(aws, 1)
     ekstagd.run("purge", "-c", ekstagd.config(max_removals=0))

@@ -15,9 +15,9 @@ static bool is_held(const struct group *group, const char *key)
     return name && strvec_has_sorted(held, name);
 }
 
-static bool is_asked_for(const struct group *group, const struct change *change)
+bool losses_is_asked_for(const struct group *group, const char *key, bool was_hinted)
 {
-    const struct removal removal = {change->key, change->was_hinted, &group->policy, sources_nodegroup(&group->sources),
+    const struct removal removal = {key, was_hinted, &group->policy, sources_nodegroup(&group->sources),
                                     &group->cluster->tags};
     return group->env->config->max_removals.form == LIMIT_AUTO && removal_is_asked_for(&removal);
 }
@@ -44,11 +44,11 @@ static bool is_lost(const struct group *group, const struct resource *resource, 
         return false;
     switch (change->loss) {
     case LOSS_REMOVAL:
-        return !is_asked_for(group, change);
+        return !losses_is_asked_for(group, change->key, change->was_hinted);
     case LOSS_MAPPED:
         return !resource->losses.is_in_step;
     case LOSS_COPIED:
-        return is_uncovered(group, change) && !is_asked_for(group, change);
+        return is_uncovered(group, change) && !losses_is_asked_for(group, change->key, change->was_hinted);
     case LOSS_FLAG:
         return group->policy.running != 0;
     default:

@@ -126,7 +126,10 @@ static void count_holder(struct stake *stake, const struct group *group, const s
         stake->holders += tag && may_change;
     } else if (may_change) {
         const struct desired_tag *wanted = desired_find(planning_desired(group, resource), stake->key);
-        stake->holders += ((tag && tag->remembered) || wanted) && !has_only_the_new_value(stake, group, tag, wanted);
+
+        /* A removal that was asked for does not wait for the count, so the share must not depend on it. */
+        bool stays_ours = wanted || (tag && tag->remembered && !losses_is_asked_for(group, stake->key, false));
+        stake->holders += stays_ours && !has_only_the_new_value(stake, group, tag, wanted);
     }
 }
 

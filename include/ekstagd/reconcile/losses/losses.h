@@ -3,6 +3,9 @@
 
 #include "ekstagd/reconcile/group.h"
 
+/* Whether the operator has plainly asked for the key's removal, so that it is no loss. */
+bool losses_is_asked_for(const struct group *group, const char *key, bool was_hinted);
+
 /* Whether it counts, cleared or not. */
 bool losses_count(const struct group *group, const struct resource *resource, const struct change *change);
 
