@@ -157,6 +157,12 @@ void draft_note_resource(struct draft *draft, enum resource_type type, const cha
     }
 }
 
+void draft_note_parent(struct draft *draft, const char *child, const struct tagset *tags)
+{
+    AUTO_FREE char *holder = xasprintf("the volume of %s", child);
+    note_tags(draft, FROM_RESOURCE_TAG, tags, holder);
+}
+
 static void add_source(struct mapped_tag *mapping, enum mapped_from from, const char *name)
 {
     AUTO_FREE char *spelling = xasprintf("%s%s", mapped_source_head(from), name);

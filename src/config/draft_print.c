@@ -79,7 +79,8 @@ static void put_remark(struct buf *out, const char *remark, const struct strvec 
     put_list(out, "", items, most, items->len > most ? ", and more.\n" : ".\n");
 }
 
-static void put_values(const struct draft_key *key, struct buf *out)
+/* No merge is proposed under a tag policy, which may allow only the other spelling. */
+static void put_values(const struct draft *draft, const struct draft_key *key, struct buf *out)
 {
     if (key->values.len > 1)
         put_remark(out, "Values in use", &key->values, MOST_VALUES_NAMED);
@@ -91,11 +92,11 @@ static void put_values(const struct draft_key *key, struct buf *out)
             config_print_text(twin, &merges);
         }
     }
-    if (merges.len > 0)
+    if (merges.len > 0 && draft->tag_policy == TAG_POLICY_NONE)
         buf_printf(out, "      #values: {%s}  # the bill counts these apart\n", merges.data);
 }
 
-static void put_mapping(const struct draft_key *key, struct buf *out)
+static void put_mapping(const struct draft *draft, const struct draft_key *key, struct buf *out)
 {
     bool cluster_has_it = key->spellings[FROM_CLUSTER_TAG].len > 0;
     put_between(out, "    ", key->key, ":\n");
@@ -113,7 +114,7 @@ static void put_mapping(const struct draft_key *key, struct buf *out)
             out,
             "      # Their own can come from \"namespace\" (the name), \"namespace_label:KEY\", or \"key:KEY\" with "
             "\"values\".\n");
-    put_values(key, out);
+    put_values(draft, key, out);
     put_sources(key, out);
     buf_puts(out, "      propagate_at_launch: true\n");
 }
@@ -130,7 +131,7 @@ static void put_cost_tags(const struct draft *draft, struct buf *out)
                   "snapshot's volume.\n"
                   "  mapped_tags:\n");
     VEC_EACH (key, &draft->keys)
-        put_mapping(key, out);
+        put_mapping(draft, key, out);
 
     unsigned running = running_of(draft), absent = types_of_kind(KIND_CLUSTER) & ~running & ~DRAFT_TYPES_LEFT_OUT;
     buf_puts(out, "\n  # What is billed, and gets those keys.\n");

@@ -94,3 +94,9 @@ char *membership_cluster_in_id(enum resource_type type, const char *id)
     const char *name = strstr(id, kind->iam.arn) + strlen(kind->iam.arn);
     return xstrndup(name, strlen(name) - strlen(kind->after_cluster));
 }
+
+bool membership_was_a_nodes(const struct tagset *tags)
+{
+    enum group_kind kind;
+    return membership_pool(RESOURCE_VOLUME, tags, &kind) || tagset_find(tags, ASG_NODEGROUP_KEY);
+}

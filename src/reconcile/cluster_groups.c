@@ -187,8 +187,11 @@ static double nodes_read_at(const struct subscriptions *subscriptions)
 
 double cluster_groups_nodes_known_at(const struct fleet *fleet, const struct cluster_groups *groups)
 {
+    const struct reconciler_options *options = fleet->inventory->env->options;
+    if (cluster_groups_is_narrowed(groups) || options->mode.only_group)
+        return 0;
     double known_at = fmin(inventory_asgs(fleet->inventory)->read_at, groups->cluster->listing.read_at);
-    known_at = cluster_groups_is_narrowed(groups) ? 0 : fmin(known_at, nodes_read_at(&groups->subscriptions));
+    known_at = fmin(known_at, nodes_read_at(&groups->subscriptions));
 
     /* Backwards, since a first sync comes to those last. */
     for (size_t i = groups->len; i-- > 0 && known_at > groups->nodes_known_at;) {
@@ -198,7 +201,7 @@ double cluster_groups_nodes_known_at(const struct fleet *fleet, const struct clu
     }
 
     /* A single pass reads nothing twice. */
-    return known_at > 0 && fleet->inventory->env->options->once ? INFINITY : known_at;
+    return known_at > 0 && options->once ? INFINITY : known_at;
 }
 
 void cluster_groups_findings(const struct cluster_groups *groups, finding_fn *visit, void *context)

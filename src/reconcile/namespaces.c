@@ -2,6 +2,7 @@
 
 #include "ekstagd/base/pair.h"
 #include "ekstagd/base/text.h"
+#include "ekstagd/core/membership.h"
 
 /* Whether its volume is a node's disk that some group may yet turn out to tag. */
 static bool awaits_disk(struct fleet *fleet, const struct resource *copy, const struct group *group)
@@ -46,6 +47,10 @@ void namespace_settle(struct fleet *fleet, struct resource *resource, const stru
     AUTO_FREE char *name = claim ? tags_namespace(&claim->tags) : NULL;
     if (!name && claim != resource && state != NAMESPACE_UNREAD)
         name = tags_namespace(&resource->tags);
+
+    /* A disk that has outlived its node keeps the values that it had from it. */
+    if (resource->type == RESOURCE_PERSISTENT_VOLUME && !name && membership_was_a_nodes(&resource->tags))
+        state = NAMESPACE_LOST;
     if (state != role->namespace_state || !str_eq(name, role->namespace) || (matters && claim && claim->seen.changed))
         group_note_change(resource);
     const char *before = role->namespace;

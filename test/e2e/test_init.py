@@ -134,9 +134,10 @@ def test_a_snapshot_gets_its_volumes_value_and_not_the_clusters(aws, ekstagd):
     aws.add_cluster("prod", tags={"Team": "platform"})
     workloads = Workloads(aws.region(), "prod")
     snapshots = [workloads.add_snapshot(workloads.add_volume(tags=tags)) for tags in ({"Team": "a"}, {"team": "b"}, {})]
+    snapshots.append(workloads.add_snapshot(workloads.add_volume(driver="helm", tags={"TEAM": "c"})))
     init(aws, ekstagd, keys="Team")
     use(ekstagd, "apply")
-    assert [each.tags()["Team"] for each in snapshots] == ["a", "b", "platform"]
+    assert [each.tags()["Team"] for each in snapshots] == ["a", "b", "platform", "c"]
 
 
 def test_it_follows_a_tag_policy_and_says_if_that_is_unknown(aws, ekstagd):
@@ -202,6 +203,8 @@ def test_it_shows_doubtful_values_and_the_words_of_a_group_without_the_key(aws, 
     ekstagd.write("init.yaml", result.stdout.replace("#values", "values"))
     use(ekstagd, "apply")
     assert shouting.tags()["Team"] == "ml"
+    aws.services["organizations"].tag_policies[ACCOUNT] = {"team": {"tag_key": "Team", "tag_value": ["ML"]}}
+    assert "#values" not in init(aws, ekstagd, keys="Team").stdout
 
 
 def test_plan_says_when_a_value_is_only_a_fallback(aws, ekstagd):

@@ -198,3 +198,23 @@ def test_a_volume_that_may_be_in_a_group_that_is_unread_or_left_out_gives_no_way
     rule.clear()
     ekstagd.apply("--only", "*/*/prod/prod", **given)
     assert values_of("Team", *snapshots) == [None, "all"]
+
+
+def test_a_disk_that_outlives_its_node_keeps_its_value_and_so_do_its_snapshots(ekstagd, prod):
+    given = settings()
+    given["groups"].append({"match": {"kind": "karpenter"}})
+    [node] = prod.launch("spot")
+    node.set_tags({"team": "ml"})
+    snapshot = back_up(prod, node)
+    ekstagd.apply(**given)
+    node.volume.attach(None)
+    node.vanish()
+    assert ekstagd.apply(**given)["changes"] == [] and values_of("Team", node.volume, snapshot) == ["ml", "ml"]
+    assert "persistent_volumes" in ekstagd.run("explain", "-c", "ekstagd.yaml", node.volume.id).stdout
+
+
+def test_explain_follows_a_snapshot_to_its_disks_group(ekstagd, prod, node):
+    snapshot = back_up(prod, node)
+    ekstagd.apply(**settings())
+    node.set_tags({"team": "web"})
+    assert "web" in ekstagd.run("explain", "-c", "ekstagd.yaml", snapshot.id).stdout

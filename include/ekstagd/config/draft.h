@@ -57,6 +57,7 @@ void draft_init(struct draft *draft, const struct config *scope, const struct st
 void draft_note_group(struct draft *draft, const struct draft_group *group);
 void draft_note_resource(struct draft *draft, enum resource_type type, const char *id, const struct tagset *tags,
                          const char *namespace, bool by_attachment);
+void draft_note_parent(struct draft *draft, const char *child, const struct tagset *tags);
 void draft_note_exceptions(struct draft *draft, const struct draft_group *group);
 
 /* Fills an empty mapping. If no cluster has a spelling of the key, its last source is the cluster's tag all the same.

@@ -31,7 +31,7 @@ enum namespace_state {
     NAMESPACE_UNASKED,
     NAMESPACE_UNREAD,
     NAMESPACE_KNOWN, /* even if it is that there is none */
-    NAMESPACE_LOST,  /* with the volume that it came from */
+    NAMESPACE_LOST,  /* with the volume or the node that it came from */
 };
 
 /* Written by reconcile/members.c alone. */

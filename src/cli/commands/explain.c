@@ -180,11 +180,13 @@ static enum exit_status explain_resource(struct inquiry *inquiry, const struct i
     const struct finding *place = inquiry->whose.place;
     if (status != STATUS_OK || !place || !place->fields[FIELD_GROUP])
         return status;
-    const struct single_pass pass = {.mode = {.dry_run = true,
-                                              .only_cluster = place->fields[FIELD_CLUSTER],
-                                              .only_group = place->fields[FIELD_GROUP]},
-                                     .context = inquiry,
-                                     .conclude = take_resource};
+
+    /* A snapshot may take values from a disk in any group. */
+    const char *group = place->resource_type == RESOURCE_SNAPSHOT ? NULL : place->fields[FIELD_GROUP];
+    const struct single_pass pass = {
+        .mode = {.dry_run = true, .only_cluster = place->fields[FIELD_CLUSTER], .only_group = group},
+        .context = inquiry,
+        .conclude = take_resource};
     return single_pass_run(&pass, invocation->options, invocation->config);
 }
 

@@ -51,6 +51,10 @@ static void note_resource(void *context, const struct bill_entry *entry)
     if (entry->standing == STANDING_IN_GROUP)
         draft_note_resource(&init->draft, entry->place.resource_type, entry->place.fields[FIELD_RESOURCE], entry->tags,
                             entry->namespace, entry->by_attachment);
+
+    /* A snapshot's volume may be in no group, and give its tags all the same. */
+    if (entry->standing == STANDING_IN_GROUP && entry->place.resource_type == RESOURCE_SNAPSHOT && entry->parent_tags)
+        draft_note_parent(&init->draft, entry->place.fields[FIELD_RESOURCE], entry->parent_tags);
     uncovered_note(&init->uncovered, entry);
 }
 
@@ -91,7 +95,7 @@ static void warn_of_values(const struct draft_key *key)
 {
     VEC_EACH (placeholder, &key->placeholders)
         log_message(LEVEL_WARNING, UNCOVERED_EVENT,
-                    "%s has \"%s\" for %s. If that is no real value, correct it there, or it goes on the bill",
+                    "%s has \"%s\" for %s. If that is no real value, correct it there, or it may go on the bill",
                     placeholder->value, placeholder->key, key->key);
     VEC_EACH (value, &key->values) {
         const char *twin = draft_twin_of(key, *value);
