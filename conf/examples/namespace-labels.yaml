@@ -12,7 +12,7 @@ defaults:
   mapped_tags:
     Team:
       # The namespace comes first, so that a tenant cannot bill another team by labelling a claim.
-      from: ["namespace_label:team", "object_label:team", "label:team", "cluster_tag:team"]
+      from: ["namespace_label:team", "object_label:team", "label:team", parent, "cluster_tag:team"]
       allowed: [fintech, ml, platform]  # tenants write labels, so name the values that you accept
       propagate_at_launch: true
 

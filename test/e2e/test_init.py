@@ -212,9 +212,10 @@ def test_plan_says_when_a_value_is_only_a_fallback(aws, ekstagd):
     workloads = Workloads(aws.region(), "prod")
     own, bare, wrong, _ = (workloads.add_volume(tags=tags)
                            for tags in ({"team": "all"}, {}, {"cost": "TBD"}, {"Team": "", "team": "a", "Cost": "2"}))
-    told = ekstagd.run("plan", "-c", ekstagd.config(groups=[cluster_rule("persistent_volumes", extra_tags={}, mapped_tags={
+    config = ekstagd.config(groups=[cluster_rule("persistent_volumes", extra_tags={}, mapped_tags={
         "Team": {"from": ["resource_tag:team"], "default": "all"},
-        "Cost": {"from": ["resource_tag:cost", "cluster_tag:cost"], "allowed": ["?"]}})])).stdout
+        "Cost": {"from": ["resource_tag:cost", "cluster_tag:cost"], "allowed": ["?"]}})])
+    told = ekstagd.run("plan", "-c", config).stdout
     assert f"{own.id}: + Team=all\n" in told and "2 persistent_volumes: + Team=all [the default]\n" in told
     assert "2 persistent_volumes: + Cost=1 [the cluster's]\n" in told and bare.id not in told
     assert f"{wrong.id}: + Cost=1 [an earlier source's value is not allowed]\n" in told
