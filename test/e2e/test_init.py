@@ -94,6 +94,7 @@ def test_it_invents_no_value_and_only_mentions_what_may_mean_something_else(aws,
     for told in use(ekstagd, "explain", node.id), use(ekstagd, "report", "--require", "Product"):
         assert "parent, cluster_tag:Product (init.yaml:" in " ".join(told.stdout.split())
     assert "Give their cluster the tag Product" in " ".join(told.stdout.split())
+    assert "cluster the tag" not in use(ekstagd, "report", "--require", "Environment").stdout
     watched.check({})
 
 

@@ -15,6 +15,7 @@ struct node {
     enum marker_list listed;
     bool marker_is_inherited;
     struct template_gift gift;
+    const struct reversals *own;
     double earlier; /* than 100 s after the change, it was launched */
 };
 
@@ -32,6 +33,7 @@ static void expect(const char *expected, struct node node)
     }
     struct reversal of_group = {"k", node.group_before, .since = 1000, .left = &node.group_after, .left_count = 1};
     const struct plan_input input = {.in_place = &tags,
+                                     .reversals = node.own,
                                      .asg_reversals = &(struct reversals){&of_group, 1, 1},
                                      .launched_at = 1100 - node.earlier,
                                      .gift = node.gift};
@@ -42,6 +44,8 @@ static void expect(const char *expected, struct node node)
     CLEANUP(buf_done) struct buf text = {0};
     VEC_EACH (reversal, &inheritance.reversals)
         tag_to_text(&text, reversal->key, reversal->before.value, false);
+    if (node.own && !inheritance.reversals.items->before.owned)
+        tag_to_text(&text, "released", NULL, false);
     if (inheritance.uses_gift)
         tag_to_text(&text, "uses_gift", NULL, false);
     if (inheritance.marker_is_stale)
@@ -76,6 +80,15 @@ static void the_template_matters_only_if_the_group_lacked_the_tag_at_some_time(U
     expect("k=given uses_gift", (struct node){absent, bad, "k=bad", LIST_NONE, .gift = known});
 }
 
+static void a_logged_change_decides_unless_the_value_before_it_was_passed_on(UNUSED void **state)
+{
+    const struct tag_state theirs = {"good", true, false};
+    struct reversal logged = {"k", {"good", false, true}, .since = 1200, .left = &bad, .left_count = 1};
+    const struct reversals own = {&logged, 1, 1};
+    expect("k=good", (struct node){theirs, bad, "k=bad", LIST_COVERING, .own = &own});
+    expect("k=good released", (struct node){theirs, good, "k=bad", LIST_COVERING, .own = &own});
+}
+
 static void a_marker_is_stale_if_it_speaks_for_a_key_that_has_gone(UNUSED void **state)
 {
     expect("stale", (struct node){absent, bad, "", LIST_COVERING, .marker_is_inherited = true});
@@ -86,6 +99,7 @@ static void a_marker_is_stale_if_it_speaks_for_a_key_that_has_gone(UNUSED void *
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_logged_change_decides_unless_the_value_before_it_was_passed_on),
         cmocka_unit_test(a_node_that_was_launched_with_a_bad_value_gets_the_good_one),
         cmocka_unit_test(a_node_that_was_launched_without_the_tag_gets_it_unless_it_has_one_of_ours),
         cmocka_unit_test(the_template_matters_only_if_the_group_lacked_the_tag_at_some_time),

@@ -243,9 +243,27 @@ static void roles_that_lead_to_one_place_may_do_each_others_work(UNUSED void **s
     expect_shared("", west, "arn:*:eks:*:111122223333:cluster/a," WEST "b");
 }
 
+static void a_statement_admits_only_tags_that_meet_each_condition_on_them(UNUSED void **state)
+{
+    CLEANUP(statements_done) struct statements statements = {0};
+    struct statement *statement = VEC_PUSH(&statements);
+    statement_require(statement, IAM_LIKE, RESOURCE_TAG "cluster", "p*");
+    statement_require(statement, IAM_NULL, RESOURCE_TAG "group", "true");
+    statement_require(statement, IAM_LIKE, "aws:RequestedRegion", "eu-west-1");
+    CLEANUP(tagset_done) struct tagset tags = {0};
+    assert_false(statement_admits_tags(statement, &tags));
+    tagset_put(&tags, "cluster", "dev", false);
+    assert_false(statement_admits_tags(statement, &tags));
+    tagset_put(&tags, "cluster", "prod", false);
+    assert_true(statement_admits_tags(statement, &tags));
+    tagset_put(&tags, "group", "", false);
+    assert_false(statement_admits_tags(statement, &tags));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_statement_admits_only_tags_that_meet_each_condition_on_them),
         cmocka_unit_test(a_certain_rule_replaces_and_any_other_adds),
         cmocka_unit_test(only_the_groups_that_a_rule_names_get_its_tags),
         cmocka_unit_test(a_template_is_read_wherever_a_key_has_the_launch_flag),
