@@ -58,10 +58,8 @@ bool inventory_keeps(const struct inventory *inventory, enum resource_type type,
         return false;
     if (listed->ends_with_node)
         return has_copies(&inventory->store, type, listed->id);
-    if (kind->found == FOUND_BY_PARENT) {
-        const struct resource *parent = store_find(&inventory->store, kind->parent, listed->parent_id);
-        return parent && strvec_contains(&parent->seen.attached, listed->id);
-    }
+    if (kind->found == FOUND_BY_PARENT)
+        return store_node_with(&inventory->store, listed->parent_id, listed->id);
     AUTO_FREE char *cluster = kind->after_cluster ? membership_cluster_in_id(type, listed->id) : NULL;
     const char *asg = tagset_value(&listed->tags, ASG_NAME_KEY);
     if (listings_find(listings, NULL, cluster ? cluster : listed->id) ||

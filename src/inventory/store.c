@@ -26,6 +26,12 @@ struct resource *store_parent(const struct store *store, const struct resource *
     return parent && !parent->seen.ends_with_node ? parent : NULL;
 }
 
+struct resource *store_node_with(const struct store *store, const char *node_id, const char *part_id)
+{
+    struct resource *node = store_find(store, RESOURCE_INSTANCE, node_id);
+    return node && strvec_contains(&node->seen.attached, part_id) ? node : NULL;
+}
+
 struct resource *store_listed_disk(const struct store *store, const struct resource *snapshot)
 {
     struct resource *volume = store_find(store, RESOURCE_PERSISTENT_VOLUME, snapshot->seen.parent_id);

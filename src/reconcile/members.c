@@ -116,9 +116,8 @@ static struct group *group_by_asg(const struct store *store, const struct resour
 static struct group *group_by_parent(const struct inventory *inventory, const struct resource *resource,
                                      struct membership *found)
 {
-    const struct resource *parent =
-        store_find(&inventory->store, resource_kind(resource->type)->parent, resource->seen.parent_id);
-    if (!parent || !parent->group || !strvec_contains(&parent->seen.attached, resource->id))
+    const struct resource *parent = store_node_with(&inventory->store, resource->seen.parent_id, resource->id);
+    if (!parent || !parent->group)
         return NULL;
     const struct membership node = {.cluster = parent->group->cluster->name, .left_alone = parent->role.left_alone};
     if (!kind_has_asg(parent->group->kind))
@@ -130,8 +129,7 @@ static struct group *group_by_parent(const struct inventory *inventory, const st
 /* Two listings may disagree on that for a while, and the volume must not be in two groups. */
 static bool ends_with_its_node(const struct store *store, const struct resource *resource)
 {
-    const struct resource *node = store_find(store, RESOURCE_INSTANCE, resource->seen.parent_id);
-    return node && strvec_contains(&node->seen.attached, resource->id);
+    return store_node_with(store, resource->seen.parent_id, resource->id);
 }
 
 static struct group *group_in_region(const struct pass *pass, struct resource *resource, struct membership *found)

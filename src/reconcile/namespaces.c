@@ -11,8 +11,8 @@ static bool awaits_disk(struct fleet *fleet, const struct resource *copy, const 
     const struct resource *disk = store_listed_disk(store, copy);
     if (!disk || !(group->policy.mapped_reads & FROM_PARENT))
         return false;
-    const struct resource *node = store_find(store, RESOURCE_INSTANCE, disk->seen.parent_id);
-    if (node && node->group && strvec_contains(&node->seen.attached, disk->id))
+    const struct resource *node = store_node_with(store, disk->seen.parent_id, disk->id);
+    if (node && node->group)
         return group_tags_type(node->group, RESOURCE_VOLUME);
     struct cluster_groups *groups = fleet_find(fleet, group->cluster->name);
     bool waits = groups->nodes_known_at < copy->role.original_missed_at;

@@ -29,6 +29,9 @@ struct resource *store_find(const struct store *store, enum resource_type type, 
 /* Likewise. A snapshot's may be a disk that was found through its node. */
 struct resource *store_parent(const struct store *store, const struct resource *child);
 
+/* That instance, if it names this disk or interface as one that ends with it; NULL otherwise. */
+struct resource *store_node_with(const struct store *store, const char *node_id, const char *part_id);
+
 /* A node's disk is also kept from the listing of persistent volumes, but only to tell its snapshots of it. */
 struct resource *store_listed_disk(const struct store *store, const struct resource *snapshot);
 
