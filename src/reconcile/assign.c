@@ -117,10 +117,10 @@ void assign_take_news(struct fleet *fleet, unsigned listed, bool first_listing)
 void assign_end_waits(struct fleet *fleet)
 {
     VEC_EACH (groups, fleet) {
-        double known_at = (*groups)->awaits_nodes ? cluster_groups_nodes_known_at(fleet, *groups) : 0;
+        double known_at = (*groups)->nodes_wanted_at > 0 ? cluster_groups_nodes_known_at(fleet, *groups) : 0;
         if (known_at <= (*groups)->nodes_known_at)
             continue;
-        (*groups)->awaits_nodes = false;
+        (*groups)->nodes_wanted_at = 0;
         (*groups)->nodes_known_at = known_at;
         take_originals(fleet);
     }

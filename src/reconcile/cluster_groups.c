@@ -185,23 +185,55 @@ static double nodes_read_at(const struct subscriptions *subscriptions)
     return read_at;
 }
 
+static double group_nodes_read_at(const struct group *group)
+{
+    if (!group->sources.built)
+        return 0;
+    return group_awaits_asg(group) ? group->sources.description->poll.read_at : nodes_read_at(&group->subscriptions);
+}
+
 double cluster_groups_nodes_known_at(const struct fleet *fleet, const struct cluster_groups *groups)
 {
-    const struct reconciler_options *options = fleet->inventory->env->options;
-    if (cluster_groups_is_narrowed(groups) || options->mode.only_group)
+    if (cluster_groups_is_narrowed(groups) || fleet->inventory->env->options->mode.only_group)
         return 0;
     double known_at = fmin(inventory_asgs(fleet->inventory)->read_at, groups->cluster->listing.read_at);
     known_at = fmin(known_at, nodes_read_at(&groups->subscriptions));
 
     /* Backwards, since a first sync comes to those last. */
-    for (size_t i = groups->len; i-- > 0 && known_at > groups->nodes_known_at;) {
-        const struct group *group = groups->items[i];
-        if (group_tags_type(group, RESOURCE_VOLUME))
-            known_at = group->sources.built ? fmin(known_at, nodes_read_at(&group->subscriptions)) : 0;
-    }
+    for (size_t i = groups->len; i-- > 0 && known_at > groups->nodes_known_at;)
+        if (group_tags_type(groups->items[i], RESOURCE_VOLUME))
+            known_at = fmin(known_at, group_nodes_read_at(groups->items[i]));
+    return known_at;
+}
 
-    /* A single pass reads nothing twice. */
-    return known_at > 0 && options->once ? INFINITY : known_at;
+static bool is_too_old(const struct poll *poll, const struct cluster_groups *groups)
+{
+    return !poll->error && poll->read_at < groups->nodes_wanted_at;
+}
+
+static void relist_nodes(const struct subscriptions *subscriptions, const struct cluster_groups *groups)
+{
+    VEC_EACH (each, subscriptions)
+        if ((*each)->listings->type == RESOURCE_INSTANCE && is_too_old(&(*each)->listing->poll, groups))
+            listings_want((*each)->listings, (*each)->listing, AWS_ROUTINE);
+}
+
+void cluster_groups_reread_nodes(struct fleet *fleet, struct cluster_groups *groups)
+{
+    if (groups->nodes_known_at == 0 || groups->nodes_wanted_at <= groups->nodes_known_at)
+        return;
+    if (is_too_old(inventory_asgs(fleet->inventory), groups))
+        inventory_list_asgs(fleet->inventory);
+    if (is_too_old(&groups->cluster->listing, groups))
+        cluster_list_nodegroups(groups->cluster);
+    relist_nodes(&groups->subscriptions, groups);
+    VEC_EACH (group, groups) {
+        if (!group_tags_type(*group, RESOURCE_VOLUME))
+            continue;
+        relist_nodes(&(*group)->subscriptions, groups);
+        if (group_awaits_asg(*group) && is_too_old(&(*group)->sources.description->poll, groups))
+            description_request((*group)->sources.description, AWS_URGENT);
+    }
 }
 
 void cluster_groups_findings(const struct cluster_groups *groups, finding_fn *visit, void *context)

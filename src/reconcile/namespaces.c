@@ -4,6 +4,8 @@
 #include "ekstagd/base/text.h"
 #include "ekstagd/core/membership.h"
 
+#include <math.h>
+
 /* Whether its volume is a node's disk that some group may yet turn out to tag. */
 static bool awaits_disk(struct fleet *fleet, const struct resource *copy, const struct group *group)
 {
@@ -16,7 +18,8 @@ static bool awaits_disk(struct fleet *fleet, const struct resource *copy, const 
         return group_tags_type(node->group, RESOURCE_VOLUME);
     struct cluster_groups *groups = fleet_find(fleet, group->cluster->name);
     bool waits = groups->nodes_known_at < copy->role.original_missed_at;
-    groups->awaits_nodes |= waits;
+    if (waits)
+        groups->nodes_wanted_at = fmax(groups->nodes_wanted_at, copy->role.original_missed_at);
     return waits;
 }
 

@@ -153,11 +153,14 @@ static bool waits_for_asgs(struct target *target)
     return target->wait_timer != NULL;
 }
 
-/* A single pass has no next listing, so it looks once more for groups that had to wait for others to be read. */
+/* A single pass has no next listing, so it looks once more for the groups and snapshots that had to wait. */
 static void finish_single_pass(struct target *target)
 {
     target->fleet.asgs_stale = true;
     take_news(target);
+    VEC_EACH (groups, &target->fleet)
+        cluster_groups_reread_nodes(&target->fleet, *groups);
+    send_reads(target);
     if (has_nothing_to_do(target))
         loss_limit_advance(&target->loss_limit);
     target->finished = has_nothing_to_do(target) && !waits_for_asgs(target);

@@ -7,7 +7,7 @@ import pytest
 from harness import wait_until
 from harness.billed import cluster_rule, values_of
 from standin import faults
-from standin.compute import Snapshot
+from standin.compute import Instance, Snapshot
 from standin.workloads import Workloads
 
 
@@ -218,3 +218,39 @@ def test_explain_follows_a_snapshot_to_its_disks_group(ekstagd, prod, node):
     ekstagd.apply(**settings())
     node.set_tags({"team": "web"})
     assert "web" in ekstagd.run("explain", "-c", "ekstagd.yaml", snapshot.id).stdout
+
+
+@pytest.mark.parametrize("maker", ["managed", "karpenter", "new pool", "new group", "late group", "self-managed"])
+def test_one_pass_looks_again_for_a_node_that_is_newer_than_its_listings(aws, ekstagd, prod, node, maker):
+    given = settings()
+    given["groups"] += [{"match": {"kind": kind}} for kind in ("karpenter", "self-managed")]
+    prod.launch("spot")
+    late = aws.add_nodegroup("prod", "late", asg_count=0)
+    launch = {"managed": lambda: aws.region().asgs[node.tags()["aws:autoscaling:groupName"]].launch(),
+              "karpenter": lambda: prod.launch("spot"),
+              "new pool": lambda: prod.launch("new"),
+              "new group": lambda: aws.add_nodegroup("prod", "new").asg.launch(),
+              "late group": lambda: prod.region.attach_asg(late).launch(),
+              "self-managed": lambda: prod.region.add_self_managed("prod", "new").launch()}[maker]
+    made = []
+
+    def launch_last(_):
+        wait_until(lambda: "Team" in node.volume.tags(), "the first listings")
+        with aws.lock:
+            [new] = launch()
+            new.set_tags({"team": "web"})
+            made.extend([new, new.volume, back_up(prod, new)])
+
+    aws.inject(faults.before(launch_last), action="DescribeVolumes", times=1)
+    ekstagd.apply(**given)
+    assert values_of("Team", *made) == ["web"] * 3
+
+
+@pytest.mark.parametrize("fails", [False, True])
+def test_one_pass_looks_again_only_once_for_a_node_that_is_in_no_group(aws, ekstagd, prod, node, fails):
+    snapshot = back_up(prod, Instance(prod.region.compute, {"aws:eks:cluster-name": "prod"}))
+    if fails:
+        aws.inject(faults.error("AccessDenied"), action="ListNodegroups", nth=2)
+    ekstagd.apply(**settings(), status=int(fails))
+    assert values_of("Team", node.volume, snapshot) == ["ml", None if fails else "all"]
+    assert [call.action for call in aws.calls].count("ListNodegroups") == 2

@@ -8,7 +8,7 @@ struct cluster_groups {
     VEC_FIELDS(struct group *);         /* sorted by kind and name */
     struct subscriptions subscriptions; /* that find its pools */
     bool cluster_exists;                /* as last taken from the cluster */
-    bool awaits_nodes;                  /* for a snapshot of a disk whose node is not known */
+    double nodes_wanted_at;             /* above 0: a snapshot waits for the nodes that existed then */
     double nodes_known_at;              /* as last found out for one */
     struct conditions conditions;
 };
@@ -58,6 +58,9 @@ bool cluster_groups_knows_pools(const struct cluster_groups *groups);
 
 /* Every node that is older than this, and whose disks are to be tagged, is known. 0 if some may be hidden. */
 double cluster_groups_nodes_known_at(const struct fleet *fleet, const struct cluster_groups *groups);
+
+/* Repeats the reads that are too old for a snapshot that waits. Only a single pass needs it, having no next listing. */
+void cluster_groups_reread_nodes(struct fleet *fleet, struct cluster_groups *groups);
 
 /* The cluster's own failures. */
 void cluster_groups_findings(const struct cluster_groups *groups, finding_fn *visit, void *context);
