@@ -18,6 +18,10 @@ void draft_init(struct draft *draft, const struct config *scope, const struct st
     *draft = (struct draft){.scope = scope};
     VEC_EACH (key, keys)
         VEC_PUSH(&draft->keys)->key = *key;
+    VEC_EACH (key, &draft->keys) {
+        draft->team_key = key->key == teams_key(keys) ? key : draft->team_key;
+        draft->centre_key = key->key == teams_centre_key(keys) ? key : draft->centre_key;
+    }
 }
 
 static bool is_required(const struct draft *draft, const char *name)
@@ -56,14 +60,21 @@ static bool is_in_use(const struct tag *tag)
     return *tag->value && !tag->remembered;
 }
 
-static void note_value(struct draft_key *key, const char *value, const char *holder)
+static bool is_placeholder(const char *value)
 {
     static const char *const placeholders[] = {"tbd", "tbc", "todo", "n/a", "none", "null", "unknown", "changeme", "-"};
+    for (size_t i = 0; i < COUNT_OF(placeholders); i++)
+        if (strcasecmp(value, placeholders[i]) == 0)
+            return true;
+    return false;
+}
+
+static void note_value(struct draft_key *key, const char *value, const char *holder)
+{
     if (key->values.len < MOST_VALUES)
         strvec_add_sorted(&key->values, value);
-    for (size_t i = 0; i < COUNT_OF(placeholders); i++)
-        if (strcasecmp(value, placeholders[i]) == 0 && !tagset_find(&key->placeholders, value))
-            tagset_put(&key->placeholders, value, holder, false);
+    if (is_placeholder(value) && !tagset_find(&key->placeholders, value))
+        tagset_put(&key->placeholders, value, holder, false);
 }
 
 static void add_spelling(struct strvec *sources, enum mapped_from from, const char *name)
@@ -98,6 +109,33 @@ static bool may_mean(const char *name, const char *key)
     return str_eq(name, key) || keys_look_alike(name, key) || is_similar(name, key);
 }
 
+/* The first set that has a real value for the key gives it. One that only may mean the key comes after all others. */
+static const char *value_in(const struct draft *draft, const struct draft_key *key, const struct tagset *const *sets,
+                            size_t count)
+{
+    const char *doubtful = NULL;
+    for (size_t i = 0; i < count; i++) {
+        for (size_t k = 0; sets[i] && k < sets[i]->len; k++) {
+            const struct tag *tag = &sets[i]->items[k];
+            bool is_itself = str_eq(tag->key, key->key);
+            if (!is_in_use(tag) || is_placeholder(tag->value) || (!is_itself && is_required(draft, tag->key)))
+                continue;
+            if (is_itself || keys_look_alike(tag->key, key->key))
+                return tag->value;
+            doubtful = !doubtful && is_similar(tag->key, key->key) ? tag->value : doubtful;
+        }
+    }
+    return doubtful;
+}
+
+/* The sets are one holder's. */
+static void note_team(struct draft *draft, const struct tagset *const *sets, size_t count, const char *holder)
+{
+    if (draft->team_key && draft->centre_key)
+        teams_note(&draft->teams, value_in(draft, draft->team_key, sets, count),
+                   value_in(draft, draft->centre_key, sets, count), holder);
+}
+
 /* A group that has no spelling of a key may have another word for it, which only a person can know. */
 static void note_other_words(struct draft *draft, struct draft_key *key, const struct draft_group *group)
 {
@@ -120,8 +158,11 @@ static void note_other_words(struct draft *draft, struct draft_key *key, const s
                 add_spelling(&words, from, tag->key);
         }
     }
-    VEC_EACH (word, &words)
+    VEC_EACH (word, &words) {
         strvec_add_sorted(&key->others, *word);
+        if (teams_are_synonyms(*word, key->key))
+            tagset_put(&key->synonyms, *word, group->name, false);
+    }
 }
 
 void draft_note_group(struct draft *draft, const struct draft_group *group)
@@ -132,11 +173,17 @@ void draft_note_group(struct draft *draft, const struct draft_group *group)
     note_tags(draft, FROM_RESOURCE_TAG, group->template_tags, group->name);
     VEC_EACH (key, &draft->keys)
         note_other_words(draft, key, group);
-    if (!group->nodegroup)
+
+    const struct nodegroup *nodegroup = group->nodegroup;
+    const struct tagset *const sets[] = {group->template_tags, group->asg_tags, nodegroup ? &nodegroup->tags : NULL,
+                                         nodegroup ? &nodegroup->labels : NULL};
+    note_team(draft, &group->cluster_tags, 1, group->cluster);
+    note_team(draft, sets, COUNT_OF(sets), group->name);
+    if (!nodegroup)
         return;
-    note_tags(draft, FROM_TAG, &group->nodegroup->tags, group->name);
-    note_tags(draft, FROM_LABEL, &group->nodegroup->labels, group->name);
-    VEC_EACH (tag, &group->nodegroup->tags)
+    note_tags(draft, FROM_TAG, &nodegroup->tags, group->name);
+    note_tags(draft, FROM_LABEL, &nodegroup->labels, group->name);
+    VEC_EACH (tag, &nodegroup->tags)
         draft->has_template_tags |= str_after(tag->key, NODE_TEMPLATE_PREFIX) != NULL;
 }
 
@@ -148,6 +195,7 @@ void draft_note_resource(struct draft *draft, enum resource_type type, const cha
     if (RUNNING_BIT(type) & DRAFT_TYPES_LEFT_OUT)
         return;
     note_tags(draft, FROM_RESOURCE_TAG, tags, id);
+    note_team(draft, &tags, 1, id);
     VEC_EACH (key, &draft->keys) {
         bool has_own = type_takes_from_parent(type);
         VEC_EACH (name, &key->spellings[FROM_RESOURCE_TAG])
@@ -186,8 +234,12 @@ void draft_mapping(const struct draft_key *key, struct mapped_tag *mapping)
     }
 }
 
-/* What the mapping gives to the Auto Scaling group, and so to its new nodes; NULL if nothing. */
-static const char *value_for_group(const struct draft_key *key, const struct draft_group *group)
+/*
+ * What the mapping gives to the Auto Scaling group, and so to its new nodes; NULL if nothing. It is "", which is no
+ * template's value, where the team may decide it.
+ */
+static const char *value_for_group(const struct draft *draft, const struct draft_key *key,
+                                   const struct draft_group *group)
 {
     CLEANUP(mapped_tag_done) struct mapped_tag mapping = {0};
     draft_mapping(key, &mapping);
@@ -196,7 +248,9 @@ static const char *value_for_group(const struct draft_key *key, const struct dra
     const struct mapping_input input = {{nodegroup ? &nodegroup->tags : NULL, nodegroup ? &nodegroup->labels : NULL,
                                          group->cluster_tags, group->asg_tags},
                                         .keys = &keys};
-    return mapping_evaluate(&mapping, &input).value;
+    const struct mapping found = mapping_evaluate(&mapping, &input);
+    bool is_own = found.source && found.source->from != FROM_CLUSTER_TAG;
+    return !is_own && key == draft->centre_key && draft_offers_teams(draft) ? "" : found.value;
 }
 
 /* The spelling that the mapping would read among the template's tags, or NULL. */
@@ -224,12 +278,23 @@ void draft_note_exceptions(struct draft *draft, const struct draft_group *group)
 {
     for (size_t i = 0; group->asg_tags && group->template_tags && i < draft->keys.len; i++) {
         const struct draft_key *key = &draft->keys.items[i];
-        const char *spelling = spelling_in_template(key, group->template_tags), *mapped = value_for_group(key, group);
+        const char *spelling = spelling_in_template(key, group->template_tags);
+        const char *mapped = value_for_group(draft, key, group);
         if (spelling && mapped && !str_eq(tagset_value(group->template_tags, spelling), mapped) &&
             !has_exception(draft, group, key))
             *VEC_PUSH(&draft->exceptions) =
                 (struct draft_exception){group->kind, xstrdup(group->cluster), xstrdup(group->name), key, spelling};
     }
+}
+
+/* With one centre there is nothing to tell apart. With too many, some would not be `allowed`. */
+bool draft_offers_teams(const struct draft *draft)
+{
+    const struct draft_key *key = draft->centre_key;
+    if (draft->teams.len == 0 || draft->teams.is_incomplete)
+        return false;
+    size_t centres = key->values.len + key->similar_values.len;
+    return centres > 1 + key->placeholders.len && centres < MOST_VALUES;
 }
 
 const char *draft_twin_of(const struct draft_key *key, const char *value)
@@ -249,11 +314,13 @@ void draft_done(struct draft *draft)
         strvec_done(&key->similar);
         strvec_done(&key->namespaces);
         strvec_done(&key->others);
+        tagset_done(&key->synonyms);
         strvec_done(&key->values);
         strvec_done(&key->similar_values);
         tagset_done(&key->placeholders);
     }
     VEC_FREE(&draft->keys);
+    teams_done(&draft->teams);
     VEC_EACH (exception, &draft->exceptions) {
         free(exception->cluster);
         free(exception->group);

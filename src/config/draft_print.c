@@ -2,7 +2,9 @@
 
 #include "ekstagd/base/text.h"
 #include "ekstagd/config/print.h"
+#include "ekstagd/config/values.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #define NODE_PARTS (RUNNING_BIT(RESOURCE_INSTANCE) | RUNNING_BIT(RESOURCE_VOLUME))
@@ -61,14 +63,18 @@ static void put_autoscaler(const struct draft *draft, struct buf *out)
     buf_putc(out, '\n');
 }
 
-static void put_sources(const struct draft_key *key, struct buf *out)
+/* `derived_from` is a key to read before the cluster's tag, or NULL. */
+static void put_sources(const struct draft_key *key, const char *derived_from, struct buf *out)
 {
     CLEANUP(mapped_tag_done) struct mapped_tag mapping = {0};
     CLEANUP(strvec_done) struct strvec sources = {0};
     draft_mapping(key, &mapping);
-    VEC_EACH (source, &mapping.sources)
+    VEC_EACH (source, &mapping.sources) {
+        if (derived_from && source == mapped_tag_source(&mapping, FROM_CLUSTER_TAG))
+            *VEC_PUSH(&sources) = xasprintf("%s%s", mapped_source_head(FROM_KEY), derived_from);
         strvec_add(&sources, source->spelling);
-    put_list(out, "      from: [", &sources, sources.len, "]\n");
+    }
+    put_list(out, derived_from ? "      #from: [" : "      from: [", &sources, sources.len, "]\n");
 }
 
 static void put_remark(struct buf *out, const char *remark, const struct strvec *items, size_t most)
@@ -79,20 +85,87 @@ static void put_remark(struct buf *out, const char *remark, const struct strvec 
     put_list(out, "", items, most, items->len > most ? ", and more.\n" : ".\n");
 }
 
+/* Whether it stands for itself, as a glob and as a value. */
+static bool is_literal(const char *text)
+{
+    struct error error;
+    return !glob_has_wildcard(text) && !strchr(text, '$') && value_check_name(text, &error);
+}
+
+static void put_entry(struct buf *entries, const char *from, const char *to)
+{
+    if (!to || !is_literal(from) || !is_literal(to))
+        return;
+    put_between(entries, entries->len ? ", " : "", from, ": ");
+    config_print_text(to, entries);
+}
+
 /* No merge is proposed under a tag policy, which may allow only the other spelling. */
+static const char *merged_into(const struct draft *draft, const struct draft_key *key, const char *value)
+{
+    return draft->tag_policy == TAG_POLICY_NONE ? draft_twin_of(key, value) : NULL;
+}
+
+static void put_merges(const struct draft *draft, const struct draft_key *key, struct buf *entries)
+{
+    VEC_EACH (value, &key->values)
+        put_entry(entries, *value, merged_into(draft, key, *value));
+}
+
+static struct strvec all_values(const struct draft_key *key)
+{
+    struct strvec values = {0};
+    VEC_EACH (value, &key->values)
+        if (!tagset_find(&key->placeholders, *value))
+            strvec_add_sorted(&values, *value);
+    VEC_EACH (value, &key->similar_values)
+        strvec_add_sorted(&values, *value);
+    return values;
+}
+
+/* So that a new centre of the same form is allowed too: CC-* for CC-1000. */
+static void add_form(struct strvec *forms, const char *value)
+{
+    size_t head = strcspn(value, "0123456789");
+    bool has_prefix = head > 0 && value[head] && ispunct((unsigned char)value[head - 1]);
+    AUTO_FREE char *form = has_prefix ? xasprintf("%.*s*", (int)head, value) : xstrdup(value);
+    struct error error;
+    if (value_check_name(form, &error))
+        strvec_add_sorted(forms, form);
+}
+
+/* Without `allowed`, a team that is not listed would have its name for a centre. */
+static void put_teams(const struct draft *draft, struct buf *out)
+{
+    const struct draft_key *key = draft->centre_key;
+    CLEANUP(strvec_done) struct strvec teams = all_values(draft->team_key), centres = all_values(key), forms = {0};
+    CLEANUP(buf_done) struct buf entries = {0};
+    VEC_EACH (team, &teams) {
+        const struct pairing *pairing = teams_find(&draft->teams, *team);
+        if (!pairing || teams_rival(&draft->teams, pairing) || strvec_has_sorted(&centres, *team))
+            continue;
+        const char *merged = merged_into(draft, key, pairing->centre);
+        put_entry(&entries, *team, merged ? merged : pairing->centre);
+    }
+    put_merges(draft, key, &entries);
+    VEC_EACH (centre, &centres)
+        add_form(&forms, *centre);
+    put_between(out, "      # To have it follow ", draft->team_key->key,
+                ", by the pairs in use, put these three lines in place of \"from\".\n");
+    put_sources(key, draft->team_key->key, out);
+    buf_printf(out, "      #values: {%s}\n", buf_str(&entries));
+    put_list(out, "      #allowed: [", &forms, forms.len, "]  # keep it whole: any other value is passed over\n");
+}
+
 static void put_values(const struct draft *draft, const struct draft_key *key, struct buf *out)
 {
     if (key->values.len > 1)
         put_remark(out, "Values in use", &key->values, MOST_VALUES_NAMED);
     CLEANUP(buf_done) struct buf merges = {0};
-    VEC_EACH (value, &key->values) {
-        const char *twin = draft_twin_of(key, *value);
-        if (twin && !glob_has_wildcard(*value) && !strchr(twin, '$')) {
-            put_between(&merges, merges.len ? ", " : "", *value, ": ");
-            config_print_text(twin, &merges);
-        }
-    }
-    if (merges.len > 0 && draft->tag_policy == TAG_POLICY_NONE)
+    put_merges(draft, key, &merges);
+    if (key == draft->centre_key && draft_offers_teams(draft))
+        put_teams(draft, out);
+    else if (merges.len > 0)
         buf_printf(out, "      #values: {%s}  # the bill counts these apart\n", merges.data);
 }
 
@@ -109,13 +182,13 @@ static void put_mapping(const struct draft *draft, const struct draft_key *key, 
     put_remark(out, "Groups without this key have these, in case one means the same", &key->others, MOST_NAMED);
     put_remark(out, cluster_has_it ? "These namespaces get the cluster's value" : "These namespaces have no value",
                &key->namespaces, MOST_NAMED);
-    if (key->namespaces.len > 0)
+    if (key->namespaces.len > 0 && !(key == draft->centre_key && draft_offers_teams(draft)))
         buf_puts(
             out,
             "      # Their own can come from \"namespace\" (the name), \"namespace_label:KEY\", or \"key:KEY\" with "
             "\"values\".\n");
     put_values(draft, key, out);
-    put_sources(key, out);
+    put_sources(key, NULL, out);
     buf_puts(out, "      propagate_at_launch: true\n");
 }
 

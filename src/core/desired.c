@@ -417,3 +417,8 @@ void desired_done(struct desired *desired)
     VEC_FREE(&desired->skipped);
     tagset_done(&desired->undecided);
 }
+
+bool desired_tag_is_the_clusters(const struct desired_tag *tag)
+{
+    return tag->from && str_after(tag->from, mapped_source_head(FROM_CLUSTER_TAG));
+}

@@ -129,6 +129,7 @@ void findings_of_resource(const struct finding_sink *sink, const struct group *g
         .code = "NewerMarkerFormat",
         .message = "its ownership marker was written by a later release of ekstagd, so it is left alone; upgrade"};
     struct finding place = group_place(group, resource);
+    place.namespace = resource->role.namespace;
     if (plan->read_only)
         emit_error(sink, place, "manage the tags", &newer_format);
     if (resource->retry.backoff.reported)

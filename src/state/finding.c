@@ -10,7 +10,7 @@ static const char *fallback_of(const struct desired_tag *tag)
         return "an earlier source's value is not allowed";
     if (tag->is_last_resort)
         return "the default";
-    return tag->from && str_after(tag->from, mapped_source_head(FROM_CLUSTER_TAG)) ? "the cluster's" : NULL;
+    return desired_tag_is_the_clusters(tag) ? "the cluster's" : NULL;
 }
 
 struct finding finding_of_change(struct finding where, enum finding_type type, const struct change *change)
@@ -75,7 +75,7 @@ static void move_text(const char **text, char **space)
 
 struct finding *finding_copy(const struct finding *finding)
 {
-    size_t size = sizeof *finding + size_of_text(finding->detail);
+    size_t size = sizeof *finding + size_of_text(finding->detail) + size_of_text(finding->namespace);
     for (size_t i = 0; i < FIELD_COUNT; i++)
         size += size_of_text(finding->fields[i]);
 
@@ -83,6 +83,7 @@ struct finding *finding_copy(const struct finding *finding)
     *copy = *finding;
     char *space = (char *)(copy + 1);
     move_text(&copy->detail, &space);
+    move_text(&copy->namespace, &space);
     for (size_t i = 0; i < FIELD_COUNT; i++)
         move_text(&copy->fields[i], &space);
     return copy;

@@ -1,12 +1,13 @@
 """`init`: a first file, from what a cluster has."""
 
 import os
+import re
 
 import pytest
 import yaml
 
 from harness import LABEL, MARKER, credentials
-from harness.billed import Watched, add_mixed_cluster, cluster_rule
+from harness.billed import Watched, add_mixed_cluster, cluster_rule, values_of
 from harness.estates import Chance, Estate
 from harness.program import LIFTED_RATE_LIMIT
 from standin import ACCOUNT, REGION, faults
@@ -199,13 +200,103 @@ def test_it_shows_doubtful_values_and_the_words_of_a_group_without_the_key(aws, 
     shouting, vague = (Workloads(aws.region(), "prod").add_volume(tags={"team": value}) for value in ("ML", "TBD"))
     result = init(aws, ekstagd, keys="Team")
     assert 'means the same: "key:squad".\n' in result.stdout and "Values in use: ML, TBD, all, ml.\n" in result.stdout
-    placeholder, twins = result.uncovered
+    placeholder, twins, word = result.uncovered
+    assert word.startswith("key:squad may mean Team on old, which has no other source of its own")
     assert placeholder.startswith(f'{vague.id} has "TBD" for Team') and '"ML" and "ml"' in twins
     ekstagd.write("init.yaml", result.stdout.replace("#values", "values"))
     use(ekstagd, "apply")
     assert shouting.tags()["Team"] == "ml"
     aws.services["organizations"].tag_policies[ACCOUNT] = {"team": {"tag_key": "Team", "tag_value": ["ML"]}}
     assert "#values" not in init(aws, ekstagd, keys="Team").stdout
+
+
+def follow_team(ekstagd, result):
+    """Takes the file's offer, as its comment says."""
+    text = re.sub(r"#(from: .*\n *)#(values: .*\n *)#(allowed: .*\n).*\n", r"\1\2\3", result.stdout)
+    assert text != result.stdout and ekstagd.run("check-config", "-c", ekstagd.write("init.yaml", text)).stderr == ""
+    use(ekstagd, "apply")
+
+
+def test_it_offers_the_pairs_of_team_and_cost_centre_that_are_in_use(aws, ekstagd):
+    aws.add_cluster("prod", tags={"Team": "all", "CostCenter": "CC-1"})
+    aws.add_nodegroup("prod", "gpu", labels={"acme.io/team": "ml"}, tags={"cost-center": "CC-3"})
+    prod = Workloads(aws.region(), "prod")
+    known, *_ = (prod.add_volume(tags={"Team": team, "CostCenter": centre})
+                 for team, centre in (("pay", "4000"), ("pay", "TBD"), ("web", "CC-5"), ("web", "CC-6"), ("a*", "CC-7")))
+    bare = {team: prod.add_volume(tags={"Team": team}) for team in ("PAY", "ml", "web", "new", "all", "ab")}
+    result = init(aws, ekstagd)
+    assert sources(result, "CostCenter") == ["resource_tag:CostCenter", "parent", "tag:cost-center",
+                                             "cluster_tag:CostCenter"]
+    said = {each.split('"')[1]: each for each in result.uncovered if each.startswith("the Team")}
+    assert said.keys() == {"PAY", "ml", "web", "new", "ab"} and f'On {known.id} it has "4000"' in said["PAY"]
+    assert '"CC-5" on' in said["web"] and '"CC-6" on' in said["web"] and "If it has its own" in said["new"]
+
+    later = prod.add_volume(tags={"Team": "ml"})
+    aws.add_nodegroup("prod", "later", labels={"team": "pay"}, tags={"cost-center": "CC-9"})
+    follow_team(ekstagd, result)
+    assert values_of("CostCenter", *bare.values(), later) == ["4000", "CC-3", "CC-1", "CC-1", "CC-1", "CC-1", "CC-3"]
+    assert sorted(asg.tags()["CostCenter"] for asg in aws.region().asgs.values()) == ["CC-3", "CC-9"]
+
+
+def test_following_the_team_overrides_no_launch_template(aws, ekstagd):
+    aws.add_cluster("prod", tags={"Team": "all"})
+    Workloads(aws.region(), "prod").add_volume(tags={"Team": "all", "CostCenter": "1"})
+    group = aws.add_nodegroup("prod", "idle")
+    group.use_template(aws.region().add_launch_template("idle", gives={"instance": {"CostCenter": "2"}}))
+    follow_team(ekstagd, init(aws, ekstagd))
+    assert values_of("CostCenter", *group.asg.launch()) == ["2"]
+
+
+def test_one_cost_centre_or_another_kind_of_key_gets_no_such_offer(aws, ekstagd):
+    aws.add_cluster("prod", tags={"Team": "all", "CostCenter": "1", "Stage": "live"})
+    prod = Workloads(aws.region(), "prod")
+    prod.add_volume(tags={"Team": "ml"})
+    result = init(aws, ekstagd)
+    assert "#from" not in result.stdout and result.uncovered == []
+    prod.add_volume(tags={"Stage": "live", "CostCenter": "2"})
+    result = init(aws, ekstagd, keys="CostCenter,Stage")
+    assert "#from" not in result.stdout and result.uncovered == []
+
+
+def test_what_it_offers_in_comments_can_be_read(aws, ekstagd):
+    aws.add_cluster("prod", tags={"Team": "all", "CostCenter": "1"})
+    prod = Workloads(aws.region(), "prod")
+    for team, centre in ("a\nb", "2"), ("A\nb", "3\t"), ("x: y", "${z}"), ("#", "[4]"), ("1", "5"):
+        prod.add_volume(tags={"Team": team, "CostCenter": centre})
+    odd = prod.add_volume(tags={"Team": "#"})
+    own = prod.add_volume(tags={"cost-center": "1"})
+    result = init(aws, ekstagd)
+    assert result.stdout.count("#values") == 1
+    follow_team(ekstagd, result)
+    assert values_of("CostCenter", odd, own) == ["[4]", "1"]
+
+
+def test_it_says_what_a_load_balancer_of_auto_mode_needs_and_where(aws, ekstagd):
+    aws.add_cluster("prod", tags={"cost-center": "1"})
+    Workloads(aws.region(), "prod").add_balancer("web/front", "auto-mode", "net", tags={"team": "web"})
+    [warning] = init(aws, ekstagd, keys="CostCenter,Team,Stage").uncovered
+    assert "the Service web/front, and needs CostCenter=1,Team=web,Stage=VALUE, or its team's own" in warning
+
+
+def test_it_names_a_namespace_that_is_called_as_a_team_is(aws, ekstagd):
+    aws.add_cluster("prod", tags={"Team": "all"})
+    aws.add_nodegroup("prod", "gpu", labels={"team": "ml"})
+    Workloads(aws.region(), "prod").add_volume("ml")
+    [warning] = init(aws, ekstagd, keys="Team").uncovered
+    assert warning.startswith('the namespace "ml" has the name of a Team')
+
+
+def test_plan_names_the_namespaces(aws, ekstagd):
+    aws.add_cluster("prod")
+    prod = Workloads(aws.region(), "prod")
+    volume, *_ = [prod.add_volume(name) for name in ["a\u202e", *"bcdefghh"]]
+    prod.add_snapshot(volume)
+    prod.add_balancer("shop/front")
+    prod.add_balancer("shared")
+    config = ekstagd.config(groups=[cluster_rule("persistent_volumes", "snapshots", "load_balancers")])
+    told = ekstagd.run("plan", "-c", config).stdout
+    assert "9 persistent_volumes (namespaces a\\u202e, b, c, d, e, f and 2 more): + " in told
+    assert " (namespace a\\u202e): + " in told and "2 load_balancers (namespace shop, or none): + " in told
 
 
 def test_plan_says_when_a_value_is_only_a_fallback(aws, ekstagd):
@@ -216,7 +307,7 @@ def test_plan_says_when_a_value_is_only_a_fallback(aws, ekstagd):
     config = ekstagd.config(groups=[cluster_rule("persistent_volumes", extra_tags={}, mapped_tags={
         "Team": {"from": ["resource_tag:team"], "default": "all"},
         "Cost": {"from": ["resource_tag:cost", "cluster_tag:cost"], "allowed": ["?"]}})])
-    told = ekstagd.run("plan", "-c", config).stdout
+    told = ekstagd.run("plan", "-c", config).stdout.replace(" (namespace default)", "")
     assert f"{own.id}: + Team=all\n" in told and "2 persistent_volumes: + Team=all [the default]\n" in told
     assert "2 persistent_volumes: + Cost=1 [the cluster's]\n" in told and bare.id not in told
     assert f"{wrong.id}: + Cost=1 [an earlier source's value is not allowed]\n" in told

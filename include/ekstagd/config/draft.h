@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ekstagd/config/settings.h"
+#include "ekstagd/config/teams.h"
 #include "ekstagd/core/nodegroup.h"
 
 struct draft_key {
@@ -10,6 +11,7 @@ struct draft_key {
     struct strvec similar;                /* sources that may mean something else, so they are only mentioned */
     struct strvec namespaces;             /* in which some volume or load balancer has no spelling of it; sorted */
     struct strvec others;                 /* the sources that groups without a spelling have instead; sorted */
+    struct tagset synonyms;               /* the likelier of those, each with a group that has it */
     struct strvec values, similar_values; /* in use, up to a limit; sorted */
     struct tagset placeholders;           /* values such as TBD, each with something that has it */
 };
@@ -37,6 +39,8 @@ struct draft {
     bool has_bare_volumes;  /* they are the cluster's only by their node */
     bool has_template_tags; /* some node group has node-template tags of its own */
     VEC(struct draft_key) keys;
+    const struct draft_key *team_key, *centre_key; /* among those, or NULL */
+    struct teams teams;
     VEC(struct draft_exception) exceptions; /* a group's are adjacent */
 };
 
@@ -63,6 +67,9 @@ void draft_note_exceptions(struct draft *draft, const struct draft_group *group)
 /* Fills an empty mapping. If no cluster has a spelling of the key, its last source is the cluster's tag all the same.
  */
 void draft_mapping(const struct draft_key *key, struct mapped_tag *mapping);
+
+/* Whether the file is to show how the cost centre can follow from the team. */
+bool draft_offers_teams(const struct draft *draft);
 
 /* The last of the key's values that differs from this one only in letter case, and sorts after it; or NULL. */
 const char *draft_twin_of(const struct draft_key *key, const char *value);

@@ -54,6 +54,9 @@ struct desired_tag {
     bool is_particular; /* it is skipped on some of the group's resources, and not for the group */
 };
 
+/* Whether a mapping has taken its value from a tag of the cluster. */
+bool desired_tag_is_the_clusters(const struct desired_tag *tag);
+
 /* Zero-initialise it. It owns its keys and values. */
 struct desired {
     VEC(struct desired_tag) tags;    /* sorted by key */

@@ -3,6 +3,7 @@
 #include "ekstagd/base/text.h"
 #include "ekstagd/cli/commands.h"
 #include "ekstagd/cli/commands/audit.h"
+#include "ekstagd/cli/commands/doubts.h"
 #include "ekstagd/cli/commands/uncovered.h"
 #include "ekstagd/cli/output/stdout.h"
 #include "ekstagd/cli/single_pass.h"
@@ -88,41 +89,8 @@ static enum exit_status conclude_plan(void *context, const struct reconciler *re
     if (init->draft.is_incomplete)
         return STATUS_FAILED;
     uncovered_log(&init->uncovered, reconciler);
+    doubts_log_teams(&init->draft, reconciler);
     return STATUS_OK;
-}
-
-static void warn_of_values(const struct draft_key *key)
-{
-    VEC_EACH (placeholder, &key->placeholders)
-        log_message(LEVEL_WARNING, UNCOVERED_EVENT,
-                    "%s has \"%s\" for %s. If that is no real value, correct it there, or it may go on the bill",
-                    placeholder->value, placeholder->key, key->key);
-    VEC_EACH (value, &key->values) {
-        const char *twin = draft_twin_of(key, *value);
-        if (twin) {
-            log_message(LEVEL_WARNING, UNCOVERED_EVENT,
-                        "%s has values that differ only in case, such as \"%s\" and \"%s\"; \"values\" merges those "
-                        "that ekstagd writes",
-                        key->key, *value, twin);
-            return;
-        }
-    }
-}
-
-static void warn_of_doubts(const struct draft *draft)
-{
-    if (draft->tag_policy == TAG_POLICY_UNREAD)
-        log_message(LEVEL_WARNING, UNCOVERED_EVENT,
-                    "the account's tag policy is unknown; if it has one, set \"tag_policy: true\", since a tag that "
-                    "breaks it can stop launches");
-    VEC_EACH (key, &draft->keys) {
-        warn_of_values(key);
-        if (key->similar.len > 0)
-            log_message(LEVEL_WARNING, UNCOVERED_EVENT,
-                        "%s may mean %s, and is left out, so what has it gets another source's value; the file says "
-                        "where to add it",
-                        key->similar.items[0], key->key);
-    }
 }
 
 static enum exit_status try_draft(struct init *init, const struct options *options)
@@ -151,7 +119,7 @@ enum exit_status command_init(const struct invocation *invocation)
     enum exit_status status = single_pass_run(&survey, options, &reading);
     if (status == STATUS_OK)
         status = try_draft(&init, options);
-    warn_of_doubts(&init.draft);
+    doubts_log(&init.draft);
     status = output_print(&init.text, status);
     buf_done(&init.text);
     uncovered_done(&init.uncovered);

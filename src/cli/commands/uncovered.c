@@ -14,6 +14,40 @@ struct review {
     size_t losses;
 };
 
+static const char *value_in_any_spelling(const struct tagset *tags, const char *key)
+{
+    for (size_t i = 0; tags && i < tags->len; i++)
+        if (*tags->items[i].value && keys_look_alike(tags->items[i].key, key))
+            return tags->items[i].value;
+    return NULL;
+}
+
+/* Names its object, and gives the tags in the annotation's form. */
+static char *remedy_for_balancer(const struct strvec *keys, uint64_t lacking, const struct bill_entry *entry)
+{
+    enum object_kind kind;
+    AUTO_FREE char *object = tags_object(entry->tags, &kind);
+    struct buf text = {0};
+    if (object)
+        buf_printf(&text, " This one is of the %s %s, and needs ", kind == OBJECT_INGRESS ? "Ingress" : "Service",
+                   object);
+    else
+        buf_puts(&text, " This one needs ");
+    const char *comma = "";
+    bool has_the_clusters = false;
+    for (size_t i = 0; i < keys->len; i++) {
+        if (!(lacking & KEY_BIT(i)))
+            continue;
+        const char *own = value_in_any_spelling(entry->tags, keys->items[i]);
+        const char *value = own ? own : value_in_any_spelling(entry->cluster_tags, keys->items[i]);
+        buf_printf(&text, "%s%s=%s", comma, keys->items[i], value ? value : "VALUE");
+        has_the_clusters |= value && !own;
+        comma = ",";
+    }
+    buf_puts(&text, has_the_clusters ? ", or its team's own values in place of the cluster's." : ".");
+    return buf_take(&text);
+}
+
 void uncovered_note(struct uncovered *uncovered, const struct bill_entry *entry)
 {
     const char *const *fields = entry->place.fields;
@@ -32,6 +66,8 @@ void uncovered_note(struct uncovered *uncovered, const struct bill_entry *entry)
     lack.id = xstrdup(fields[FIELD_RESOURCE]);
     lack.cluster = xstrdup(fields[FIELD_CLUSTER]);
     lack.namespace = xstrdup(entry->namespace);
+    if (lack.type == RESOURCE_AUTO_MODE_BALANCER && lack.standing == STANDING_IN_GROUP)
+        lack.remedy = remedy_for_balancer(uncovered->keys, lack.keys, entry);
     *VEC_PUSH(&uncovered->lacks) = lack;
 }
 
@@ -87,20 +123,12 @@ static void warn_of_flaws(const struct group_view *group, const struct resource_
     }
 }
 
-static bool has_a_spelling(const struct tagset *tags, const char *key)
-{
-    for (size_t i = 0; tags && i < tags->len; i++)
-        if (*tags->items[i].value && keys_look_alike(tags->items[i].key, key))
-            return true;
-    return false;
-}
-
 /* A group at zero nodes has nothing that could lack a key yet. */
 static void warn_of_new_nodes(const struct strvec *keys, const struct group_view *group,
                               const struct resource_view *asg)
 {
     VEC_EACH (key, keys) {
-        if (!asg->desired || desired_find(asg->desired, *key) || has_a_spelling(group->template_tags, *key))
+        if (!asg->desired || desired_find(asg->desired, *key) || value_in_any_spelling(group->template_tags, *key))
             continue;
         AUTO_FREE char *message = xasprintf("Its nodes will lack %s, once it has any. " NO_SOURCE, *key);
         warn_of_key(group, *key, NULL, message);
@@ -158,8 +186,8 @@ static void warn_of_lacks(const struct strvec *keys, const struct lack *first, s
     buf_puts(&text, " will be missing from ");
     if (count > 1)
         buf_printf(&text, "%zu resources, such as ", count);
-    buf_printf(&text, "%s%s%s. %s", first->id, first->namespace ? " in the namespace " : "",
-               first->namespace ? first->namespace : "", reason_for(first));
+    buf_printf(&text, "%s%s%s. %s%s", first->id, first->namespace ? " in the namespace " : "",
+               first->namespace ? first->namespace : "", reason_for(first), first->remedy ? first->remedy : "");
     log_event(&(struct event){LEVEL_WARNING, UNCOVERED_EVENT, text.data, .resources = count,
                               .fields = {[FIELD_CLUSTER] = first->cluster,
                                          [FIELD_RESOURCE] = count > 1 ? NULL : first->id,
@@ -201,6 +229,7 @@ void uncovered_done(struct uncovered *uncovered)
         free(lack->id);
         free(lack->cluster);
         free(lack->namespace);
+        free(lack->remedy);
     }
     VEC_FREE(&uncovered->lacks);
     free(uncovered->first_stray);

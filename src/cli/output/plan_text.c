@@ -3,6 +3,8 @@
 #include "ekstagd/cli/output/prose.h"
 #include "ekstagd/cli/output/stdout.h"
 
+#define MOST_NAMESPACES 6
+
 static bool shows_values(const struct finding *skip)
 {
     return skip->skipped == SKIP_CONFLICT || skip->skipped == SKIP_HELD || skip->skipped == SKIP_CHANGED;
@@ -59,13 +61,38 @@ static enum colour describe(const struct finding *finding, bool has_other_values
     }
 }
 
-static void print_line(const struct finding *finding, const struct finding *last, size_t count, struct buf *out)
+/* An id says little about whose a volume or a load balancer is. */
+static void print_namespaces(struct finding *const *findings, size_t count, struct buf *out)
 {
+    CLEANUP(strvec_done) struct strvec names = {0};
+    bool some_have_none = false;
+    for (size_t i = 0; i < count; i++) {
+        if (findings[i]->namespace)
+            strvec_add_sorted(&names, findings[i]->namespace);
+        some_have_none |= !findings[i]->namespace;
+    }
+    if (names.len == 0)
+        return;
+    buf_printf(out, " (namespace%s", prose_plural(names.len));
+    for (size_t i = 0; i < names.len && i < MOST_NAMESPACES; i++) {
+        buf_puts(out, i > 0 ? ", " : " ");
+        text_escape(out, names.items[i]);
+    }
+    if (names.len > MOST_NAMESPACES)
+        buf_printf(out, " and %u more", names.len - MOST_NAMESPACES);
+    buf_puts(out, some_have_none ? ", or none)" : ")");
+}
+
+static void print_line(struct finding *const *findings, size_t count, struct buf *out)
+{
+    const struct finding *finding = findings[0], *last = findings[count - 1];
     buf_puts(out, "  ");
-    if (count > 1) {
-        buf_printf(out, "%zu %s: ", count, resource_type_name(finding->resource_type));
-    } else if (finding->resource_type != RESOURCE_ASG) {
-        text_escape(out, finding->fields[FIELD_RESOURCE]);
+    if (finding->resource_type != RESOURCE_ASG) {
+        if (count > 1)
+            buf_printf(out, "%zu %s", count, resource_type_name(finding->resource_type));
+        else
+            text_escape(out, finding->fields[FIELD_RESOURCE]);
+        print_namespaces(findings, count, out);
         buf_puts(out, ": ");
     }
     CLEANUP(buf_done) struct buf line = {0};
@@ -189,7 +216,7 @@ void plan_output_print_text(const struct plan_output *report, struct buf *out)
             end++;
         if (first == 0 || !plan_output_same_heading(lines.items[first - 1], finding))
             print_heading(report, &lines, first, out);
-        print_line(finding, lines.items[end - 1], end - first, out);
+        print_line(&lines.items[first], end - first, out);
         if (end == lines.len || !plan_output_same_heading(finding, lines.items[end]))
             buf_putc(out, '\n');
     }

@@ -10,6 +10,7 @@
 struct lack {
     char *id, *cluster;
     char *namespace; /* may be NULL */
+    char *remedy;    /* more than its cause says; may be NULL */
     bool is_blank;   /* it has one of those keys, with no value */
     bool is_full;    /* or no room for one */
     enum resource_type type;
