@@ -7,6 +7,7 @@
 #include "sim/outages.h"
 #include "sim/queue.h"
 #include "sim/report.h"
+#include "sim/stage.h"
 #include "sim/windows.h"
 #include "sim/world.h"
 
@@ -18,120 +19,10 @@
 #define CHANGED_LABEL 65.0
 #define FIRST_SYNC 180.0
 
-#define STEP 0.25
-#define EVERYTHING (BIT(SIM_ASG) | NODE_PARTS)
-
-struct scenario {
-    const char *name;
-    void (*play)(void);
-    unsigned groups, nodes; /* the nodes are spread evenly over the groups */
-    enum sim_kind kind;     /* of those groups. One more is managed, and has no nodes */
-    double replaced;        /* nodes a second */
-    double time;            /* for the first sync */
-    bool grows;             /* by a node at each step */
-    unsigned ec2_calls;     /* and its most calls, if not 0 */
-
-    enum dialect dialect; /* that is in trouble */
-    double rate, read_time;
-    enum fault fault;
-    const char *action;
-    unsigned types;            /* that are tagged all the same; or that are denied */
-    unsigned denied, of_every; /* this many nodes, one of every so many from the first */
-};
-
-static const struct scenario *scenario;
-static struct sim_group *nodeless;
-static unsigned replacements;
-
-static struct sim_group *add_group(enum sim_kind kind, unsigned nodes)
-{
-    struct sim_group *group = cloud_add_group(kind);
-    group_set_source(group, KEY_LABEL, 1);
-    group_set_source(group, KEY_TAINT, 1);
-    group_set_source(group, KEY_TAG, 1);
-    while (nodes-- > 0)
-        history_launch_node(group);
-    return group;
-}
-
-/* Labels, taints and one extra tag stay on the Auto Scaling group. The other tags go to every part of a node. */
-static void begin(void)
-{
-    world_begin(1);
-    replacements = 0;
-    settings = (struct settings){.labels = {true, false},
-                                 .taints = {true, false},
-                                 .tags = {true, true},
-                                 .cluster_tags = {true, true},
-                                 .extra = 1,
-                                 .running = scenario->nodes ? NODE_PARTS : 0,
-                                 .self_managed_rule = scenario->kind == SIM_SELF_MANAGED,
-                                 .auto_mode_rule = scenario->kind == SIM_AUTO_MODE};
-    settings.rates[scenario->dialect] = scenario->rate;
-    if (scenario->read_time > 0)
-        outages.slowness[scenario->dialect] = (struct slowness){scenario->read_time, INFINITY};
-    cloud_set_tag(KEY_CLUSTER_TAG, 1);
-    for (unsigned i = 0; i < scenario->groups; i++)
-        add_group(scenario->kind, scenario->nodes / scenario->groups);
-    nodeless = add_group(SIM_MANAGED, 0);
-}
-
-static void begin_outage(void)
-{
-    outages.current[0] = (struct outage){.fault = scenario->fault,
-                                         .dialects = BIT(scenario->dialect),
-                                         .action = scenario->action,
-                                         .reads = true,
-                                         .writes = true,
-                                         .probability = 1,
-                                         .until = INFINITY};
-}
-
-static void replace_node(void)
-{
-    struct sim_group *group = cloud.groups.items[replacements++ % scenario->groups];
-    struct sim_resource *part = group->resources.items[1 + pick((unsigned)group->resources.len - 1)];
-    sim_resource_destroy(part->parent ? part->parent : part);
-    history_launch_node(group);
-}
-
-static void step(void)
-{
-    world_run(STEP);
-    for (unsigned count = (unsigned)(scenario->replaced * STEP + between(0, 1)); count > 0; count--)
-        replace_node();
-    if (scenario->grows)
-        history_launch_node(cloud.groups.items[0]);
-}
-
-/* Each resource of these types that exists now gets that key right, or all with KEY_COUNT. `only` may be NULL. */
-static void expect(const char *what, double seconds, const struct sim_group *only, unsigned types, enum key key)
-{
-    double began = clock_now();
-    for (size_t serial = 0, end = cloud.resources.len; serial < end;) {
-        const struct sim_resource *resource = cloud.resources.items[serial];
-        bool differs[KEY_COUNT];
-        if (!resource || resource->denied || (only && resource->group != only) || !(types & BIT(resource->type)) ||
-            !goal_find_differences(resource, differs) || (key < KEY_COUNT && !differs[key]))
-            serial++;
-        else if (clock_now() - began < seconds)
-            step();
-        else
-            broken("starved: %s takes over %.0f s: %s", what, seconds,
-                   key < KEY_COUNT ? goal_describe(resource, key) : goal_first_difference(resource));
-    }
-    printf("%s: %s in %.1f s, of %.0f\n", scenario->name, what, clock_now() - began, seconds);
-}
-
-static void expect_sync(const char *what, double seconds)
-{
-    expect(what, seconds, NULL, EVERYTHING, KEY_COUNT);
-}
-
 static void expect_repair(struct sim_group *group, enum key key)
 {
     history_tamper(group->asg, key, VALUE_TAMPERED, group->asg->tags.launch[key]);
-    expect("a repair", REPAIR, group, BIT(SIM_ASG), key);
+    stage_expect("a repair", REPAIR, group, BIT(SIM_ASG), key);
 }
 
 static void change_source(struct sim_group *group, enum key key)
@@ -148,38 +39,39 @@ static void expect_small_changes(struct sim_group *group)
     expect_repair(group, KEY_TAINT);
     for (int round = 0; round < 2; round++) {
         change_source(group, KEY_LABEL);
-        expect("a changed label", CHANGED_LABEL, group, BIT(SIM_ASG), KEY_LABEL);
+        stage_expect("a changed label", CHANGED_LABEL, group, BIT(SIM_ASG), KEY_LABEL);
     }
 }
 
 static void churn(void)
 {
-    begin();
+    stage_begin();
     copy_start(0);
-    expect_sync("the first sync", scenario->time);
+    stage_expect_sync("the first sync", scenario->time);
     struct sim_group *busy = cloud.groups.items[0];
     expect_small_changes(busy->asg ? busy : nodeless);
     expect_repair(nodeless, KEY_LABEL);
-    expect("a new group", REPAIR + 2 * scenario->read_time, add_group(SIM_MANAGED, 0), EVERYTHING, KEY_COUNT);
+    stage_expect("a new group", REPAIR + 2 * scenario->read_time, stage_add_group(SIM_MANAGED, 0), EVERYTHING,
+                 KEY_COUNT);
 
     /* The nodes that are launched meanwhile inherit the old value, and must not hold the change up, or keep that. */
     cloud_set_tag(KEY_CLUSTER_TAG, 2);
-    expect_sync("a changed launch tag", settings_refresh() + scenario->time);
-    expect_sync("the nodes launched meanwhile", settings_refresh() + scenario->time);
+    stage_expect_sync("a changed launch tag", settings_refresh() + scenario->time);
+    stage_expect_sync("the nodes launched meanwhile", settings_refresh() + scenario->time);
 }
 
 static void first_sync(void)
 {
-    begin();
+    stage_begin();
     copy_start(0);
-    expect_sync("the first sync", scenario->time);
+    stage_expect_sync("the first sync", scenario->time);
     if (scenario->ec2_calls && copy_requests(0, DIALECT_EC2) > scenario->ec2_calls)
         broken("wasteful: %lu calls to EC2, where %u would do", copy_requests(0, DIALECT_EC2), scenario->ec2_calls);
 }
 
 static struct sim_group *await_any_tagged_group(void)
 {
-    for (double end = clock_now() + FIRST_SYNC; clock_now() < end; step())
+    for (double end = clock_now() + FIRST_SYNC; clock_now() < end; stage_step())
         EACH_GROUP (group)
             if (group->asg->tags.listed[KEY_EXTRA] && clock_now() - group->asg->written_at > DISBELIEF)
                 return group;
@@ -188,53 +80,53 @@ static struct sim_group *await_any_tagged_group(void)
 
 static void repair_in_first_sync(void)
 {
-    begin();
+    stage_begin();
     copy_start(0);
     double began = clock_now();
     struct sim_group *group = await_any_tagged_group();
     expect_repair(group, KEY_EXTRA);
     expect_repair(group, KEY_LABEL);
     expect_repair(group, KEY_TAINT);
-    expect_sync("the rest of the first sync", scenario->time - (clock_now() - began));
+    stage_expect_sync("the rest of the first sync", scenario->time - (clock_now() - began));
 }
 
 /* What does not depend on the call that fails goes on; and the rest follows once it works again. */
 static void one_call_fails(void)
 {
-    begin();
-    begin_outage();
+    stage_begin();
+    stage_begin_outage();
     copy_start(0);
-    expect("what does not depend on it", REPAIR + scenario->time, NULL, scenario->types, KEY_COUNT);
+    stage_expect("what does not depend on it", REPAIR + scenario->time, NULL, scenario->types, KEY_COUNT);
     if (scenario->dialect == DIALECT_EC2) {
-        expect("a tag that no instance gets", REPAIR, NULL, BIT(SIM_ASG), KEY_EXTRA);
+        stage_expect("a tag that no instance gets", REPAIR, NULL, BIT(SIM_ASG), KEY_EXTRA);
         expect_small_changes(cloud.groups.items[0]);
     }
     outages.current[0].until = 0;
-    expect_sync("the rest", BACK_OFF + settings_refresh() + WORKING_TIME);
+    stage_expect_sync("the rest", BACK_OFF + settings_refresh() + WORKING_TIME);
 
-    begin_outage();
+    stage_begin_outage();
     cloud_set_tag(KEY_CLUSTER_TAG, 2);
-    expect("a change that does not depend on it", settings_refresh() + REPAIR + scenario->time, NULL, scenario->types,
-           KEY_COUNT);
+    stage_expect("a change that does not depend on it", settings_refresh() + REPAIR + scenario->time, NULL,
+                 scenario->types, KEY_COUNT);
     if (scenario->dialect == DIALECT_EC2)
         expect_small_changes(cloud.groups.items[0]);
 }
 
 static void a_type_that_is_out_of_scope_fails(void)
 {
-    begin();
+    stage_begin();
     settings.first_group_rule = true;
     settings.first_group_running = scenario->types;
-    begin_outage();
+    stage_begin_outage();
     copy_start(0);
-    expect("a group without that type", REPAIR, cloud.groups.items[0], EVERYTHING, KEY_COUNT);
+    stage_expect("a group without that type", REPAIR, cloud.groups.items[0], EVERYTHING, KEY_COUNT);
     change_source(cloud.groups.items[0], KEY_TAG);
-    expect("a change to it", CHANGED_LABEL, cloud.groups.items[0], EVERYTHING, KEY_COUNT);
+    stage_expect("a change to it", CHANGED_LABEL, cloud.groups.items[0], EVERYTHING, KEY_COUNT);
 }
 
 static void some_are_denied(void)
 {
-    begin();
+    stage_begin();
     unsigned counts[SIM_TYPE_COUNT] = {0};
     EACH_POINTER (resource, &cloud.resources) {
         unsigned index = counts[resource->type]++;
@@ -242,35 +134,29 @@ static void some_are_denied(void)
                            index / scenario->of_every < scenario->denied;
     }
     copy_start(0);
-    expect_sync("what is permitted", scenario->time);
+    stage_expect_sync("what is permitted", scenario->time);
     cloud_set_tag(KEY_CLUSTER_TAG, 2);
-    expect_sync("a change to it", settings_refresh() + scenario->time);
-}
-
-static void pass_time(double seconds)
-{
-    for (double end = clock_now() + seconds; clock_now() < end;)
-        step();
+    stage_expect_sync("a change to it", settings_refresh() + scenario->time);
 }
 
 /* No write to an instance gets through, and the group's tag moves on. Its nodes follow later, in a new process. */
 static void nodes_follow_later(void)
 {
-    begin();
+    stage_begin();
     copy_start(0);
-    expect_sync("the first sync", REPAIR);
-    begin_outage();
+    stage_expect_sync("the first sync", REPAIR);
+    stage_begin_outage();
     struct sim_group *group = cloud.groups.items[0];
     struct sim_resource *nodes[2];
     for (size_t i = 0; i < COUNT_OF(nodes); i++) {
         nodes[i] = history_launch_node(group);
         change_source(group, KEY_TAG);
-        expect("a launch tag", CHANGED_LABEL + PATIENCE, group, BIT(SIM_ASG), KEY_TAG);
+        stage_expect("a launch tag", CHANGED_LABEL + PATIENCE, group, BIT(SIM_ASG), KEY_TAG);
     }
     copy_kill(0);
     outages.current[0].until = 0;
     copy_start(0);
-    expect_sync("the nodes", REPAIR);
+    stage_expect_sync("the nodes", REPAIR);
     for (size_t i = 0; i < COUNT_OF(nodes); i++)
         if (nodes[i]->tags.values[KEY_TAG] != group->sources[KEY_TAG])
             broken("orphan: %s is left with what it inherited", nodes[i]->id);
@@ -279,23 +165,23 @@ static void nodes_follow_later(void)
 /* The unread source might give the key, so the new node keeps it, while the group's own tag moves on. */
 static void inherited_tag_is_held(void)
 {
-    begin();
+    stage_begin();
     settings.launch_extra = true;
     copy_start(0);
-    expect_sync("the first sync", REPAIR);
+    stage_expect_sync("the first sync", REPAIR);
     struct sim_group *group = cloud.groups.items[0];
-    begin_outage();
-    pass_time(2 * settings_refresh());
+    stage_begin_outage();
+    stage_pass_time(2 * settings_refresh());
     struct sim_resource *node = history_launch_node(group);
     struct settings chosen = settings;
     chosen.launch_extra = false;
     chosen.extra = 2;
     copies_reload(&chosen);
-    pass_time(3 * settings_refresh());
+    stage_pass_time(3 * settings_refresh());
     copy_kill(0);
     outages.current[0].until = 0;
     copy_start(0);
-    expect_sync("the change", REPAIR);
+    stage_expect_sync("the change", REPAIR);
     if (node->tags.values[KEY_EXTRA])
         broken("orphan: %s is left with what it inherited", node->id);
 }
@@ -303,14 +189,14 @@ static void inherited_tag_is_held(void)
 /* A held tag that is not to change on the group holds nothing else up. */
 static void another_inherited_tag_is_held(void)
 {
-    begin();
+    stage_begin();
     copy_start(0);
-    expect_sync("the first sync", REPAIR);
-    begin_outage();
-    pass_time(2 * settings_refresh());
+    stage_expect_sync("the first sync", REPAIR);
+    stage_begin_outage();
+    stage_pass_time(2 * settings_refresh());
     history_launch_node(cloud.groups.items[0]);
     change_source(cloud.groups.items[0], KEY_TAG);
-    expect("a launch tag", CHANGED_LABEL, cloud.groups.items[0], EVERYTHING, KEY_TAG);
+    stage_expect("a launch tag", CHANGED_LABEL, cloud.groups.items[0], EVERYTHING, KEY_TAG);
 }
 
 /* A reload that changes nothing does not begin the count again. */
@@ -318,9 +204,9 @@ static void reloads_delay_no_removal(void)
 {
     first_sync();
     group_set_source(nodeless, KEY_TAG, ABSENT);
-    for (double end = clock_now() + settings_refresh() + scenario->time; clock_now() < end; pass_time(5))
+    for (double end = clock_now() + settings_refresh() + scenario->time; clock_now() < end; stage_pass_time(5))
         copies_reload(&settings);
-    expect_sync("a removal", 0);
+    stage_expect_sync("a removal", 0);
 }
 
 /* A reload that changes nothing throws no work away, so the sync ends within a period of the reloads. */
@@ -329,49 +215,49 @@ static void reloads_in_first_sync(void)
     first_sync();
     double end = clock_now();
     world_end();
-    begin();
+    stage_begin();
     copy_start(0);
-    for (; clock_now() < end; pass_time(10))
+    for (; clock_now() < end; stage_pass_time(10))
         copies_reload(&settings);
-    expect_sync("the same with reloads", 0);
+    stage_expect_sync("the same with reloads", 0);
 }
 
 /* Each call to write names a node that has just gone, and is split. */
 static void calls_are_split(void)
 {
-    begin();
+    stage_begin();
     copy_start(0);
-    expect_sync("the first sync", scenario->time);
+    stage_expect_sync("the first sync", scenario->time);
     cloud_set_tag(KEY_CLUSTER_TAG, 2);
-    expect_sync("a changed launch tag", settings_refresh() + scenario->time);
+    stage_expect_sync("a changed launch tag", settings_refresh() + scenario->time);
 }
 
 /* Some nodes go just after they were listed, and from then on a new one is always waiting too. */
 static void split_beside_new_nodes(void)
 {
-    begin();
+    stage_begin();
     queue_open_flawless();
     copy_start(0);
     for (double end = clock_now() + 18; clock_now() < end; world_run(STEP))
-        replace_node();
-    expect("the nodes that were there", scenario->time, NULL, BIT(SIM_INSTANCE), KEY_COUNT);
+        stage_replace_node();
+    stage_expect("the nodes that were there", scenario->time, NULL, BIT(SIM_INSTANCE), KEY_COUNT);
 }
 
 /* The first reads that it leads to are believed of the new tag, and not of the loss of ours. */
 static void event_just_after_a_write(void)
 {
-    begin();
+    stage_begin();
     settings.interval = settings.refresh = 600;
     queue_open_flawless();
     copy_start(0);
-    expect_sync("the first sync", REPAIR);
-    pass_time(30);
+    stage_expect_sync("the first sync", REPAIR);
+    stage_pass_time(30);
     change_source(nodeless, KEY_LABEL);
-    expect_sync("a changed label", REPAIR);
-    pass_time(2);
+    stage_expect_sync("a changed label", REPAIR);
+    stage_pass_time(2);
     history_tamper(nodeless->asg, KEY_LABEL, ABSENT, false);
     history_set_own_tag(nodeless->asg, KEY_UNRELATED, VALUE_THEIRS, false);
-    expect_sync("the repair", 10);
+    stage_expect_sync("the repair", 10);
 }
 
 static void reload_refresh(unsigned seconds)
@@ -390,21 +276,21 @@ static void change_every_label(void)
 /* A new `refresh` counts from each group's last read, and not from the reload. */
 static void refresh_changes(void)
 {
-    begin();
+    stage_begin();
     settings.refresh = 600;
     copy_start(0);
-    expect_sync("the first sync", scenario->time);
+    stage_expect_sync("the first sync", scenario->time);
     change_every_label();
-    pass_time(100);
+    stage_pass_time(100);
     reload_refresh(60);
-    expect_sync("what is overdue after a cut", WORKING_TIME);
+    stage_expect_sync("what is overdue after a cut", WORKING_TIME);
 
     change_every_label();
     for (unsigned reloads = 1; reloads <= 3; reloads++) {
-        pass_time(20);
+        stage_pass_time(20);
         reload_refresh(60 - reloads);
     }
-    expect_sync("what reloads keep rescheduling", WORKING_TIME);
+    stage_expect_sync("what reloads keep rescheduling", WORKING_TIME);
 }
 
 static void hold_everything(bool holds)
@@ -420,23 +306,23 @@ static void hold_everything(bool holds)
 /* A key changes, and is protected and paused while its writes wait. promises.c judges those that are sent. */
 static void second_thoughts(void)
 {
-    begin();
+    stage_begin();
     settings.first_group_rule = true;
     snprintf(settings.max_removals, sizeof settings.max_removals, "none");
     copy_start(0);
     for (int round = 0; round < 5; round++) {
-        expect_sync("a sync", scenario->time);
+        stage_expect_sync("a sync", scenario->time);
         if (scenario->fault)
-            begin_outage();
+            stage_begin_outage();
         struct settings chosen = settings;
         chosen.prefix_cluster_tags = !chosen.prefix_cluster_tags;
         copies_reload(&chosen);
-        pass_time(between(2, 4));
+        stage_pass_time(between(2, 4));
         chosen.extra = chosen.extra % SOURCE_VALUES + 1;
         copies_reload(&chosen);
-        pass_time(between(2, 12));
+        stage_pass_time(between(2, 12));
         hold_everything(true);
-        pass_time(BACK_OFF);
+        stage_pass_time(BACK_OFF);
         outages.current[0].until = 0;
         hold_everything(false);
     }
@@ -445,27 +331,27 @@ static void second_thoughts(void)
 /* The writes take a while, and promises.c judges those that are sent. */
 static void pause_on_the_node_groups(void)
 {
-    begin();
+    stage_begin();
     copy_start(0);
     await_any_tagged_group();
     EACH_GROUP (group)
         group->pause = (struct pause){true, clock_now()};
-    pass_time(BACK_OFF);
+    stage_pass_time(BACK_OFF);
     EACH_GROUP (group)
         group->pause = (struct pause){false, clock_now()};
-    expect_sync("the rest", scenario->time);
+    stage_expect_sync("the rest", scenario->time);
 }
 
 /* A call that fails may have set some tags and not the marker. Nobody else writes here, so every tag is ours. */
 static void writes_go_through_in_part(void)
 {
-    begin();
-    begin_outage();
+    stage_begin();
+    stage_begin_outage();
     outages.current[0].probability = 0.5;
     outages.current[0].until = clock_now() + REPAIR;
     copy_start(0);
-    pass_time(BACK_OFF + scenario->time);
-    expect_sync("the rest", scenario->time);
+    stage_pass_time(BACK_OFF + scenario->time);
+    stage_expect_sync("the rest", scenario->time);
     EACH_GROUP (group)
         EACH_KEY (key)
             if (group->asg->tags.values[key] && !group->asg->tags.listed[key])
@@ -477,7 +363,7 @@ static void changes_after_first_sync(void)
     first_sync();
     for (int round = 0; round < 5; round++) {
         change_source(cloud.groups.items[0], KEY_TAG);
-        expect_sync("a changed launch tag", settings_refresh() + scenario->time);
+        stage_expect_sync("a changed launch tag", settings_refresh() + scenario->time);
     }
 }
 
@@ -486,18 +372,18 @@ static void cluster_tag_goes(void)
 {
     first_sync();
     cloud_set_tag(KEY_CLUSTER_TAG, ABSENT);
-    expect_sync("a removal", settings_refresh() + scenario->time);
+    stage_expect_sync("a removal", settings_refresh() + scenario->time);
 }
 
 /* Nodes go while they have work, and their pool waits for its sources. The sanitizers do the judging. */
 static void labelled_nodes_go(void)
 {
-    begin();
+    stage_begin();
     settings.karpenter_rule = true;
     settings.unit = META_LABEL;
     settings.refresh = 5;
     copy_start(0);
-    pass_time(scenario->time);
+    stage_pass_time(scenario->time);
     printf("%s: %u nodes were replaced\n", scenario->name, replacements);
 }
 
@@ -591,14 +477,10 @@ static const struct scenario scenarios[] = {
 bool fairness_run(const char *name)
 {
     bool found = false;
-    for (scenario = scenarios; scenario < scenarios + COUNT_OF(scenarios); scenario++) {
-        if (!str_eq(name, "all") && !str_eq(name, scenario->name))
+    for (const struct scenario *each = scenarios; each < scenarios + COUNT_OF(scenarios); each++) {
+        if (!str_eq(name, "all") && !str_eq(name, each->name))
             continue;
-        AUTO_FREE char *title = xasprintf("Scenario %s", scenario->name);
-        AUTO_FREE char *arguments = xasprintf("--scenario %s", scenario->name);
-        report_begin(title, arguments);
-        scenario->play();
-        world_end();
+        stage_play(each);
         found = true;
     }
     return found;
