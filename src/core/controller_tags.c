@@ -68,6 +68,15 @@ bool tags_look_like_kubernetes(const struct tagset *tags)
 }
 
 #define CLAIM_KEY_PREFIX "kubernetes.io/created-for/pvc/"
+#define INGRESS_STACK_KEY "ingress.k8s.aws/stack"
+#define AUTO_MODE_INGRESS_STACK_KEY "ingress.eks.amazonaws.com/stack"
+
+const char *tags_ingress_group(const struct tagset *tags)
+{
+    const char *stack = tagset_value(tags, INGRESS_STACK_KEY);
+    stack = stack ? stack : tagset_value(tags, AUTO_MODE_INGRESS_STACK_KEY);
+    return stack && *stack && !strchr(stack, '/') ? stack : NULL;
+}
 
 /* NAMESPACE/NAME. An IngressGroup, which may span namespaces, has a bare name, and so gives NULL. */
 static const char *workload_of(const struct tagset *tags, enum object_kind *kind)
@@ -77,11 +86,11 @@ static const char *workload_of(const struct tagset *tags, enum object_kind *kind
         enum object_kind kind;
     } workloads[] = {
         {"kubernetes.io/service-name", OBJECT_SERVICE},
-        {"ingress.k8s.aws/stack", OBJECT_INGRESS},
+        {INGRESS_STACK_KEY, OBJECT_INGRESS},
         {"service.k8s.aws/stack", OBJECT_SERVICE},
         {"gateway.k8s.aws.alb/stack", OBJECT_KIND_COUNT},
         {"gateway.k8s.aws.nlb/stack", OBJECT_KIND_COUNT},
-        {"ingress.eks.amazonaws.com/stack", OBJECT_INGRESS},
+        {AUTO_MODE_INGRESS_STACK_KEY, OBJECT_INGRESS},
         {"service.eks.amazonaws.com/stack", OBJECT_SERVICE},
         {"gateway.eks.amazonaws.com.alb/stack", OBJECT_KIND_COUNT},
         {"gateway.eks.amazonaws.com.nlb/stack", OBJECT_KIND_COUNT},

@@ -130,6 +130,9 @@ void findings_of_resource(const struct finding_sink *sink, const struct group *g
         .message = "its ownership marker was written by a later release of ekstagd, so it is left alone; upgrade"};
     struct finding place = group_place(group, resource);
     place.namespace = resource->role.namespace;
+    if (!place.namespace && group->kind == KIND_CLUSTER)
+        place.made_for =
+            resource_kind(resource->type)->is_copy ? resource->seen.parent_id : tags_ingress_group(&resource->tags);
     if (plan->read_only)
         emit_error(sink, place, "manage the tags", &newer_format);
     if (resource->retry.backoff.reported)

@@ -7,7 +7,8 @@
 static const char *fallback_of(const struct desired_tag *tag)
 {
     if (tag->passed_over)
-        return "an earlier source's value is not allowed";
+        return desired_tag_is_the_clusters(tag) ? "the cluster's, as an earlier source's value is not allowed"
+                                                : "an earlier source's value is not allowed";
     if (tag->is_last_resort)
         return "the default";
     return desired_tag_is_the_clusters(tag) ? "the cluster's" : NULL;
@@ -75,7 +76,8 @@ static void move_text(const char **text, char **space)
 
 struct finding *finding_copy(const struct finding *finding)
 {
-    size_t size = sizeof *finding + size_of_text(finding->detail) + size_of_text(finding->namespace);
+    size_t size = sizeof *finding + size_of_text(finding->detail) + size_of_text(finding->namespace) +
+                  size_of_text(finding->made_for);
     for (size_t i = 0; i < FIELD_COUNT; i++)
         size += size_of_text(finding->fields[i]);
 
@@ -84,6 +86,7 @@ struct finding *finding_copy(const struct finding *finding)
     char *space = (char *)(copy + 1);
     move_text(&copy->detail, &space);
     move_text(&copy->namespace, &space);
+    move_text(&copy->made_for, &space);
     for (size_t i = 0; i < FIELD_COUNT; i++)
         move_text(&copy->fields[i], &space);
     return copy;

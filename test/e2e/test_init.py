@@ -163,11 +163,11 @@ def test_it_names_what_no_rule_can_mend(aws, ekstagd):
     balancer = workloads.add_balancer(controller="auto-mode")
     aws.add_nodegroup("prod", "gpu", taints=["gpu=true:NO_SCHEDULE"]).asg.set_tags({TAINT + "gpu": "true"})
     blank = workloads.add_volume("shop", tags={"Team": ""})
-    detached = workloads.add_volume(driver="helm")
+    detached = workloads.add_volume("ml", "helm")
     full = workloads.add_volume("shop")
     full.set_tags({f"filler-{number}": "" for number in range(49 - len(full.tags()))})
     said = "\n".join(init(aws, ekstagd, keys="Team").uncovered)
-    assert f"no cluster claims 1 resource that Kubernetes made, such as {detached.id}" in said
+    assert f"no cluster claims 1 resource that Kubernetes made, such as {detached.id} in the namespace ml;" in said
     assert f"{full.id} in the namespace shop. The limit of 50 tags is reached" in said
     assert stray.id in said and balancer.id in said and f"audit will still find fault with {TAINT}gpu" in said
     assert f"{blank.id} in the namespace shop. Someone has set the key with no value" in said
@@ -275,15 +275,20 @@ def test_it_says_what_a_load_balancer_of_auto_mode_needs_and_where(aws, ekstagd)
     aws.add_cluster("prod", tags={"cost-center": "1"})
     Workloads(aws.region(), "prod").add_balancer("web/front", "auto-mode", "net", tags={"team": "web"})
     [warning] = init(aws, ekstagd, keys="CostCenter,Team,Stage").uncovered
-    assert "the Service web/front, and needs CostCenter=1,Team=web,Stage=VALUE, or its team's own" in warning
+    assert "of the Service web/front. It needs CostCenter=VALUE,Team=web,Stage=VALUE, with its team's" in warning
 
 
 def test_it_names_a_namespace_that_is_called_as_a_team_is(aws, ekstagd):
     aws.add_cluster("prod", tags={"Team": "all"})
     aws.add_nodegroup("prod", "gpu", labels={"team": "ml"})
-    Workloads(aws.region(), "prod").add_volume("ml")
-    [warning] = init(aws, ekstagd, keys="Team").uncovered
-    assert warning.startswith('the namespace "ml" has the name of a Team')
+    volumes = [Workloads(aws.region(), "prod").add_volume(name) for name in ("ml", "logs", "web")]
+    result = init(aws, ekstagd, keys="Team")
+    [warning] = result.uncovered
+    assert warning.startswith('the namespace "ml" has the name of a Team') and warning.endswith("yet: logs, web")
+    ekstagd.write("init.yaml", result.stdout.replace('"cluster_tag:Team"]', 'namespace, "cluster_tag:Team"]\n'
+                                                     '      values: {logs: all}'))
+    use(ekstagd, "apply")
+    assert values_of("Team", *volumes) == ["ml", "all", "web"]
 
 
 def test_plan_names_the_namespaces(aws, ekstagd):
@@ -299,6 +304,17 @@ def test_plan_names_the_namespaces(aws, ekstagd):
     assert " (namespace a\\u202e): + " in told and "2 load_balancers (namespace shop, or none): + " in told
 
 
+def test_what_has_no_namespace_is_shown_with_what_it_was_made_for(aws, ekstagd):
+    aws.add_cluster("prod")
+    prod = Workloads(aws.region(), "prod")
+    volume, balancer = prod.add_volume(), prod.add_balancer("shared")
+    snapshot = prod.add_snapshot(volume)
+    volume.vanish()
+    told = ekstagd.run("plan", "-c", ekstagd.config(groups=[cluster_rule("snapshots", "load_balancers")])).stdout
+    assert f"{snapshot.id} (of {volume.id}): + " in told and f"{balancer.id} (IngressGroup shared): + " in told
+    assert f"{balancer.id} of the IngressGroup shared. No source" in init(aws, ekstagd).stderr
+
+
 def test_plan_says_when_a_value_is_only_a_fallback(aws, ekstagd):
     aws.add_cluster("prod", tags={"cost": "1"})
     workloads = Workloads(aws.region(), "prod")
@@ -310,7 +326,7 @@ def test_plan_says_when_a_value_is_only_a_fallback(aws, ekstagd):
     told = ekstagd.run("plan", "-c", config).stdout.replace(" (namespace default)", "")
     assert f"{own.id}: + Team=all\n" in told and "2 persistent_volumes: + Team=all [the default]\n" in told
     assert "2 persistent_volumes: + Cost=1 [the cluster's]\n" in told and bare.id not in told
-    assert f"{wrong.id}: + Cost=1 [an earlier source's value is not allowed]\n" in told
+    assert f"{wrong.id}: + Cost=1 [the cluster's, as an earlier source's value is not allowed]\n" in told
     assert "with no value; delete that tag" in told
 
 

@@ -27,6 +27,9 @@ char *tags_namespace(const struct tagset *tags);
 /* The name of that object, if it is of a kind that is read; or NULL. The caller frees it. */
 char *tags_object(const struct tagset *tags, enum object_kind *kind);
 
+/* The IngressGroup that a load balancer serves, or NULL. */
+const char *tags_ingress_group(const struct tagset *tags);
+
 /* Karpenter adds it to an instance some time after the launch. */
 #define NODECLAIM_KEY "karpenter.sh/nodeclaim"
 

@@ -27,6 +27,7 @@ struct finding {
     const char *fields[FIELD_COUNT];
     const char *detail;         /* a failure's message, or more on a skip; may be NULL otherwise */
     const char *namespace;      /* that its resource serves; NULL if none, and in a change that was made */
+    const char *made_for;       /* likewise, a snapshot's volume or a load balancer's IngressGroup */
     const char *subject;        /* static; of a failure, what could not be done: "list the clusters" */
     const char *fallback;       /* static; why a mapped value is not the resource's own; may be NULL */
     const char *listing_action; /* static; of a failure to look for resources, the IAM action; may be NULL */

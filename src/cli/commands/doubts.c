@@ -3,6 +3,8 @@
 #include "ekstagd/base/text.h"
 #include "ekstagd/cli/commands/uncovered.h"
 
+#define MOST_NAMESPACES 12
+
 struct review {
     const struct draft *draft;
     struct strvec teams; /* that have been judged; sorted */
@@ -40,17 +42,25 @@ static void warn_of_sources(const struct draft_key *key)
                     word->key, key->key, word->value);
 }
 
+/* Where one namespace is named for its team, the others may be, and some will not. */
 static void warn_of_namespaces(const struct draft_key *team)
 {
+    const char *named = NULL;
+    CLEANUP(buf_done) struct buf others = {0};
+    size_t count = 0;
     VEC_EACH (name, &team->namespaces) {
-        if (strvec_has_sorted(&team->values, *name) && team->spellings[FROM_CLUSTER_TAG].len > 0) {
-            log_message(LEVEL_WARNING, UNCOVERED_EVENT,
-                        "the namespace \"%s\" has the name of a %s, and will get the cluster's all the same. To give "
-                        "each namespace its name, put \"namespace\" in \"from\" before the cluster's tag",
-                        *name, team->key);
-            return;
-        }
+        if (strvec_has_sorted(&team->values, *name) || strvec_has_sorted(&team->similar_values, *name))
+            named = named ? named : *name;
+        else if (count++ < MOST_NAMESPACES)
+            buf_printf(&others, "%s%s", others.len ? ", " : ". These are no value in use yet: ", *name);
     }
+    if (named)
+        log_message(
+            LEVEL_WARNING, UNCOVERED_EVENT,
+            "the namespace \"%s\" has the name of a %s, and will not get that value. To give each namespace its "
+            "name, put \"namespace\" in \"from\" before the cluster's tag, and translate with \"values\" any "
+            "that is no %s, as in {kube-system: VALUE}%s%s",
+            named, team->key, team->key, buf_str(&others), count > MOST_NAMESPACES ? ", and more" : "");
 }
 
 static void warn_of_rivals(const struct draft *draft)

@@ -22,29 +22,28 @@ static const char *value_in_any_spelling(const struct tagset *tags, const char *
     return NULL;
 }
 
-/* Names its object, and gives the tags in the annotation's form. */
-static char *remedy_for_balancer(const struct strvec *keys, uint64_t lacking, const struct bill_entry *entry)
+/* The id, and what may tell a person whose it is. */
+static char *describe(const struct bill_entry *entry)
 {
+    const char *id = entry->place.fields[FIELD_RESOURCE];
     enum object_kind kind;
     AUTO_FREE char *object = tags_object(entry->tags, &kind);
+    if (object && kind != OBJECT_CLAIM)
+        return xasprintf("%s of the %s %s", id, kind == OBJECT_INGRESS ? "Ingress" : "Service", object);
+    if (tags_ingress_group(entry->tags))
+        return xasprintf("%s of the IngressGroup %s", id, tags_ingress_group(entry->tags));
+    return entry->namespace ? xasprintf("%s in the namespace %s", id, entry->namespace) : xstrdup(id);
+}
+
+/* In the annotation's form. The cluster's value is not offered: pasted in, it would pass for the team's. */
+static char *tags_to_paste(const struct strvec *keys, uint64_t lacking, const struct tagset *tags)
+{
     struct buf text = {0};
-    if (object)
-        buf_printf(&text, " This one is of the %s %s, and needs ", kind == OBJECT_INGRESS ? "Ingress" : "Service",
-                   object);
-    else
-        buf_puts(&text, " This one needs ");
-    const char *comma = "";
-    bool has_the_clusters = false;
     for (size_t i = 0; i < keys->len; i++) {
-        if (!(lacking & KEY_BIT(i)))
-            continue;
-        const char *own = value_in_any_spelling(entry->tags, keys->items[i]);
-        const char *value = own ? own : value_in_any_spelling(entry->cluster_tags, keys->items[i]);
-        buf_printf(&text, "%s%s=%s", comma, keys->items[i], value ? value : "VALUE");
-        has_the_clusters |= value && !own;
-        comma = ",";
+        const char *value = value_in_any_spelling(tags, keys->items[i]);
+        if (lacking & KEY_BIT(i))
+            buf_printf(&text, "%s%s=%s", text.len ? "," : "", keys->items[i], value ? value : "VALUE");
     }
-    buf_puts(&text, has_the_clusters ? ", or its team's own values in place of the cluster's." : ".");
     return buf_take(&text);
 }
 
@@ -60,14 +59,14 @@ void uncovered_note(struct uncovered *uncovered, const struct bill_entry *entry)
         lack.is_blank |= tagset_find(entry->tags, key) != NULL;
     }
     if (lack.keys && entry->standing == STANDING_NO_CLUSTER && uncovered->strays++ == 0)
-        uncovered->first_stray = xstrdup(fields[FIELD_RESOURCE]);
+        uncovered->first_stray = describe(entry);
     if (!lack.keys || !fields[FIELD_CLUSTER])
         return;
     lack.id = xstrdup(fields[FIELD_RESOURCE]);
     lack.cluster = xstrdup(fields[FIELD_CLUSTER]);
-    lack.namespace = xstrdup(entry->namespace);
+    lack.description = describe(entry);
     if (lack.type == RESOURCE_AUTO_MODE_BALANCER && lack.standing == STANDING_IN_GROUP)
-        lack.remedy = remedy_for_balancer(uncovered->keys, lack.keys, entry);
+        lack.to_paste = tags_to_paste(uncovered->keys, lack.keys, entry->tags);
     *VEC_PUSH(&uncovered->lacks) = lack;
 }
 
@@ -186,8 +185,10 @@ static void warn_of_lacks(const struct strvec *keys, const struct lack *first, s
     buf_puts(&text, " will be missing from ");
     if (count > 1)
         buf_printf(&text, "%zu resources, such as ", count);
-    buf_printf(&text, "%s%s%s. %s%s", first->id, first->namespace ? " in the namespace " : "",
-               first->namespace ? first->namespace : "", reason_for(first), first->remedy ? first->remedy : "");
+    buf_printf(&text, "%s. ", first->description);
+    if (first->to_paste)
+        buf_printf(&text, "It needs %s, with its team's values. ", first->to_paste);
+    buf_puts(&text, reason_for(first));
     log_event(&(struct event){LEVEL_WARNING, UNCOVERED_EVENT, text.data, .resources = count,
                               .fields = {[FIELD_CLUSTER] = first->cluster,
                                          [FIELD_RESOURCE] = count > 1 ? NULL : first->id,
@@ -228,8 +229,8 @@ void uncovered_done(struct uncovered *uncovered)
     VEC_EACH (lack, &uncovered->lacks) {
         free(lack->id);
         free(lack->cluster);
-        free(lack->namespace);
-        free(lack->remedy);
+        free(lack->description);
+        free(lack->to_paste);
     }
     VEC_FREE(&uncovered->lacks);
     free(uncovered->first_stray);

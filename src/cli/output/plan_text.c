@@ -93,6 +93,11 @@ static void print_line(struct finding *const *findings, size_t count, struct buf
         else
             text_escape(out, finding->fields[FIELD_RESOURCE]);
         print_namespaces(findings, count, out);
+        if (count == 1 && finding->made_for) {
+            buf_puts(out, finding->resource_type == RESOURCE_SNAPSHOT ? " (of " : " (IngressGroup ");
+            text_escape(out, finding->made_for);
+            buf_putc(out, ')');
+        }
         buf_puts(out, ": ");
     }
     CLEANUP(buf_done) struct buf line = {0};

@@ -8,11 +8,10 @@
 
 /* A billed resource that lacks some of the keys. */
 struct lack {
-    char *id, *cluster;
-    char *namespace; /* may be NULL */
-    char *remedy;    /* more than its cause says; may be NULL */
-    bool is_blank;   /* it has one of those keys, with no value */
-    bool is_full;    /* or no room for one */
+    char *id, *cluster, *description;
+    char *to_paste; /* of what is to be tagged from Kubernetes, the tags; otherwise NULL */
+    bool is_blank;  /* it has one of those keys, with no value */
+    bool is_full;   /* or no room for one */
     enum resource_type type;
     enum standing standing;
     uint64_t keys; /* by their index */
