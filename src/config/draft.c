@@ -1,6 +1,7 @@
 #include "ekstagd/config/draft.h"
 
 #include "ekstagd/base/text.h"
+#include "ekstagd/config/values.h"
 #include "ekstagd/core/advice.h"
 
 #include <string.h>
@@ -287,14 +288,38 @@ void draft_note_exceptions(struct draft *draft, const struct draft_group *group)
     }
 }
 
-/* With one centre there is nothing to tell apart. With too many, some would not be `allowed`. */
-bool draft_offers_teams(const struct draft *draft)
+bool draft_is_literal(const char *text)
+{
+    struct error error;
+    return !glob_has_wildcard(text) && !strchr(text, '$') && value_check_name(text, &error);
+}
+
+const char *draft_centre_of(const struct draft *draft, const char *team)
 {
     const struct draft_key *key = draft->centre_key;
+    const struct pairing *pairing = teams_find(&draft->teams, team);
+    if (!pairing || teams_rival(&draft->teams, pairing) || !draft_is_literal(team) ||
+        !draft_is_literal(pairing->centre))
+        return NULL;
+
+    /* `values` would translate the centre of that name too. */
+    bool names_a_centre = strvec_has_sorted(&key->values, team) || strvec_has_sorted(&key->similar_values, team);
+    return names_a_centre && !str_eq(team, pairing->centre) ? NULL : pairing->centre;
+}
+
+/* With one centre there is nothing to tell apart. With too many, some that contradict a pair may be unknown. */
+bool draft_offers_teams(const struct draft *draft)
+{
     if (draft->teams.len == 0 || draft->teams.is_incomplete)
         return false;
+    const struct draft_key *key = draft->centre_key;
     size_t centres = key->values.len + key->similar_values.len;
-    return centres > 1 + key->placeholders.len && centres < MOST_VALUES;
+    if (centres <= 1 + key->placeholders.len || centres >= MOST_VALUES)
+        return false;
+    VEC_EACH (pairing, &draft->teams)
+        if (draft_centre_of(draft, pairing->team))
+            return true;
+    return false;
 }
 
 const char *draft_twin_of(const struct draft_key *key, const char *value)

@@ -2,10 +2,6 @@
 
 #include "ekstagd/base/text.h"
 #include "ekstagd/config/print.h"
-#include "ekstagd/config/values.h"
-
-#include <ctype.h>
-#include <string.h>
 
 #define NODE_PARTS (RUNNING_BIT(RESOURCE_INSTANCE) | RUNNING_BIT(RESOURCE_VOLUME))
 #define BALANCERS (RUNNING_BIT(RESOURCE_BALANCER) | RUNNING_BIT(RESOURCE_CLASSIC_BALANCER))
@@ -71,7 +67,7 @@ static void put_sources(const struct draft_key *key, const char *derived_from, s
     draft_mapping(key, &mapping);
     VEC_EACH (source, &mapping.sources) {
         if (derived_from && source == mapped_tag_source(&mapping, FROM_CLUSTER_TAG))
-            *VEC_PUSH(&sources) = xasprintf("%s%s", mapped_source_head(FROM_KEY), derived_from);
+            *VEC_PUSH(&sources) = xasprintf("%s%s", LOOKUP_HEAD, derived_from);
         strvec_add(&sources, source->spelling);
     }
     put_list(out, derived_from ? "      #from: [" : "      from: [", &sources, sources.len, "]\n");
@@ -85,16 +81,9 @@ static void put_remark(struct buf *out, const char *remark, const struct strvec 
     put_list(out, "", items, most, items->len > most ? ", and more.\n" : ".\n");
 }
 
-/* Whether it stands for itself, as a glob and as a value. */
-static bool is_literal(const char *text)
-{
-    struct error error;
-    return !glob_has_wildcard(text) && !strchr(text, '$') && value_check_name(text, &error);
-}
-
 static void put_entry(struct buf *entries, const char *from, const char *to)
 {
-    if (!to || !is_literal(from) || !is_literal(to))
+    if (!to || !draft_is_literal(from) || !draft_is_literal(to))
         return;
     put_between(entries, entries->len ? ", " : "", from, ": ");
     config_print_text(to, entries);
@@ -112,49 +101,24 @@ static void put_merges(const struct draft *draft, const struct draft_key *key, s
         put_entry(entries, *value, merged_into(draft, key, *value));
 }
 
-static struct strvec all_values(const struct draft_key *key)
-{
-    struct strvec values = {0};
-    VEC_EACH (value, &key->values)
-        if (!tagset_find(&key->placeholders, *value))
-            strvec_add_sorted(&values, *value);
-    VEC_EACH (value, &key->similar_values)
-        strvec_add_sorted(&values, *value);
-    return values;
-}
-
-/* So that a new centre of the same form is allowed too: CC-* for CC-1000. */
-static void add_form(struct strvec *forms, const char *value)
-{
-    size_t head = strcspn(value, "0123456789");
-    bool has_prefix = head > 0 && value[head] && ispunct((unsigned char)value[head - 1]);
-    AUTO_FREE char *form = has_prefix ? xasprintf("%.*s*", (int)head, value) : xstrdup(value);
-    struct error error;
-    if (value_check_name(form, &error))
-        strvec_add_sorted(forms, form);
-}
-
-/* Without `allowed`, a team that is not listed would have its name for a centre. */
 static void put_teams(const struct draft *draft, struct buf *out)
 {
     const struct draft_key *key = draft->centre_key;
-    CLEANUP(strvec_done) struct strvec teams = all_values(draft->team_key), centres = all_values(key), forms = {0};
+    CLEANUP(strvec_done) struct strvec teams = {0};
     CLEANUP(buf_done) struct buf entries = {0};
+    VEC_EACH (team, &draft->team_key->values)
+        strvec_add_sorted(&teams, *team);
+    VEC_EACH (pairing, &draft->teams)
+        strvec_add_sorted(&teams, pairing->team);
     VEC_EACH (team, &teams) {
-        const struct pairing *pairing = teams_find(&draft->teams, *team);
-        if (!pairing || teams_rival(&draft->teams, pairing) || strvec_has_sorted(&centres, *team))
-            continue;
-        const char *merged = merged_into(draft, key, pairing->centre);
-        put_entry(&entries, *team, merged ? merged : pairing->centre);
+        const char *centre = draft_centre_of(draft, *team), *merged = centre ? merged_into(draft, key, centre) : NULL;
+        put_entry(&entries, *team, merged && draft_is_literal(merged) ? merged : centre);
     }
     put_merges(draft, key, &entries);
-    VEC_EACH (centre, &centres)
-        add_form(&forms, *centre);
     put_between(out, "      # To have it follow ", draft->team_key->key,
-                ", by the pairs in use, put these three lines in place of \"from\".\n");
+                ", by the pairs in use, put these two lines in place of \"from\".\n");
     put_sources(key, draft->team_key->key, out);
     buf_printf(out, "      #values: {%s}\n", buf_str(&entries));
-    put_list(out, "      #allowed: [", &forms, forms.len, "]  # keep it whole: any other value is passed over\n");
 }
 
 static void put_values(const struct draft *draft, const struct draft_key *key, struct buf *out)
@@ -185,7 +149,7 @@ static void put_mapping(const struct draft *draft, const struct draft_key *key, 
     if (key->namespaces.len > 0 && !(key == draft->centre_key && draft_offers_teams(draft)))
         buf_puts(
             out,
-            "      # Their own can come from \"namespace\" (the name), \"namespace_label:KEY\", or \"key:KEY\" with "
+            "      # Their own can come from \"namespace\" (the name), \"namespace_label:KEY\", or \"lookup:KEY\" with "
             "\"values\".\n");
     put_values(draft, key, out);
     put_sources(key, NULL, out);

@@ -12,10 +12,13 @@
 
 static bool holds_another_source(const char *typed)
 {
-    for (const char *space = typed; (space = strpbrk(space, " ,")); space++)
+    for (const char *space = typed; (space = strpbrk(space, " ,")); space++) {
+        if (str_after(space + 1, LOOKUP_HEAD))
+            return true;
         for (enum mapped_from from = 0; from < FROM_COUNT; from++)
             if (strchr(mapped_source_head(from), ':') && str_after(space + 1, mapped_source_head(from)))
                 return true;
+    }
     return false;
 }
 
@@ -39,12 +42,12 @@ static bool read_sources(const struct node *map, struct mapped_tag *tag, struct 
                              "from: \"%.140s\" is two sources in one; put a comma between them, outside any quotes",
                              (*item)->text);
         if (!mapped_tag_add_source(tag, (*item)->text))
-            return node_fail(
-                *item, error,
-                "from: \"%.140s\" is no source; use tag:KEY, label:KEY, cluster_tag:KEY, "
-                "resource_tag:KEY, key:KEY, parent, namespace, namespace_label:KEY, namespace_annotation:KEY, "
-                "object_label:KEY or object_annotation:KEY",
-                (*item)->text);
+            return node_fail(*item, error,
+                             "from: \"%.140s\" is no source; use tag:KEY, label:KEY, cluster_tag:KEY, "
+                             "resource_tag:KEY, key:KEY, lookup:KEY, parent, namespace, namespace_label:KEY, "
+                             "namespace_annotation:KEY, "
+                             "object_label:KEY or object_annotation:KEY",
+                             (*item)->text);
     }
     return true;
 }
@@ -85,6 +88,15 @@ static bool read_values(const struct node *map, struct mapped_tag *tag, struct e
     return valid;
 }
 
+static bool check_lookups(const struct node *map, const struct mapped_tag *tag, struct error *error)
+{
+    VEC_EACH (source, &tag->sources)
+        if (source->is_lookup && tag->values.len == 0)
+            return node_fail(node_get(map, "from"), error, "from: \"%.140s\" needs \"values\" to look in",
+                             source->spelling);
+    return true;
+}
+
 static bool read_allowed(const struct node *map, struct mapped_tag *tag, struct error *error)
 {
     const struct node *list = node_get(map, "allowed");
@@ -104,7 +116,7 @@ static bool read_mapped_tag(const struct node_pair *pair, struct mapped_tag *tag
         return field_blame(pair->key, "a key of mapped_tags", error);
     return node_is_null(map) ||
            (misplaced_check_mapped_tag(pair, error) && field_expect_map(map, tag->key, keys, error) &&
-            read_sources(map, tag, error) && read_values(map, tag, error) &&
+            read_sources(map, tag, error) && read_values(map, tag, error) && check_lookups(map, tag, error) &&
             field_text(map, "default", value_check_template, &tag->fallback, error) && read_allowed(map, tag, error) &&
             field_boolean(map, "ignore_case", &tag->ignores_case, error) &&
             field_on_conflict(map, &tag->on_conflict, error) &&

@@ -71,6 +71,14 @@ bool tags_look_like_kubernetes(const struct tagset *tags)
 #define INGRESS_STACK_KEY "ingress.k8s.aws/stack"
 #define AUTO_MODE_INGRESS_STACK_KEY "ingress.eks.amazonaws.com/stack"
 
+bool tags_name_a_claim(const struct tagset *tags)
+{
+    VEC_EACH (tag, tags)
+        if (str_after(tag->key, "CSIVolume") || str_after(tag->key, "kubernetes.io/created-for/"))
+            return true;
+    return false;
+}
+
 const char *tags_ingress_group(const struct tagset *tags)
 {
     const char *stack = tagset_value(tags, INGRESS_STACK_KEY);

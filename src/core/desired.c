@@ -261,6 +261,7 @@ static void offer_mapped_tag(const struct builder *builder, const struct mapped_
               .is_last_resort =
                   mapping.follows_default ||
                   (!source && mapped_tag_defaults_to(tag, &builder->sources->mapping.placeholders, buf_str(&value))),
+              .is_the_clusters = mapping.is_the_clusters,
               .passed_over = mapping.passed_over,
               .follows_change = mapping.follows_change});
 }
@@ -363,8 +364,8 @@ static void foresee(const struct policy *policy, const struct desired *desired, 
 void desired_note_outcomes(const struct desired *desired, struct key_outcomes *keys)
 {
     VEC_EACH (tag, &desired->tags)
-        if (tag->is_last_resort && str_eq(tag->value, tagset_value(&keys->tags, tag->key)))
-            tagset_put(&keys->defaults, tag->key, "", false);
+        if ((tag->is_last_resort || tag->is_the_clusters) && str_eq(tag->value, tagset_value(&keys->tags, tag->key)))
+            tagset_put(tag->is_last_resort ? &keys->defaults : &keys->the_clusters, tag->key, "", false);
     VEC_EACH (tag, &desired->undecided)
         tagset_put(&keys->unknown, tag->key, "", false);
 }
@@ -416,9 +417,4 @@ void desired_done(struct desired *desired)
     VEC_FREE(&desired->tags);
     VEC_FREE(&desired->skipped);
     tagset_done(&desired->undecided);
-}
-
-bool desired_tag_is_the_clusters(const struct desired_tag *tag)
-{
-    return tag->from && str_after(tag->from, mapped_source_head(FROM_CLUSTER_TAG));
 }

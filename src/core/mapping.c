@@ -22,11 +22,12 @@ const char *mapped_source_head(enum mapped_from from)
 
 bool mapped_tag_add_source(struct mapped_tag *tag, const char *spelling)
 {
+    bool is_lookup = str_after(spelling, LOOKUP_HEAD);
     for (enum mapped_from from = 0; from < FROM_COUNT; from++) {
-        const char *key = str_after(spelling, mapped_source_head(from));
+        const char *key = str_after(spelling, is_lookup && from == FROM_KEY ? LOOKUP_HEAD : mapped_source_head(from));
         if (key && (*key == '\0') == (from == FROM_NAMESPACE || from == FROM_PARENT_TAG)) {
             char *copy = xstrdup(spelling);
-            *VEC_PUSH(&tag->sources) = (struct mapped_source){from, copy, copy + (key - spelling)};
+            *VEC_PUSH(&tag->sources) = (struct mapped_source){from, copy, copy + (key - spelling), is_lookup};
             return true;
         }
     }
@@ -80,6 +81,7 @@ void key_outcomes_done(struct key_outcomes *keys)
     tagset_done(&keys->tags);
     tagset_done(&keys->unknown);
     tagset_done(&keys->defaults);
+    tagset_done(&keys->the_clusters);
     tagset_done(&keys->changing);
 }
 
@@ -102,6 +104,22 @@ bool mapped_source_names(const struct mapped_tag *tag, const struct mapped_sourc
         return true;
     return tag->ignores_case && !(source->from == FROM_KEY && str_eq(tag->key, key)) &&
            str_eq_in_any_case(source->key, key);
+}
+
+bool mapped_tag_reads_key(const struct mapped_tag *tag, const char *key)
+{
+    VEC_EACH (source, &tag->sources)
+        if (source->from == FROM_KEY && mapped_source_names(tag, source, key))
+            return true;
+    return false;
+}
+
+static bool reads_any_key(const struct mapped_tag *tag, const struct tagset *keys)
+{
+    VEC_EACH (each, keys)
+        if (mapped_tag_reads_key(tag, each->key))
+            return true;
+    return false;
 }
 
 bool mapped_tag_allows(const struct mapped_tag *tag, const char *value)
@@ -163,6 +181,9 @@ static struct mapping translate(const struct mapped_tag *tag, const struct mappi
             mapping.value = tag->values.items[i].value;
         }
     }
+    if (mapping.outcome == MAPPED_COPY && copy.source->is_lookup)
+        return (struct mapping){0};
+    mapping.is_the_clusters = copy.source->from == FROM_CLUSTER_TAG;
     return is_acceptable(tag, input, mapping) ? mapping : (struct mapping){.passed_over = true};
 }
 
@@ -204,6 +225,7 @@ static struct mapping read_key(const struct mapped_tag *tag, const struct mapped
     struct mapping mapping = read_among(tag, source, input, &keys->tags);
     if (mapping.source) {
         mapping.follows_default = tagset_find(&keys->defaults, mapping.source_key);
+        mapping.is_the_clusters = tagset_find(&keys->the_clusters, mapping.source_key);
         mapping.follows_change = tagset_find(&keys->changing, mapping.source_key);
     }
     return mapping;
@@ -221,15 +243,27 @@ static struct mapping keep_last_value(const struct mapped_tag *tag, const struct
     return stays ? kept : (struct mapping){0};
 }
 
+/* A derived key that comes down from the parent changes with the key that it follows, as it does there. */
+static struct mapping follow_keys(const struct mapped_tag *tag, const struct mapping_input *input, struct mapping copy)
+{
+    const char *in_place = value_in_place(input, tag->key, true);
+    if (!in_place || str_eq(in_place, copy.value) || !mapped_tag_source(tag, FROM_KEY))
+        return copy;
+    if (!input->keys || reads_any_key(tag, &input->keys->unknown))
+        return (struct mapping){.outcome = MAPPED_UNKNOWN};
+    copy.follows_change = reads_any_key(tag, &input->keys->changing);
+    return copy;
+}
+
 /* The parent's value has been through `values` already, and its default is no source's value. */
 static struct mapping read_parent(const struct mapped_tag *tag, const struct mapped_source *source,
                                   const struct mapping_input *input)
 {
-    const struct mapping copy = {MAPPED_COPY, value_among(input->parent_tags, tag->key), source,
-                                 .source_key = tag->key};
+    const struct mapping copy = {MAPPED_COPY, value_among(input->parent_tags, tag->key), source, .source_key = tag->key,
+                                 .is_the_clusters = value_among(input->parent_from_cluster, tag->key)};
     if (!copy.value || !*copy.value || mapped_tag_defaults_to(tag, &input->placeholders, copy.value))
         return (struct mapping){0};
-    return is_acceptable(tag, input, copy) ? copy : (struct mapping){.passed_over = true};
+    return is_acceptable(tag, input, copy) ? follow_keys(tag, input, copy) : (struct mapping){.passed_over = true};
 }
 
 static bool is_unreadable(const struct mapped_tag *tag, const struct mapping_input *input, unsigned sources)

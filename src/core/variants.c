@@ -22,8 +22,8 @@ static void sign(const struct variant_request *request, struct buf *signature)
         put_part(signature, mapping.fallback);
         put_part(signature, mapping.value);
         put_part(signature, mapping.source_key);
-        buf_putc(signature,
-                 (char)('0' + 4 * mapping.passed_over + 2 * mapping.follows_default + mapping.follows_change));
+        buf_putc(signature, (char)('0' + 8 * mapping.is_the_clusters + 4 * mapping.passed_over +
+                                   2 * mapping.follows_default + mapping.follows_change));
         put_part(signature, mapping_forbidden(*tag, &request->sources->mapping).value);
     }
 }

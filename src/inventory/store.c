@@ -148,6 +148,7 @@ static void take(struct store *store, enum resource_type type, struct listed *li
         take_details(store, resource, listed, moved);
     footprint_done(&seen->footprint);
     seen->footprint = TAKE(listed->footprint);
+    seen->from_a_snapshot = listed->restored_from && *listed->restored_from;
     seen->managed = listed->managed;
     seen->launched_at = listed->launched_at;
     seen->gone = false;

@@ -189,7 +189,11 @@ static double group_nodes_read_at(const struct group *group)
 {
     if (!group->sources.built)
         return 0;
-    return group_awaits_asg(group) ? group->sources.description->poll.read_at : nodes_read_at(&group->subscriptions);
+    if (!group_awaits_asg(group))
+        return nodes_read_at(&group->subscriptions);
+
+    /* While EKS is at work on it, it may have nodes that it does not tell of yet. */
+    return sources_nodegroup(&group->sources)->busy ? 0 : group->sources.description->poll.read_at;
 }
 
 double cluster_groups_nodes_known_at(const struct fleet *fleet, const struct cluster_groups *groups)

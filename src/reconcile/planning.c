@@ -26,6 +26,21 @@ static bool is_undecided(const struct group *group, const struct desired *desire
            (!tag || tag->remembered || policy_on_conflict(&group->policy, key) == CONFLICT_OVERWRITE);
 }
 
+/* A key stays while a change to one that it follows waits, so its value then says nothing of what it will be. */
+static bool follows_a_waiting_change(const struct resource *parent, const char *key)
+{
+    const struct group *group = parent->group;
+    if (parent->losses.count == 0 || !(group->policy.mapped_reads & FROM_BIT(FROM_KEY)))
+        return false;
+    CLEANUP(plan_done) struct plan plan = {0};
+    planning_make(group, parent, &plan);
+    VEC_EACH (skip, &plan.skipped)
+        if ((skip->skipped == SKIP_UNCOUNTED || skip->skipped == SKIP_HELD) &&
+            policy_key_follows(&group->policy, key, skip->key))
+            return true;
+    return false;
+}
+
 /* What the parent's tag will be once its own plan is carried out, so that `plan` can foretell a child's. */
 static void foresee_tag(const struct resource *parent, const char *key, struct key_outcomes *foreseen)
 {
@@ -39,8 +54,11 @@ static void foresee_tag(const struct resource *parent, const char *key, struct k
         return;
     const struct desired *desired = planning_desired(group, parent);
     const struct desired_tag *wanted = desired_find(desired, key);
-    if (!wanted && is_undecided(group, desired, key, tag))
+    bool is_ours = !tag || tag->remembered;
+    if ((!wanted && is_undecided(group, desired, key, tag)) || (is_ours && follows_a_waiting_change(parent, key)))
         tagset_put(&foreseen->unknown, key, "", false);
+    if (wanted && wanted->is_the_clusters && is_ours)
+        tagset_put(&foreseen->the_clusters, key, "", false);
     if (wanted ? tag && str_eq(tag->value, wanted->value) : !tag || !tag->remembered)
         return;
 
@@ -152,6 +170,7 @@ static const struct desired *variant_for(const struct group *group, const struct
     foresee_parent(group, resource, &known.mapping, &parent);
     known.mapping.parent_tags = &parent.tags;
     known.mapping.parent_unknown = &parent.unknown;
+    known.mapping.parent_from_cluster = &parent.the_clusters;
     return variants_get(group->sources.variants,
                         &(struct variant_request){&group->policy, &group->protection, &known, &group->sources.desired,
                                                   !kind->has_launch_flag, kind_has_asg(group->kind)});
@@ -413,6 +432,8 @@ static void add_keys_of_asg(const struct group *group, const struct resource *as
         tagset_put(&keys->tags, tag->key, tag->value, false);
         if (tagset_find(&above.defaults, tag->key))
             tagset_put(&keys->defaults, tag->key, "", false);
+        if (tagset_find(&above.the_clusters, tag->key))
+            tagset_put(&keys->the_clusters, tag->key, "", false);
     }
 }
 

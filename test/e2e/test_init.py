@@ -212,7 +212,7 @@ def test_it_shows_doubtful_values_and_the_words_of_a_group_without_the_key(aws, 
 
 def follow_team(ekstagd, result):
     """Takes the file's offer, as its comment says."""
-    text = re.sub(r"#(from: .*\n *)#(values: .*\n *)#(allowed: .*\n).*\n", r"\1\2\3", result.stdout)
+    text = re.sub(r"#(from: .*\n *)#(values: .*\n).*\n", r"\1\2", result.stdout)
     assert text != result.stdout and ekstagd.run("check-config", "-c", ekstagd.write("init.yaml", text)).stderr == ""
     use(ekstagd, "apply")
 
@@ -232,10 +232,23 @@ def test_it_offers_the_pairs_of_team_and_cost_centre_that_are_in_use(aws, ekstag
     assert '"CC-5" on' in said["web"] and '"CC-6" on' in said["web"] and "If it has its own" in said["new"]
 
     later = prod.add_volume(tags={"Team": "ml"})
-    aws.add_nodegroup("prod", "later", labels={"team": "pay"}, tags={"cost-center": "CC-9"})
+    aws.add_nodegroup("prod", "later", labels={"team": "pay"}, tags={"cost-center": "9"})
     follow_team(ekstagd, result)
     assert values_of("CostCenter", *bare.values(), later) == ["4000", "CC-3", "CC-1", "CC-1", "CC-1", "CC-1", "CC-3"]
-    assert sorted(asg.tags()["CostCenter"] for asg in aws.region().asgs.values()) == ["CC-3", "CC-9"]
+    assert sorted(asg.tags()["CostCenter"] for asg in aws.region().asgs.values()) == ["9", "CC-3"]
+
+
+def test_the_offer_never_makes_a_cost_centre_of_a_teams_name(aws, ekstagd):
+    aws.add_cluster("prod", tags={"Team": "all", "CostCenter": "CC-1"})
+    prod = Workloads(aws.region(), "prod")
+    for team, centre in ("research", "rnd"), ("ml", "research"), ("odd", "$5"), ("same", "same"):
+        prod.add_volume(tags={"Team": team, "CostCenter": centre})
+    bare = [prod.add_volume(tags={"Team": team}) for team in ("research", "CC-ops", "odd", "ml", "same")]
+    spelt = prod.add_volume(tags={"cost-center": "research"})
+    result = init(aws, ekstagd)
+    assert sorted(each.split('"')[1] for each in result.uncovered if "the file shows how" in each) == ["ml", "same"]
+    follow_team(ekstagd, result)
+    assert values_of("CostCenter", *bare, spelt) == ["CC-1", "CC-1", "CC-1", "research", "same", "research"]
 
 
 def test_following_the_team_overrides_no_launch_template(aws, ekstagd):
@@ -273,9 +286,9 @@ def test_what_it_offers_in_comments_can_be_read(aws, ekstagd):
 
 def test_it_says_what_a_load_balancer_of_auto_mode_needs_and_where(aws, ekstagd):
     aws.add_cluster("prod", tags={"cost-center": "1"})
-    Workloads(aws.region(), "prod").add_balancer("web/front", "auto-mode", "net", tags={"team": "web"})
+    Workloads(aws.region(), "prod").add_balancer("web/front", "auto-mode", "net", tags={"Team": "web"})
     [warning] = init(aws, ekstagd, keys="CostCenter,Team,Stage").uncovered
-    assert "of the Service web/front. It needs CostCenter=VALUE,Team=web,Stage=VALUE, with its team's" in warning
+    assert "of the Service web/front. Tag" in warning and "takes CostCenter=VALUE,Stage=VALUE, with" in warning
 
 
 def test_it_names_a_namespace_that_is_called_as_a_team_is(aws, ekstagd):

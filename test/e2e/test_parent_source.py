@@ -225,7 +225,7 @@ def test_one_pass_looks_again_for_a_node_that_is_newer_than_its_listings(aws, ek
     given = settings()
     given["groups"] += [{"match": {"kind": kind}} for kind in ("karpenter", "self-managed")]
     prod.launch("spot")
-    late = aws.add_nodegroup("prod", "late", asg_count=0)
+    late = aws.add_nodegroup("prod", "late", asg_count=0, status="ACTIVE")
     launch = {"managed": lambda: aws.region().asgs[node.tags()["aws:autoscaling:groupName"]].launch(),
               "karpenter": lambda: prod.launch("spot"),
               "new pool": lambda: prod.launch("new"),
@@ -254,3 +254,73 @@ def test_one_pass_looks_again_only_once_for_a_node_that_is_in_no_group(aws, ekst
     ekstagd.apply(**settings(), status=int(fails))
     assert values_of("Team", node.volume, snapshot) == ["ml", None if fails else "all"]
     assert [call.action for call in aws.calls].count("ListNodegroups") == 2
+
+
+@pytest.mark.parametrize("attached, value", [(False, "ml"), (True, "all")])
+def test_a_disk_that_names_only_its_cluster_keeps_its_value_until_it_is_put_to_use(aws, ekstagd, prod, node, attached, value):
+    node.volume.set_tags({"kubernetes.io/cluster/prod": "owned"})
+    snapshot = back_up(prod, node)
+    ekstagd.apply(**settings())
+    node.volume.attach(*aws.add_nodegroup("prod", "other").asg.launch() if attached else [None])
+    node.terminate()
+    ekstagd.apply(**settings())
+    assert values_of("Team", node.volume, snapshot) == [value] * 2
+
+
+def test_a_snapshot_waits_for_a_group_that_is_still_being_made(aws, ekstagd, prod):
+    group = aws.add_nodegroup("prod", "new", labels={"team": "web"}, status="CREATING")
+    snapshot, given = back_up(prod, *group.asg.launch()), settings("parent", "label:team", "cluster_tag:team")
+    asg = group.asgs.pop()
+    ekstagd.apply(**given)
+    assert "Team" not in snapshot.tags()
+    group.asgs.append(asg)
+    ekstagd.apply(**given)
+    assert values_of("Team", snapshot) == ["web"]
+
+
+def with_cost_centres():
+    given = settings()
+    given["defaults"]["mapped_tags"].update(
+        Unit={"from": ["parent", "key:Team"], "propagate_at_launch": True},
+        Cost={"from": ["parent", "lookup:Unit"], "values": {"ml": "3", "web": "5", "all": "1"},
+              "propagate_at_launch": True})
+    return given
+
+
+@pytest.mark.parametrize("count", [1, 12])
+@pytest.mark.parametrize("of_nodes", [False, True])
+def test_a_key_that_follows_a_change_is_foretold_and_written_once(aws, ekstagd, prod, count, of_nodes):
+    given, nodes = with_cost_centres(), aws.add_nodegroup("prod", "gpu").asg.launch(count) if of_nodes else []
+    holders = nodes or [prod.add_volume() for _ in range(count)]
+
+    def set_team_and_back_up(team):
+        for holder in holders:
+            holder.set_tags({"team": team})
+        return [back_up(prod, each) if of_nodes else prod.add_snapshot(each) for each in holders]
+
+    old = set_team_and_back_up("ml")
+    ekstagd.apply(**given)
+    new = set_team_and_back_up("web")
+    approval = []
+    if count > 1:
+        [warning] = ekstagd.apply(**given, status=1)["warnings"]
+        approval = ["--approve", warning["token"]]
+        assert set(values_of("Cost", *old)) == {"3"} and set(values_of("Cost", *new)) == {None}
+
+    def changes(report):
+        return sorted((each["resource"], each["key"], each["new"]) for each in report["changes"])
+
+    assert changes(ekstagd.plan(*approval, **given)) == changes(ekstagd.apply(*approval, **given))
+    assert set(values_of("Cost", *holders, *old, *new)) == {"5"} and ekstagd.plan(**given)["changes"] == []
+
+
+def test_plan_marks_the_clusters_value_however_far_it_has_come(ekstagd, prod):
+    bare, own = (prod.add_snapshot(prod.add_volume(tags=tags)) for tags in ({}, {"team": "all"}))
+    told = ekstagd.run("plan", "-c", ekstagd.config(**with_cost_centres())).stdout.replace(" (namespace default)", "")
+    for tag in "Team=all", "Cost=1":
+        assert f"{bare.id}: + {tag} [the cluster's]\n" in told and f"{own.id}: + {tag}\n" in told
+
+
+def test_a_lookup_needs_values(ekstagd):
+    config = ekstagd.config(defaults={"mapped_tags": {"Cost": {"from": ["lookup:Team"]}}})
+    assert '"lookup:Team" needs "values"' in ekstagd.run("check-config", "-c", config, status=78).stderr

@@ -117,6 +117,7 @@ class Instance(Resource):
             self.metadata_tags = metadata_tags
             self.attachments = []
             self.volume = self.add_volume(attachment_tags, ends_with_instance=True)
+            self.volume.snapshot_id = "snap-0a11ce0f7be1a6e00"  # its image's, which is Amazon's
             self.interface = self.add_interface(attachment_tags, ends_with_instance=True)
 
     def add_volume(self, tags=None, ends_with_instance=False):

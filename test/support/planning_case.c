@@ -314,7 +314,7 @@ void planning_case_desire(const struct planning_case *drawn, struct desired *des
     VEC_EACH (wish, &mapped) {
         struct mapped_tag *tag = VEC_PUSH(&rules.defaults.mapped_tags);
         *tag = (struct mapped_tag){.key = xstrdup(wish->key), .launch = drawn->launch[SOURCE_MAPPED_TAGS]};
-        *VEC_PUSH(&tag->sources) = (struct mapped_source){FROM_TAG, xstrdup("tag"), tag->key};
+        *VEC_PUSH(&tag->sources) = (struct mapped_source){FROM_TAG, xstrdup("tag"), .key = tag->key};
         const char *fallback = tagset_value(&defaults, wish->key);
         tag->fallback = fallback ? xstrdup(fallback) : NULL;
     }

@@ -68,6 +68,12 @@ void draft_note_exceptions(struct draft *draft, const struct draft_group *group)
  */
 void draft_mapping(const struct draft_key *key, struct mapped_tag *mapping);
 
+/* Whether the text stands for itself on either side of an entry of `values`. */
+bool draft_is_literal(const char *text);
+
+/* The team's one cost centre, if an entry of `values` can say so; or NULL. */
+const char *draft_centre_of(const struct draft *draft, const char *team);
+
 /* Whether the file is to show how the cost centre can follow from the team. */
 bool draft_offers_teams(const struct draft *draft);
 

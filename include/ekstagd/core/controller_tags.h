@@ -27,6 +27,9 @@ char *tags_namespace(const struct tagset *tags);
 /* The name of that object, if it is of a kind that is read; or NULL. The caller frees it. */
 char *tags_object(const struct tagset *tags, enum object_kind *kind);
 
+/* Whether a volume was made for a PersistentVolumeClaim. */
+bool tags_name_a_claim(const struct tagset *tags);
+
 /* The IngressGroup that a load balancer serves, or NULL. */
 const char *tags_ingress_group(const struct tagset *tags);
 

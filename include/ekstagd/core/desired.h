@@ -49,13 +49,10 @@ struct desired_tag {
     bool launch;
     bool is_default;     /* of a mapped tag, so any other source comes first */
     bool is_last_resort; /* and it is the `default` itself, or follows one: no parent's or template's value */
-    bool passed_over, follows_change; /* as in struct mapping */
+    bool is_the_clusters, passed_over, follows_change; /* as in struct mapping */
     bool is_source;     /* a mapped tag reads the tag in place, which would be no source once it was ours */
     bool is_particular; /* it is skipped on some of the group's resources, and not for the group */
 };
-
-/* Whether a mapping has taken its value from a tag of the cluster. */
-bool desired_tag_is_the_clusters(const struct desired_tag *tag);
 
 /* Zero-initialise it. It owns its keys and values. */
 struct desired {

@@ -37,7 +37,10 @@ struct mapped_source {
     enum mapped_from from;
     char *spelling;  /* "label:team" */
     const char *key; /* the end of it */
+    bool is_lookup;  /* of FROM_KEY: only a value that `values` translates counts */
 };
+
+#define LOOKUP_HEAD "lookup:"
 
 struct mapped_value {
     char *glob, *value;
@@ -73,6 +76,9 @@ const struct mapped_source *mapped_tag_source(const struct mapped_tag *tag, enum
 /* Whether that source of the tag's reads this key. */
 bool mapped_source_names(const struct mapped_tag *tag, const struct mapped_source *source, const char *key);
 
+/* Whether some source reads the value that this other key ends up with. */
+bool mapped_tag_reads_key(const struct mapped_tag *tag, const char *key);
+
 /* Whether `allowed` takes the value; and whether it is the `default`. */
 bool mapped_tag_allows(const struct mapped_tag *tag, const char *value);
 bool mapped_tag_defaults_to(const struct mapped_tag *tag, const struct placeholders *placeholders, const char *value);
@@ -83,8 +89,9 @@ void mapped_tag_done(struct mapped_tag *tag);
 struct key_outcomes {
     struct tagset tags;
     struct tagset unknown;
-    struct tagset defaults; /* their values are no more than that */
-    struct tagset changing; /* by the plan at hand */
+    struct tagset defaults;     /* their values are no more than that */
+    struct tagset the_clusters; /* or are the cluster's */
+    struct tagset changing;     /* by the plan at hand */
 };
 
 void key_outcomes_done(struct key_outcomes *keys);
@@ -99,7 +106,8 @@ struct mapping_input {
     unsigned unreadable;              /* a set of FROM_BIT */
     unsigned gone;                    /* likewise: what the source was read from is no more, so the last value stays */
     const struct tagset *last_values; /* where they are not in place, since someone has changed them; may be NULL */
-    const struct tagset *parent_unknown; /* the keys that wait for a read there; may be NULL */
+    const struct tagset *parent_unknown;      /* the keys that wait for a read there; may be NULL */
+    const struct tagset *parent_from_cluster; /* those whose value there is the cluster's; may be NULL */
 
     /* A `default` gives way to these, in this order. Either set may be NULL. */
     const struct tagset *parent_tags; /* a disk's node's, or a snapshot's volume's */
@@ -125,6 +133,7 @@ struct mapping {
     const char *fallback;                 /* static; in that case, or if the source is gone, where the value is from */
     const char *source_key;               /* as it is spelt there */
     bool passed_over;                     /* an earlier source has a value that is not allowed */
+    bool is_the_clusters;                 /* the value comes from a tag of the cluster, at first hand or not */
     bool follows_default, follows_change; /* of the key that it follows */
 };
 

@@ -20,7 +20,7 @@ struct resource_seen {
     double launched_at;
     double found_at; /* by this process, so whatever it was made for is older */
     struct footprint footprint;
-    bool managed, ends_with_node, deleting;
+    bool from_a_snapshot, managed, ends_with_node, deleting;
     unsigned children_wanted, children_unread; /* the types that are to be listed, and that could not be */
 
     /* Since the news was last taken. */
@@ -56,7 +56,7 @@ struct resource_work {
     unsigned char pending; /* changes, with those that wait for that count */
     unsigned char held;    /* changes, by max_removals */
     bool uses_gift;        /* its plan depends on its node's launch template */
-    bool waits;            /* for a read; and so may the keys that its children take from it */
+    bool waits;            /* for a read or the limit; and so may the keys that its children take from it */
     bool sendable;         /* a call could be sent for it, given fresh sources and tags */
     bool quiet;            /* there is nothing else to say of it */
     bool judged;           /* for tampering, at least once */

@@ -97,7 +97,7 @@ static const char *own_team(const struct resource_view *resource, const char *ke
     if (in_place && !in_place->remembered)
         return *in_place->value ? in_place->value : NULL;
     const struct desired_tag *tag = desired_find(resource->desired, key);
-    return tag && !desired_tag_is_the_clusters(tag) ? tag->value : NULL;
+    return tag && !tag->is_the_clusters ? tag->value : NULL;
 }
 
 static void warn_of_team(const struct draft *draft, const char *team, const char *id, const char *centre)
@@ -105,9 +105,10 @@ static void warn_of_team(const struct draft *draft, const char *team, const char
     const struct pairing *pairing = teams_find(&draft->teams, team);
     if (pairing && (teams_rival(&draft->teams, pairing) || str_eq_in_any_case(pairing->centre, centre)))
         return;
-    AUTO_FREE char *advice = pairing ? xasprintf("On %s it has \"%s\"; the file shows how to give it that everywhere",
-                                                 pairing->holder, pairing->centre)
-                                     : xstrdup("If it has its own, add that to the pairs that the file offers");
+    AUTO_FREE char *advice =
+        !pairing ? xstrdup("If it has its own, add that to the pairs that the file offers")
+                 : xasprintf("On %s it has \"%s\"%s", pairing->holder, pairing->centre,
+                             draft_centre_of(draft, team) ? "; the file shows how to give it that everywhere" : "");
     log_message(LEVEL_WARNING, UNCOVERED_EVENT, "the %s \"%s\" will get the cluster's %s, \"%s\", such as on %s. %s",
                 draft->team_key->key, team, draft->centre_key->key, centre, id, advice);
 }
@@ -119,7 +120,7 @@ static void review_teams(void *context, const struct group_view *group)
     VEC_EACH (resource, &group->resources) {
         VEC_EACH (change, &resource->plan.changes) {
             if (!resource->id || !change->new || !str_eq(change->key, draft->centre_key->key) ||
-                !desired_tag_is_the_clusters(change->new))
+                !change->new->is_the_clusters)
                 continue;
             const char *team = own_team(resource, draft->team_key->key);
             if (!team || tagset_find(&draft->team_key->placeholders, team) || strvec_has_sorted(&review->teams, team))

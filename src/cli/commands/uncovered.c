@@ -14,14 +14,6 @@ struct review {
     size_t losses;
 };
 
-static const char *value_in_any_spelling(const struct tagset *tags, const char *key)
-{
-    for (size_t i = 0; tags && i < tags->len; i++)
-        if (*tags->items[i].value && keys_look_alike(tags->items[i].key, key))
-            return tags->items[i].value;
-    return NULL;
-}
-
 /* The id, and what may tell a person whose it is. */
 static char *describe(const struct bill_entry *entry)
 {
@@ -33,18 +25,6 @@ static char *describe(const struct bill_entry *entry)
     if (tags_ingress_group(entry->tags))
         return xasprintf("%s of the IngressGroup %s", id, tags_ingress_group(entry->tags));
     return entry->namespace ? xasprintf("%s in the namespace %s", id, entry->namespace) : xstrdup(id);
-}
-
-/* In the annotation's form. The cluster's value is not offered: pasted in, it would pass for the team's. */
-static char *tags_to_paste(const struct strvec *keys, uint64_t lacking, const struct tagset *tags)
-{
-    struct buf text = {0};
-    for (size_t i = 0; i < keys->len; i++) {
-        const char *value = value_in_any_spelling(tags, keys->items[i]);
-        if (lacking & KEY_BIT(i))
-            buf_printf(&text, "%s%s=%s", text.len ? "," : "", keys->items[i], value ? value : "VALUE");
-    }
-    return buf_take(&text);
 }
 
 void uncovered_note(struct uncovered *uncovered, const struct bill_entry *entry)
@@ -65,8 +45,6 @@ void uncovered_note(struct uncovered *uncovered, const struct bill_entry *entry)
     lack.id = xstrdup(fields[FIELD_RESOURCE]);
     lack.cluster = xstrdup(fields[FIELD_CLUSTER]);
     lack.description = describe(entry);
-    if (lack.type == RESOURCE_AUTO_MODE_BALANCER && lack.standing == STANDING_IN_GROUP)
-        lack.to_paste = tags_to_paste(uncovered->keys, lack.keys, entry->tags);
     *VEC_PUSH(&uncovered->lacks) = lack;
 }
 
@@ -122,12 +100,20 @@ static void warn_of_flaws(const struct group_view *group, const struct resource_
     }
 }
 
+static bool has_a_spelling(const struct tagset *tags, const char *key)
+{
+    for (size_t i = 0; tags && i < tags->len; i++)
+        if (*tags->items[i].value && keys_look_alike(tags->items[i].key, key))
+            return true;
+    return false;
+}
+
 /* A group at zero nodes has nothing that could lack a key yet. */
 static void warn_of_new_nodes(const struct strvec *keys, const struct group_view *group,
                               const struct resource_view *asg)
 {
     VEC_EACH (key, keys) {
-        if (!asg->desired || desired_find(asg->desired, *key) || value_in_any_spelling(group->template_tags, *key))
+        if (!asg->desired || desired_find(asg->desired, *key) || has_a_spelling(group->template_tags, *key))
             continue;
         AUTO_FREE char *message = xasprintf("Its nodes will lack %s, once it has any. " NO_SOURCE, *key);
         warn_of_key(group, *key, NULL, message);
@@ -176,6 +162,19 @@ static int compare_lacks(const void *left, const void *right)
     return order ? order : compare_ids(left, right);
 }
 
+/* No value is offered: pasted in, the cluster's would pass for the team's. */
+static void put_annotation(const struct strvec *keys, uint64_t lacking, struct buf *text)
+{
+    const char *before = " The annotation takes ";
+    for (size_t i = 0; i < keys->len; i++) {
+        if (lacking & KEY_BIT(i)) {
+            buf_printf(text, "%s%s=VALUE", before, keys->items[i]);
+            before = ",";
+        }
+    }
+    buf_puts(text, ", with the values of its team.");
+}
+
 static void warn_of_lacks(const struct strvec *keys, const struct lack *first, size_t count)
 {
     CLEANUP(buf_done) struct buf text = {0};
@@ -186,9 +185,9 @@ static void warn_of_lacks(const struct strvec *keys, const struct lack *first, s
     if (count > 1)
         buf_printf(&text, "%zu resources, such as ", count);
     buf_printf(&text, "%s. ", first->description);
-    if (first->to_paste)
-        buf_printf(&text, "It needs %s, with its team's values. ", first->to_paste);
     buf_puts(&text, reason_for(first));
+    if (first->type == RESOURCE_AUTO_MODE_BALANCER && first->standing == STANDING_IN_GROUP)
+        put_annotation(keys, first->keys, &text);
     log_event(&(struct event){LEVEL_WARNING, UNCOVERED_EVENT, text.data, .resources = count,
                               .fields = {[FIELD_CLUSTER] = first->cluster,
                                          [FIELD_RESOURCE] = count > 1 ? NULL : first->id,
@@ -230,7 +229,6 @@ void uncovered_done(struct uncovered *uncovered)
         free(lack->id);
         free(lack->cluster);
         free(lack->description);
-        free(lack->to_paste);
     }
     VEC_FREE(&uncovered->lacks);
     free(uncovered->first_stray);

@@ -9,9 +9,8 @@
 /* A billed resource that lacks some of the keys. */
 struct lack {
     char *id, *cluster, *description;
-    char *to_paste; /* of what is to be tagged from Kubernetes, the tags; otherwise NULL */
-    bool is_blank;  /* it has one of those keys, with no value */
-    bool is_full;   /* or no room for one */
+    bool is_blank; /* it has one of those keys, with no value */
+    bool is_full;  /* or no room for one */
     enum resource_type type;
     enum standing standing;
     uint64_t keys; /* by their index */
