@@ -106,19 +106,12 @@ bool mapped_source_names(const struct mapped_tag *tag, const struct mapped_sourc
            str_eq_in_any_case(source->key, key);
 }
 
-bool mapped_tag_reads_key(const struct mapped_tag *tag, const char *key)
-{
-    VEC_EACH (source, &tag->sources)
-        if (source->from == FROM_KEY && mapped_source_names(tag, source, key))
-            return true;
-    return false;
-}
-
 static bool reads_any_key(const struct mapped_tag *tag, const struct tagset *keys)
 {
-    VEC_EACH (each, keys)
-        if (mapped_tag_reads_key(tag, each->key))
-            return true;
+    VEC_EACH (source, &tag->sources)
+        VEC_EACH (each, keys)
+            if (source->from == FROM_KEY && mapped_source_names(tag, source, each->key))
+                return true;
     return false;
 }
 

@@ -266,19 +266,3 @@ bool source_admits(const struct source_policy *source, const char *key)
         return false;
     return !source->include || glob_match_any(source->include, key);
 }
-
-bool policy_key_follows(const struct policy *policy, const char *key, const char *other)
-{
-    CLEANUP(strvec_done) struct strvec reached = {0};
-    strvec_add(&reached, other);
-    for (size_t i = 0; i < reached.len; i++) {
-        VEC_EACH (tag, &policy->mapped_tags) {
-            if (strvec_contains(&reached, (*tag)->key) || !mapped_tag_reads_key(*tag, reached.items[i]))
-                continue;
-            if (str_eq((*tag)->key, key))
-                return true;
-            strvec_add(&reached, (*tag)->key);
-        }
-    }
-    return false;
-}

@@ -140,10 +140,10 @@ static bool judge_tampering(const struct round *round, struct resource *resource
     return tamper_judge(&resource->tamperings, &round->timing, &resource->tags, plan, is_partial);
 }
 
-static bool has_a_wait(const struct plan *plan)
+static bool waits_for_a_read(const struct plan *plan)
 {
     VEC_EACH (skip, &plan->skipped)
-        if (skip->skipped == SKIP_WAITING || skip->skipped == SKIP_UNCOUNTED || skip->skipped == SKIP_HELD)
+        if (skip->skipped == SKIP_WAITING)
             return true;
     return plan->is_partial;
 }
@@ -151,7 +151,7 @@ static bool has_a_wait(const struct plan *plan)
 /* A disk's snapshots are in the cluster's group, which hears nothing of this one's sources. */
 static void tell_children(struct resource *parent, const struct plan *plan)
 {
-    bool waits = has_a_wait(plan);
+    bool waits = waits_for_a_read(plan);
     bool is_news = waits != parent->work.waits || parent->type == RESOURCE_VOLUME;
     parent->work.waits = waits;
     for (enum resource_type type = parent->type + 1; is_news && type < RESOURCE_TYPE_COUNT; type++) {

@@ -26,21 +26,6 @@ static bool is_undecided(const struct group *group, const struct desired *desire
            (!tag || tag->remembered || policy_on_conflict(&group->policy, key) == CONFLICT_OVERWRITE);
 }
 
-/* A key stays while a change to one that it follows waits, so its value then says nothing of what it will be. */
-static bool follows_a_waiting_change(const struct resource *parent, const char *key)
-{
-    const struct group *group = parent->group;
-    if (parent->losses.count == 0 || !(group->policy.mapped_reads & FROM_BIT(FROM_KEY)))
-        return false;
-    CLEANUP(plan_done) struct plan plan = {0};
-    planning_make(group, parent, &plan);
-    VEC_EACH (skip, &plan.skipped)
-        if ((skip->skipped == SKIP_UNCOUNTED || skip->skipped == SKIP_HELD) &&
-            policy_key_follows(&group->policy, key, skip->key))
-            return true;
-    return false;
-}
-
 /* What the parent's tag will be once its own plan is carried out, so that `plan` can foretell a child's. */
 static void foresee_tag(const struct resource *parent, const char *key, struct key_outcomes *foreseen)
 {
@@ -52,12 +37,11 @@ static void foresee_tag(const struct resource *parent, const char *key, struct k
         tagset_put(&foreseen->unknown, key, "", false);
     if (!group || !group_tags_type(group, parent->type) || !planning_is_possible(group, parent))
         return;
-    const struct desired *desired = planning_desired(group, parent);
+    const struct desired *desired = planning_desired_unheld(group, parent);
     const struct desired_tag *wanted = desired_find(desired, key);
-    bool is_ours = !tag || tag->remembered;
-    if ((!wanted && is_undecided(group, desired, key, tag)) || (is_ours && follows_a_waiting_change(parent, key)))
+    if (!wanted && is_undecided(group, desired, key, tag))
         tagset_put(&foreseen->unknown, key, "", false);
-    if (wanted && wanted->is_the_clusters && is_ours)
+    if (wanted && wanted->is_the_clusters && (!tag || tag->remembered))
         tagset_put(&foreseen->the_clusters, key, "", false);
     if (wanted ? tag && str_eq(tag->value, wanted->value) : !tag || !tag->remembered)
         return;
@@ -392,16 +376,19 @@ static void hold_losses(const struct group *group, const struct resource *resour
     VEC_FREE(&holds);
 }
 
-/*
- * A change that is held is none, so what follows its key stays too. One without room counts, or the two would take
- * turns.
- */
+static bool is_a_wait(enum skip_reason reason)
+{
+    return reason == SKIP_WAITING || reason == SKIP_UNCOUNTED || reason == SKIP_HELD;
+}
+
+/* What follows a key waits with it. A change without room counts, or the two would take turns. */
 static void foresee_own_keys(const struct group *group, const struct resource *resource, const struct desired *desired,
-                             struct key_outcomes *keys)
+                             bool holds, struct key_outcomes *keys)
 {
     CLEANUP(plan_done) struct plan plan = {0};
     plan_unheld(group, resource, desired, &plan);
-    hold_losses(group, resource, desired, &plan);
+    if (holds)
+        hold_losses(group, resource, desired, &plan);
     VEC_EACH (tag, &resource->tags)
         tagset_put(&keys->tags, tag->key, tag->value, false);
     VEC_EACH (change, &plan.changes) {
@@ -415,17 +402,18 @@ static void foresee_own_keys(const struct group *group, const struct resource *r
     VEC_EACH (skip, &plan.skipped) {
         if (counts_as_set(skip) || (skip->new && skip->skipped == SKIP_NO_ROOM))
             tagset_put(&keys->tags, skip->key, skip->new->value, false);
-        else if (skip->skipped == SKIP_WAITING)
+        else if (is_a_wait(skip->skipped))
             tagset_put(&keys->unknown, skip->key, "", false);
     }
     desired_note_outcomes(desired, keys);
 }
 
 /* Or a node would lose what it was launched with, for want of a key that has no launch flag. */
-static void add_keys_of_asg(const struct group *group, const struct resource *asg, struct key_outcomes *keys)
+static void add_keys_of_asg(const struct group *group, const struct resource *asg, bool holds,
+                            struct key_outcomes *keys)
 {
     CLEANUP(key_outcomes_done) struct key_outcomes above = {0};
-    foresee_own_keys(group, asg, planning_desired(group, asg), &above);
+    foresee_own_keys(group, asg, (holds ? planning_desired : planning_desired_unheld)(group, asg), holds, &above);
     VEC_EACH (tag, &above.tags) {
         if (tagset_find(&keys->tags, tag->key))
             continue;
@@ -438,11 +426,11 @@ static void add_keys_of_asg(const struct group *group, const struct resource *as
 }
 
 static void foresee_keys(const struct group *group, const struct resource *resource, const struct desired *desired,
-                         struct key_outcomes *keys)
+                         bool holds, struct key_outcomes *keys)
 {
     const struct resources *asgs = group_members(group, RESOURCE_ASG);
     bool lacks_one = false;
-    foresee_own_keys(group, resource, desired, keys);
+    foresee_own_keys(group, resource, desired, holds, keys);
     VEC_EACH (tag, &group->policy.mapped_tags) {
         VEC_EACH (source, &(*tag)->sources) {
             if (source->from != FROM_KEY)
@@ -453,10 +441,10 @@ static void foresee_keys(const struct group *group, const struct resource *resou
         }
     }
     if (lacks_one && resource->type != RESOURCE_ASG && asgs->len > 0)
-        add_keys_of_asg(group, asgs->items[0], keys);
+        add_keys_of_asg(group, asgs->items[0], holds, keys);
 }
 
-const struct desired *planning_desired(const struct group *group, const struct resource *resource)
+static const struct desired *desired_of(const struct group *group, const struct resource *resource, bool holds)
 {
     if (!group->sources.variants)
         return resource_kind(resource->type)->has_launch_flag ? &group->sources.desired
@@ -464,15 +452,25 @@ const struct desired *planning_desired(const struct group *group, const struct r
     const struct desired *desired = variant_for(group, resource, NULL);
     for (size_t undecided = SIZE_MAX; desired_wants_round(&group->policy, desired, &undecided);) {
         CLEANUP(key_outcomes_done) struct key_outcomes keys = {0};
-        foresee_keys(group, resource, desired, &keys);
+        foresee_keys(group, resource, desired, holds, &keys);
         desired = variant_for(group, resource, &keys);
     }
     return desired;
 }
 
+const struct desired *planning_desired(const struct group *group, const struct resource *resource)
+{
+    return desired_of(group, resource, true);
+}
+
+const struct desired *planning_desired_unheld(const struct group *group, const struct resource *resource)
+{
+    return desired_of(group, resource, false);
+}
+
 void planning_make_unheld(const struct group *group, const struct resource *resource, struct plan *plan)
 {
-    plan_unheld(group, resource, planning_desired(group, resource), plan);
+    plan_unheld(group, resource, planning_desired_unheld(group, resource), plan);
 }
 
 void planning_hold_losses(const struct group *group, const struct resource *resource, struct plan *plan)

@@ -305,7 +305,7 @@ def test_a_key_that_follows_a_change_is_foretold_and_written_once(aws, ekstagd, 
     if count > 1:
         [warning] = ekstagd.apply(**given, status=1)["warnings"]
         approval = ["--approve", warning["token"]]
-        assert set(values_of("Cost", *old)) == {"3"} and set(values_of("Cost", *new)) == {None}
+        assert set(values_of("Cost", *old)) == {"3"} and set(values_of("Cost", *new)) == {"5"}
 
     def changes(report):
         return sorted((each["resource"], each["key"], each["new"]) for each in report["changes"])
@@ -324,3 +324,18 @@ def test_plan_marks_the_clusters_value_however_far_it_has_come(ekstagd, prod):
 def test_a_lookup_needs_values(ekstagd):
     config = ekstagd.config(defaults={"mapped_tags": {"Cost": {"from": ["lookup:Team"]}}})
     assert '"lookup:Team" needs "values"' in ekstagd.run("check-config", "-c", config, status=78).stderr
+
+
+def test_a_removal_that_follows_a_change_is_counted_with_it(ekstagd, prod):
+    given = with_cost_centres()
+    del given["defaults"]["mapped_tags"]["Unit"]
+    given["defaults"]["mapped_tags"]["Cost"]["from"] = ["parent", "lookup:Team"]
+    volumes = [prod.add_volume(tags={"team": "ml" if number else "other"}) for number in range(4)]
+    resources = volumes + [prod.add_snapshot(volume) for volume in volumes]
+    ekstagd.apply(**given)
+    for volume in volumes:
+        volume.set_tags({"team": "unlisted"})
+    held = ekstagd.apply(**given, status=1)
+    assert held["changes"] == []
+    ekstagd.apply("--approve", held["warnings"][0]["token"], **given)
+    assert set(values_of("Team", *resources)) == {"unlisted"} and set(values_of("Cost", *resources)) == {None}

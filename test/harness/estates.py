@@ -123,7 +123,11 @@ class Settings:
             return {key: {"value": "${group}" if chance.one_in(6) else value, **launch()}
                     for key, value in chance.tags(0.3).items()}
         if name == "mapped_tags":
-            return {key: mapping() for key in chance.sample(KEYS[1:], chance.randint(1, 2))}
+            mapped = {key: mapping() for key in chance.sample(KEYS[1:], chance.randint(1, 2))}
+            key, first = next(iter(mapped.items()))
+            derived = {"from": ["parent", f"lookup:{key}"], "values": {"m*": "1", "w*": "2", "*o*": "3"},
+                       "propagate_at_launch": first["propagate_at_launch"]}
+            return {**mapped, "Derived": derived} if "parent" in first["from"] else mapped
         if name == "on_conflict":
             return chance.choice(["keep", "adopt", "overwrite"])
         if name == "policy":

@@ -76,9 +76,6 @@ const struct mapped_source *mapped_tag_source(const struct mapped_tag *tag, enum
 /* Whether that source of the tag's reads this key. */
 bool mapped_source_names(const struct mapped_tag *tag, const struct mapped_source *source, const char *key);
 
-/* Whether some source reads the value that this other key ends up with. */
-bool mapped_tag_reads_key(const struct mapped_tag *tag, const char *key);
-
 /* Whether `allowed` takes the value; and whether it is the `default`. */
 bool mapped_tag_allows(const struct mapped_tag *tag, const char *value);
 bool mapped_tag_defaults_to(const struct mapped_tag *tag, const struct placeholders *placeholders, const char *value);

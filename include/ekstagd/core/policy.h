@@ -95,9 +95,6 @@ bool policy_has_extra_tag(const struct policy *policy, const char *key);
 /* NULL if the key is not mapped. */
 const struct mapped_tag *policy_mapped_tag(const struct policy *policy, const char *key);
 
-/* Whether the mapping of `key` reads `other`, at first hand or through other keys. */
-bool policy_key_follows(const struct policy *policy, const char *key, const char *other);
-
 /* The key's own, if its extra or mapped tag has one. The second gives the group's otherwise. */
 struct key_conflict policy_key_conflict(const struct policy *policy, const char *key);
 enum on_conflict policy_on_conflict(const struct policy *policy, const char *key);

@@ -6,7 +6,9 @@
 /* Whether there is a desired set to compare it with, and it is not being deleted. */
 bool planning_is_possible(const struct group *group, const struct resource *resource);
 
+/* In the first, a key that follows one whose change is held is undecided. The second is as if there were no limit. */
 const struct desired *planning_desired(const struct group *group, const struct resource *resource);
+const struct desired *planning_desired_unheld(const struct group *group, const struct resource *resource);
 
 /* Frees the desired sets of single resources, if most have outlived theirs. No plan may be in use. */
 void planning_forget_unused(struct group *group);

@@ -120,12 +120,12 @@ static void count_holder(struct stake *stake, const struct group *group, const s
     bool may_change = !tag || tag->remembered || policy_on_conflict(&group->policy, stake->key) == CONFLICT_OVERWRITE;
     bool lacks_a_list = group->sources.objects && group->sources.objects->unread;
     bool is_unread = !group->sources.built || sources_could_give(&group->sources, &group->policy, stake->key) ||
-                     (lacks_a_list && tagset_find(&planning_desired(group, resource)->undecided, stake->key));
+                     (lacks_a_list && tagset_find(&planning_desired_unheld(group, resource)->undecided, stake->key));
     if (is_unread) {
         stake->guesses += tag && may_change;
         stake->holders += tag && may_change;
     } else if (may_change) {
-        const struct desired_tag *wanted = desired_find(planning_desired(group, resource), stake->key);
+        const struct desired_tag *wanted = desired_find(planning_desired_unheld(group, resource), stake->key);
 
         /* A removal that was asked for does not wait for the count, so the share must not depend on it. */
         bool stays_ours = wanted || (tag && tag->remembered && !losses_is_asked_for(group, stake->key, false));

@@ -41,7 +41,7 @@ static void add_facts_of_objects(const struct group *group, const char *key, str
     for (enum resource_type type = 0; type < RESOURCE_TYPE_COUNT; type++) {
         VEC_EACH (member, group_members(group, type)) {
             const struct desired *desired =
-                planning_is_possible(group, *member) ? planning_desired(group, *member) : NULL;
+                planning_is_possible(group, *member) ? planning_desired_unheld(group, *member) : NULL;
             if (!desired || tagset_find(&desired->undecided, key))
                 continue;
             const struct desired_tag *wanted = desired_find(desired, key);
