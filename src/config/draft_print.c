@@ -116,9 +116,18 @@ static void put_teams(const struct draft *draft, struct buf *out)
     }
     put_merges(draft, key, &entries);
     put_between(out, "      # To have it follow ", draft->team_key->key,
-                ", by the pairs in use, put these two lines in place of \"from\".\n");
+                ", by the pairs in use, put these two lines in place of \"from\".\n"
+                "      # Any source that you add goes before the lookup.\n");
     put_sources(key, draft->team_key->key, out);
     buf_printf(out, "      #values: {%s}\n", buf_str(&entries));
+}
+
+static bool has_exceptions(const struct draft *draft, const struct draft_key *key)
+{
+    VEC_EACH (exception, &draft->exceptions)
+        if (exception->key == key)
+            return true;
+    return false;
 }
 
 static void put_values(const struct draft *draft, const struct draft_key *key, struct buf *out)
@@ -130,7 +139,8 @@ static void put_values(const struct draft *draft, const struct draft_key *key, s
     if (key == draft->centre_key && draft_offers_teams(draft))
         put_teams(draft, out);
     else if (merges.len > 0)
-        buf_printf(out, "      #values: {%s}  # the bill counts these apart\n", merges.data);
+        buf_printf(out, "      #values: {%s}  # the bill counts these apart%s\n", merges.data,
+                   has_exceptions(draft, key) ? "; repeat it under \"groups\"" : "");
 }
 
 static void put_mapping(const struct draft *draft, const struct draft_key *key, struct buf *out)
@@ -145,7 +155,7 @@ static void put_mapping(const struct draft *draft, const struct draft_key *key, 
     put_remark(out, "Their values", &key->similar_values, MOST_VALUES_NAMED);
     put_remark(out, "Groups without this key have these, in case one means the same", &key->others, MOST_NAMED);
     put_remark(out, cluster_has_it ? "These namespaces get the cluster's value" : "These namespaces have no value",
-               &key->namespaces, MOST_NAMED);
+               &key->namespaces, MOST_VALUES_NAMED);
     if (key->namespaces.len > 0 && !(key == draft->centre_key && draft_offers_teams(draft)))
         buf_puts(
             out,

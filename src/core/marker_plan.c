@@ -9,13 +9,12 @@ static enum marker_list list_on_asg(const struct marker_reading *own, const stru
     return list == LIST_NONE ? LIST_HINTED : list == LIST_COVERING ? LIST_PLAIN : list;
 }
 
-/* Only a key that we found absent is sure to hide nothing. Format 1 does not say which those are. */
 static enum marker_list list_on_node(const struct planner *planner, const struct entry *entry)
 {
-    const struct marker_reading *own = &planner->markers.own;
-    enum marker_list list = marker_list_of(&own->marker, entry->hash);
-    bool was_added = own->marker.form == MARKER_CURRENT && !own->is_copy;
-    return list == LIST_COVERING || (entry->old && !(list == LIST_PLAIN && was_added)) ? LIST_COVERING : LIST_PLAIN;
+    enum marker_list list = marker_list_of(&planner->markers.own.marker, entry->hash);
+    return list == LIST_COVERING || (entry->old && !markers_hide_nothing(&planner->markers, entry->hash))
+               ? LIST_COVERING
+               : LIST_PLAIN;
 }
 
 enum marker_list marker_plan_list_in_place(const struct planner *planner, const struct entry *entry)

@@ -94,6 +94,12 @@ bool markers_rival_lists(const struct markers *markers, struct key_hash hash)
     return false;
 }
 
+bool markers_hide_nothing(const struct markers *markers, struct key_hash hash)
+{
+    const struct marker_reading *own = &markers->own;
+    return own->marker.form == MARKER_CURRENT && !own->is_copy && marker_list_of(&own->marker, hash) == LIST_PLAIN;
+}
+
 static size_t count_equal(const struct key_hash *hashes, size_t count, struct key_hash hash)
 {
     size_t equal = 0;

@@ -140,10 +140,10 @@ static bool judge_tampering(const struct round *round, struct resource *resource
     return tamper_judge(&resource->tamperings, &round->timing, &resource->tags, plan, is_partial);
 }
 
-static bool waits_for_a_read(const struct plan *plan)
+static bool has_a_wait(const struct plan *plan)
 {
     VEC_EACH (skip, &plan->skipped)
-        if (skip->skipped == SKIP_WAITING)
+        if (planning_is_a_wait(skip->skipped))
             return true;
     return plan->is_partial;
 }
@@ -151,9 +151,11 @@ static bool waits_for_a_read(const struct plan *plan)
 /* A disk's snapshots are in the cluster's group, which hears nothing of this one's sources. */
 static void tell_children(struct resource *parent, const struct plan *plan)
 {
-    bool waits = waits_for_a_read(plan);
+    bool waits = has_a_wait(plan);
     bool is_news = waits != parent->work.waits || parent->type == RESOURCE_VOLUME;
     parent->work.waits = waits;
+    if (is_news && parent->type == RESOURCE_ASG)
+        group_note_asg_change(parent->group);
     for (enum resource_type type = parent->type + 1; is_news && type < RESOURCE_TYPE_COUNT; type++) {
         const struct resources children = store_children(&parent->group->sources.inventory->store, type, parent->id);
         VEC_EACH (child, &children)

@@ -133,6 +133,8 @@ void findings_of_resource(const struct finding_sink *sink, const struct group *g
     if (!place.namespace && group->kind == KIND_CLUSTER)
         place.made_for =
             resource_kind(resource->type)->is_copy ? resource->seen.parent_id : tags_ingress_group(&resource->tags);
+    place.is_orphan = resource->type == RESOURCE_SNAPSHOT && resource->role.namespace_state == NAMESPACE_LOST &&
+                      !store_listed_disk(&group->sources.inventory->store, resource);
     if (plan->read_only)
         emit_error(sink, place, "manage the tags", &newer_format);
     if (resource->retry.backoff.reported)

@@ -141,9 +141,14 @@ static const struct desired *variant_for(const struct group *group, const struct
     objects_add_sources(group, resource, &known.mapping);
     if (kind->is_copy && role->namespace_state < NAMESPACE_KNOWN)
         known.mapping.unreadable |= FROM_ORIGINAL;
+    CLEANUP(tagset_done) struct tagset hidden = {0};
     if (reads_hidden_tags(group, resource)) {
         const struct template_gift gift = node_templates_gift(group, resource);
-        known.mapping.hidden_tags = gift.tags;
+        const struct markers markers = markers_read(&resource->tags, group->env->config->owner, resource->origin);
+        for (size_t i = 0; gift.tags && i < gift.tags->len; i++)
+            if (!markers_hide_nothing(&markers, marker_hash(gift.tags->items[i].key)))
+                tagset_put(&hidden, gift.tags->items[i].key, gift.tags->items[i].value, false);
+        known.mapping.hidden_tags = &hidden;
         known.mapping.hidden_unread = gift.state == GIFT_UNREAD;
     }
 
@@ -376,7 +381,7 @@ static void hold_losses(const struct group *group, const struct resource *resour
     VEC_FREE(&holds);
 }
 
-static bool is_a_wait(enum skip_reason reason)
+bool planning_is_a_wait(enum skip_reason reason)
 {
     return reason == SKIP_WAITING || reason == SKIP_UNCOUNTED || reason == SKIP_HELD;
 }
@@ -402,7 +407,7 @@ static void foresee_own_keys(const struct group *group, const struct resource *r
     VEC_EACH (skip, &plan.skipped) {
         if (counts_as_set(skip) || (skip->new && skip->skipped == SKIP_NO_ROOM))
             tagset_put(&keys->tags, skip->key, skip->new->value, false);
-        else if (is_a_wait(skip->skipped))
+        else if (planning_is_a_wait(skip->skipped))
             tagset_put(&keys->unknown, skip->key, "", false);
     }
     desired_note_outcomes(desired, keys);
@@ -414,6 +419,9 @@ static void add_keys_of_asg(const struct group *group, const struct resource *as
 {
     CLEANUP(key_outcomes_done) struct key_outcomes above = {0};
     foresee_own_keys(group, asg, (holds ? planning_desired : planning_desired_unheld)(group, asg), holds, &above);
+    VEC_EACH (tag, &above.unknown)
+        if (!tagset_find(&keys->tags, tag->key))
+            tagset_put(&keys->unknown, tag->key, "", false);
     VEC_EACH (tag, &above.tags) {
         if (tagset_find(&keys->tags, tag->key))
             continue;
@@ -475,7 +483,13 @@ void planning_make_unheld(const struct group *group, const struct resource *reso
 
 void planning_hold_losses(const struct group *group, const struct resource *resource, struct plan *plan)
 {
-    hold_losses(group, resource, NULL, plan);
+    /* A key that follows another may wait for a loss that is not the resource's own. */
+    if (group->policy.mapped_reads & FROM_BIT(FROM_KEY)) {
+        plan_done(plan);
+        planning_make(group, resource, plan);
+    } else {
+        hold_losses(group, resource, NULL, plan);
+    }
 }
 
 void planning_make(const struct group *group, const struct resource *resource, struct plan *plan)

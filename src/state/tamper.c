@@ -72,6 +72,12 @@ void tamper_suspect_at_first_sight(struct tamperings *tamperings, const struct m
     VEC_EACH (change, &plan->changes)
         if (change->action == ACTION_ADD && markers_claim(markers, marker_hash(change->key)) == CLAIM_OURS)
             suspect(tamperings, change->key, NULL);
+
+    /* The marker shows that such a value is not ours only until a write for another key replaces it. */
+    const struct marker_reading *own = &markers->own;
+    VEC_EACH (tag, markers->tags)
+        if (plan->is_partial && tag->remembered && marker_disproves(&own->marker, own->verified, marker_hash(tag->key)))
+            suspect(tamperings, tag->key, NULL);
 }
 
 static bool needs_repair(const struct tagset *tags, const struct plan *plan, const char *key)

@@ -297,7 +297,7 @@ def test_it_names_a_namespace_that_is_called_as_a_team_is(aws, ekstagd):
     volumes = [Workloads(aws.region(), "prod").add_volume(name) for name in ("ml", "logs", "web")]
     result = init(aws, ekstagd, keys="Team")
     [warning] = result.uncovered
-    assert warning.startswith('the namespace "ml" has the name of a Team') and warning.endswith("yet: logs, web")
+    assert warning.startswith('the namespace "ml" has the name of a Team') and warning.endswith("names: logs, web")
     ekstagd.write("init.yaml", result.stdout.replace('"cluster_tag:Team"]', 'namespace, "cluster_tag:Team"]\n'
                                                      '      values: {logs: all}'))
     use(ekstagd, "apply")
@@ -323,8 +323,9 @@ def test_what_has_no_namespace_is_shown_with_what_it_was_made_for(aws, ekstagd):
     volume, balancer = prod.add_volume(), prod.add_balancer("shared")
     snapshot = prod.add_snapshot(volume)
     volume.vanish()
-    told = ekstagd.run("plan", "-c", ekstagd.config(groups=[cluster_rule("snapshots", "load_balancers")])).stdout
-    assert f"{snapshot.id} (of {volume.id}): + " in told and f"{balancer.id} (IngressGroup shared): + " in told
+    rule = cluster_rule("snapshots", "load_balancers", mapped_tags={"Team": {"from": ["parent"]}})
+    told = ekstagd.run("plan", "-c", ekstagd.config(groups=[rule])).stdout
+    assert f"{snapshot.id} (of {volume.id}, which is gone): + " in told and f"{balancer.id} (IngressGroup shared): + " in told
     assert f"{balancer.id} of the IngressGroup shared. No source" in init(aws, ekstagd).stderr
 
 

@@ -53,5 +53,8 @@ enum claim markers_claim(const struct markers *markers, struct key_hash hash);
 /* Whether another owner's marker has it, even one that ours comes before. */
 bool markers_rival_lists(const struct markers *markers, struct key_hash hash);
 
+/* Whether we found the key absent from a node, so that it covers no launch template's value. Format 1 does not say. */
+bool markers_hide_nothing(const struct markers *markers, struct key_hash hash);
+
 /* Remembers each tag that our marker has, and forgets each that a rival's has or that shares its hash. */
 void ownership_remember(struct tagset *tags, const char *owner, struct marker_origin here);

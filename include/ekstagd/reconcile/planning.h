@@ -20,6 +20,9 @@ void planning_make(const struct group *group, const struct resource *resource, s
 void planning_make_unheld(const struct group *group, const struct resource *resource, struct plan *plan);
 void planning_hold_losses(const struct group *group, const struct resource *resource, struct plan *plan);
 
+/* Whether a key that is skipped for this reason may yet change: it waits for a read, or for the limit on losses. */
+bool planning_is_a_wait(enum skip_reason reason);
+
 /* Never 0. Equal for plans that make the same changes, under the same limits. */
 unsigned planning_digest(const struct plan *plan, struct step_limits limits);
 

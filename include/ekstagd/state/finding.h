@@ -39,6 +39,7 @@ struct finding {
     enum certainty certainty; /* of a change that was made */
     double time;              /* by the wall clock, of a change that was made */
     bool launch, old_launch, was_owned;
+    bool is_orphan; /* the volume in `made_for` is not there */
     bool tampered;  /* pending because someone else changed our tag */
     bool paused;    /* pending because its group is */
     bool is_marker; /* about the marker, which is not listed among changes */

@@ -56,7 +56,7 @@ struct resource_work {
     unsigned char pending; /* changes, with those that wait for that count */
     unsigned char held;    /* changes, by max_removals */
     bool uses_gift;        /* its plan depends on its node's launch template */
-    bool waits;            /* for a read; and so may the keys that its children take from it */
+    bool waits;            /* for a read or the limit; and so may the keys that its children take from it */
     bool sendable;         /* a call could be sent for it, given fresh sources and tags */
     bool quiet;            /* there is nothing else to say of it */
     bool judged;           /* for tampering, at least once */

@@ -43,8 +43,9 @@ static void warn_of_sources(const struct draft_key *key)
 }
 
 /* Where one namespace is named for its team, the others may be, and some will not. */
-static void warn_of_namespaces(const struct draft_key *team)
+static void warn_of_namespaces(const struct draft *draft)
 {
+    const struct draft_key *team = draft->team_key;
     const char *named = NULL;
     CLEANUP(buf_done) struct buf others = {0};
     size_t count = 0;
@@ -52,15 +53,18 @@ static void warn_of_namespaces(const struct draft_key *team)
         if (strvec_has_sorted(&team->values, *name) || strvec_has_sorted(&team->similar_values, *name))
             named = named ? named : *name;
         else if (count++ < MOST_NAMESPACES)
-            buf_printf(&others, "%s%s", others.len ? ", " : ". These are no value in use yet: ", *name);
+            buf_printf(&others, "%s%s", others.len ? ", " : ". No team is known by these names: ", *name);
     }
+    buf_puts(&others, count > MOST_NAMESPACES ? ", and more" : "");
+    if (count > 0 && draft_offers_teams(draft))
+        buf_printf(&others, ". Give each that is one its pair under %s", draft->centre_key->key);
     if (named)
         log_message(
             LEVEL_WARNING, UNCOVERED_EVENT,
             "the namespace \"%s\" has the name of a %s, and will not get that value. To give each namespace its "
             "name, put \"namespace\" in \"from\" before the cluster's tag, and translate with \"values\" any "
-            "that is no %s, as in {kube-system: VALUE}%s%s",
-            named, team->key, team->key, buf_str(&others), count > MOST_NAMESPACES ? ", and more" : "");
+            "that is no %s, as in {kube-system: VALUE}%s",
+            named, team->key, team->key, buf_str(&others));
 }
 
 static void warn_of_rivals(const struct draft *draft)
@@ -86,7 +90,7 @@ void doubts_log(const struct draft *draft)
         warn_of_sources(key);
     }
     if (draft->team_key)
-        warn_of_namespaces(draft->team_key);
+        warn_of_namespaces(draft);
     warn_of_rivals(draft);
 }
 

@@ -96,7 +96,7 @@ static void print_line(struct finding *const *findings, size_t count, struct buf
         if (count == 1 && finding->made_for) {
             buf_puts(out, finding->resource_type == RESOURCE_SNAPSHOT ? " (of " : " (IngressGroup ");
             text_escape(out, finding->made_for);
-            buf_putc(out, ')');
+            buf_puts(out, finding->is_orphan ? ", which is gone)" : ")");
         }
         buf_puts(out, ": ");
     }
