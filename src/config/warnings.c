@@ -3,6 +3,7 @@
 #include "ekstagd/autoscaler/audit.h"
 #include "ekstagd/base/log.h"
 #include "ekstagd/base/text.h"
+#include "ekstagd/core/advice.h"
 #include "ekstagd/core/keys.h"
 
 #include <string.h>
@@ -174,6 +175,26 @@ static void check_values(struct survey *survey, const struct mapped_tag *tag)
     }
 }
 
+/* A key that is not mapped may be someone else's tag, unless it is nearly one that is. */
+static void check_lookup(struct survey *survey, const struct mapped_tag *tag, const struct mapped_source *source,
+                         const struct policy_layer *layer)
+{
+    const struct policy_layer *layers[] = {layer, &survey->config->rules.defaults};
+    const char *near = NULL;
+    for (size_t i = 0; i < COUNT_OF(layers); i++) {
+        VEC_EACH (other, &layers[i]->mapped_tags) {
+            if (mapped_source_names(tag, source, other->key))
+                return;
+            bool is_near = keys_look_alike(source->key, other->key) ||
+                           (str_after(source->key, other->key) && strlen(source->key) == strlen(other->key) + 1);
+            near = is_near && !str_eq(other->key, tag->key) ? other->key : near;
+        }
+    }
+    if (near)
+        warn(survey, tag->origin, "\"%.140s\" reads no mapped key; did you mean " LOOKUP_HEAD "%.140s?",
+             source->spelling, near);
+}
+
 static void check_mapped_tag(struct survey *survey, const struct mapped_tag *tag, const struct policy_layer *layer,
                              unsigned kinds)
 {
@@ -181,6 +202,9 @@ static void check_mapped_tag(struct survey *survey, const struct mapped_tag *tag
         return;
     check_tag(survey, "mapped", &(struct extra_tag){.key = tag->key, .value = "", .origin = tag->origin}, layer, kinds);
     check_values(survey, tag);
+    VEC_EACH (source, &tag->sources)
+        if (source->is_lookup)
+            check_lookup(survey, tag, source, layer);
     unsigned present = FROM_BIT(FROM_KEY) | FROM_BIT(FROM_PARENT_TAG) | FROM_BIT(FROM_CLUSTER_TAG) |
                        FROM_BIT(FROM_RESOURCE_TAG) | (kinds & KIND_BIT(KIND_MANAGED) ? FROM_NODEGROUP : 0) |
                        (kinds & KIND_BIT(KIND_CLUSTER) ? FROM_BIT(FROM_NAMESPACE) | FROM_NAMESPACE_KEYS : 0) |

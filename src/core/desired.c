@@ -358,11 +358,18 @@ static void foresee(const struct policy *policy, const struct desired *desired, 
         if (!tag->remembered && !is_taken)
             tagset_put(&keys->tags, tag->key, tag->value, false);
     }
-    desired_note_outcomes(desired, keys);
+    desired_note_outcomes(desired, in_place, keys);
 }
 
-void desired_note_outcomes(const struct desired *desired, struct key_outcomes *keys)
+void desired_note_outcomes(const struct desired *desired, const struct tagset *in_place, struct key_outcomes *keys)
 {
+    VEC_EACH (tag, &keys->tags) {
+        const struct tag *old = in_place ? tagset_find(in_place, tag->key) : NULL;
+        const struct desired_tag *wanted = desired_find(desired, tag->key);
+        if ((old && !old->remembered && str_eq(old->value, tag->value)) ||
+            (wanted && wanted->from && str_after(wanted->from, mapped_source_head(FROM_RESOURCE_TAG))))
+            tagset_put(&keys->own, tag->key, "", false);
+    }
     VEC_EACH (tag, &desired->tags)
         if ((tag->is_last_resort || tag->is_the_clusters) && str_eq(tag->value, tagset_value(&keys->tags, tag->key)))
             tagset_put(tag->is_last_resort ? &keys->defaults : &keys->the_clusters, tag->key, "", false);

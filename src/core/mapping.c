@@ -81,6 +81,7 @@ void key_outcomes_done(struct key_outcomes *keys)
     tagset_done(&keys->tags);
     tagset_done(&keys->unknown);
     tagset_done(&keys->defaults);
+    tagset_done(&keys->own);
     tagset_done(&keys->the_clusters);
     tagset_done(&keys->changing);
 }
@@ -264,9 +265,25 @@ static bool is_unreadable(const struct mapped_tag *tag, const struct mapping_inp
     return (input->unreadable & sources) || ((sources & FROM_PARENT) && value_among(input->parent_unknown, tag->key));
 }
 
+/* The parent's value is for the parent's team, and the resource's own tags may name another. */
+static struct mapping look_up_own_keys(const struct mapped_tag *tag, const struct mapping_input *input)
+{
+    VEC_EACH (source, &tag->sources) {
+        if (!source->is_lookup)
+            continue;
+        const struct mapping mapping = read_key(tag, source, input);
+        if (!input->keys || (mapping.source && tagset_find(&input->keys->own, mapping.source_key)))
+            return mapping;
+    }
+    return (struct mapping){0};
+}
+
 static struct mapping read_source(const struct mapped_tag *tag, const struct mapped_source *source,
                                   const struct mapping_input *input)
 {
+    const struct mapping own = source->from == FROM_PARENT_TAG ? look_up_own_keys(tag, input) : (struct mapping){0};
+    if (own.outcome != MAPPED_NOTHING)
+        return own;
     if (is_unreadable(tag, input, FROM_BIT(source->from)))
         return (struct mapping){.outcome = MAPPED_UNKNOWN};
     if (input->gone & FROM_BIT(source->from)) {

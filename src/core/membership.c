@@ -95,9 +95,8 @@ char *membership_cluster_in_id(enum resource_type type, const char *id)
     return xstrndup(name, strlen(name) - strlen(kind->after_cluster));
 }
 
-bool membership_was_a_nodes(const struct tagset *tags, bool from_an_image)
+bool membership_was_a_nodes(const struct tagset *tags)
 {
     enum group_kind kind;
-    return membership_pool(RESOURCE_VOLUME, tags, &kind) || tagset_find(tags, ASG_NODEGROUP_KEY) ||
-           (from_an_image && !tags_name_a_claim(tags));
+    return membership_pool(RESOURCE_VOLUME, tags, &kind) || tagset_find(tags, ASG_NODEGROUP_KEY);
 }

@@ -6,15 +6,46 @@
 #include <string.h>
 
 /* Resources that are written together need equal markers, so the id counts only where a call names one anyway. */
-struct marker_origin origin_of(const struct provenance *provenance, const struct tagset *tags)
+static struct marker_origin origin_as(enum resource_type type, const struct provenance *provenance,
+                                      const struct tagset *tags)
 {
     const struct resource_kind *kind = resource_kind(provenance->type);
     const char *name = kind->is_written_alone ? provenance->id : NULL;
     if (!name && kind->found == FOUND_IN_REGION)
         name = tags_first_cluster(tags);
-    AUTO_FREE char *description = xasprintf("%s %s %s %s", kind->name, provenance->region, name ? name : "",
-                                            provenance->restored_from ? provenance->restored_from : "");
-    return marker_origin(description, provenance->type == RESOURCE_ASG);
+    AUTO_FREE char *description =
+        xasprintf("%s %s %s %s", resource_kind(type)->name, provenance->region, name ? name : "",
+                  provenance->restored_from ? provenance->restored_from : "");
+    return marker_origin(description, type == RESOURCE_ASG);
+}
+
+static bool have_one_origin(struct marker_origin left, struct marker_origin right)
+{
+    return left.is_asg == right.is_asg && memcmp(left.text, right.text, MARKER_ORIGIN_LENGTH) == 0;
+}
+
+static bool has_marker_of(const struct tagset *tags, struct marker_origin origin)
+{
+    VEC_EACH (tag, tags) {
+        const struct marker marker = marker_parse(str_after(tag->key, MARKER_KEY_PREFIX) ? tag->value : NULL);
+        if (marker.form == MARKER_CURRENT && have_one_origin(marker.origin, origin))
+            return true;
+    }
+    return false;
+}
+
+bool origin_is_a_former_disk(const struct provenance *provenance, const struct tagset *tags)
+{
+    if (provenance->type != RESOURCE_PERSISTENT_VOLUME || tags_name_a_claim(tags))
+        return false;
+    const struct provenance on_its_node = {RESOURCE_VOLUME, .region = provenance->region};
+    return has_marker_of(tags, origin_as(RESOURCE_VOLUME, &on_its_node, tags)) ||
+           has_marker_of(tags, origin_as(RESOURCE_VOLUME, provenance, tags));
+}
+
+struct marker_origin origin_of(const struct provenance *provenance, const struct tagset *tags)
+{
+    return origin_as(origin_is_a_former_disk(provenance, tags) ? RESOURCE_VOLUME : provenance->type, provenance, tags);
 }
 
 const struct tag *marker_find(const struct tagset *tags, const char *owner)
@@ -30,8 +61,7 @@ static struct marker_reading read_marker(const struct markers *markers, const st
     const struct marker_origin *origin = &reading.marker.origin;
     if (reading.marker.form != MARKER_CURRENT)
         return reading;
-    reading.is_copy =
-        origin->is_asg != markers->here.is_asg || memcmp(origin->text, markers->here.text, MARKER_ORIGIN_LENGTH) != 0;
+    reading.is_copy = !have_one_origin(*origin, markers->here);
     reading.launch_keys_only = origin->is_asg && !markers->here.is_asg;
     reading.verified = marker_verify(&reading.marker, markers->tags);
     return reading;

@@ -148,13 +148,14 @@ static void take(struct store *store, enum resource_type type, struct listed *li
         take_details(store, resource, listed, moved);
     footprint_done(&seen->footprint);
     seen->footprint = TAKE(listed->footprint);
-    seen->from_a_snapshot = listed->restored_from && *listed->restored_from;
     seen->managed = listed->managed;
     seen->launched_at = listed->launched_at;
     seen->gone = false;
-    if (seen->is_new || !tagset_equal(&listed->tags, &resource->tags))
-        resource->origin =
-            origin_of(&(struct provenance){type, store->env->region, listed->id, listed->restored_from}, &listed->tags);
+    if (seen->is_new || !tagset_equal(&listed->tags, &resource->tags)) {
+        const struct provenance provenance = {type, store->env->region, listed->id, listed->restored_from};
+        resource->origin = origin_of(&provenance, &listed->tags);
+        seen->was_a_disk = origin_is_a_former_disk(&provenance, &listed->tags);
+    }
     const struct timing timing = env_timing(store->env);
     if (resource_observe(resource, &timing, store->env->config->owner, &listed->tags, began) || changed) {
         seen->changed = true;

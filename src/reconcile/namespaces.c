@@ -53,7 +53,7 @@ void namespace_settle(struct fleet *fleet, struct resource *resource, const stru
 
     /* A disk that has outlived its node keeps the values that it had from it. */
     if (resource->type == RESOURCE_PERSISTENT_VOLUME && !name &&
-        membership_was_a_nodes(&resource->tags, resource->seen.from_a_snapshot && !resource->seen.parent_id))
+        (resource->seen.was_a_disk || membership_was_a_nodes(&resource->tags)))
         state = NAMESPACE_LOST;
     if (state != role->namespace_state || !str_eq(name, role->namespace) || (matters && claim && claim->seen.changed))
         group_note_change(resource);

@@ -410,7 +410,7 @@ static void foresee_own_keys(const struct group *group, const struct resource *r
         else if (planning_is_a_wait(skip->skipped))
             tagset_put(&keys->unknown, skip->key, "", false);
     }
-    desired_note_outcomes(desired, keys);
+    desired_note_outcomes(desired, &resource->tags, keys);
 }
 
 /* Or a node would lose what it was launched with, for want of a key that has no launch flag. */

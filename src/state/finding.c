@@ -7,11 +7,11 @@
 static const char *fallback_of(const struct desired_tag *tag)
 {
     if (tag->passed_over)
-        return tag->is_the_clusters ? "the cluster's, as an earlier source's value is not allowed"
+        return tag->is_the_clusters ? "from the cluster, as an earlier source's value is not allowed"
                                     : "an earlier source's value is not allowed";
     if (tag->is_last_resort)
         return "the default";
-    return tag->is_the_clusters ? "the cluster's" : NULL;
+    return tag->is_the_clusters ? "from the cluster" : NULL;
 }
 
 struct finding finding_of_change(struct finding where, enum finding_type type, const struct change *change)

@@ -339,8 +339,8 @@ def test_plan_says_when_a_value_is_only_a_fallback(aws, ekstagd):
         "Cost": {"from": ["resource_tag:cost", "cluster_tag:cost"], "allowed": ["?"]}})])
     told = ekstagd.run("plan", "-c", config).stdout.replace(" (namespace default)", "")
     assert f"{own.id}: + Team=all\n" in told and "2 persistent_volumes: + Team=all [the default]\n" in told
-    assert "2 persistent_volumes: + Cost=1 [the cluster's]\n" in told and bare.id not in told
-    assert f"{wrong.id}: + Cost=1 [the cluster's, as an earlier source's value is not allowed]\n" in told
+    assert "2 persistent_volumes: + Cost=1 [from the cluster]\n" in told and bare.id not in told
+    assert f"{wrong.id}: + Cost=1 [from the cluster, as an earlier source's value is not allowed]\n" in told
     assert "with no value; delete that tag" in told
 
 

@@ -7,7 +7,7 @@ import pytest
 from harness import wait_until
 from harness.billed import cluster_rule, values_of
 from standin import faults
-from standin.compute import Instance, Snapshot
+from standin.compute import Instance, Snapshot, Volume
 from standin.workloads import Workloads
 
 
@@ -256,15 +256,21 @@ def test_one_pass_looks_again_only_once_for_a_node_that_is_in_no_group(aws, ekst
     assert [call.action for call in aws.calls].count("ListNodegroups") == 2
 
 
-@pytest.mark.parametrize("attached, value", [(False, "ml"), (True, "all")])
-def test_a_disk_that_names_only_its_cluster_keeps_its_value_until_it_is_put_to_use(aws, ekstagd, prod, node, attached, value):
-    node.volume.set_tags({"kubernetes.io/cluster/prod": "owned"})
+def test_a_disk_that_names_only_its_cluster_keeps_its_value_and_a_restored_volume_does_not(aws, ekstagd, prod, node):
+    disks = [node.volume, node.add_volume(ends_with_instance=True)]
+    restored = Volume(prod.region.compute, {})
+    for volume in *disks, restored:
+        volume.set_tags({"kubernetes.io/cluster/prod": "owned"})
     snapshot = back_up(prod, node)
+    restored.snapshot_id = snapshot.id
     ekstagd.apply(**settings())
-    node.volume.attach(*aws.add_nodegroup("prod", "other").asg.launch() if attached else [None])
+    for disk in disks:
+        disk.attach(None)
     node.terminate()
-    ekstagd.apply(**settings())
-    assert values_of("Team", node.volume, snapshot) == [value] * 2
+    for team in "all", "core", "last":
+        prod.cluster.update(tags={"team": team})
+        ekstagd.apply(**settings())
+        assert values_of("Team", *disks, snapshot, restored) == ["ml", "ml", "ml", team]
 
 
 def test_a_snapshot_waits_for_a_group_that_is_still_being_made(aws, ekstagd, prod):
@@ -318,7 +324,7 @@ def test_plan_marks_the_clusters_value_however_far_it_has_come(ekstagd, prod):
     bare, own = (prod.add_snapshot(prod.add_volume(tags=tags)) for tags in ({}, {"team": "all"}))
     told = ekstagd.run("plan", "-c", ekstagd.config(**with_cost_centres())).stdout.replace(" (namespace default)", "")
     for tag in "Team=all", "Cost=1":
-        assert f"{bare.id}: + {tag} [the cluster's]\n" in told and f"{own.id}: + {tag}\n" in told
+        assert f"{bare.id}: + {tag} [from the cluster]\n" in told and f"{own.id}: + {tag}\n" in told
 
 
 def test_a_lookup_needs_values(ekstagd):
@@ -339,3 +345,42 @@ def test_a_removal_that_follows_a_change_is_counted_with_it(ekstagd, prod):
     assert held["changes"] == []
     ekstagd.apply("--approve", held["warnings"][0]["token"], **given)
     assert set(values_of("Team", *resources)) == {"unlisted"} and set(values_of("Cost", *resources)) == {None}
+
+
+def test_a_lookup_of_a_resources_own_team_comes_before_its_parent(ekstagd, prod):
+    given = with_cost_centres()
+    given["defaults"]["mapped_tags"]["Cost"]["from"] = ["resource_tag:cost", "parent", "lookup:Team"]
+    volume = prod.add_volume(tags={"team": "ml", "cost": "9"})
+    snapshots = [prod.add_snapshot(volume) for _ in range(4)]
+    for snapshot, tags in zip(snapshots, [{"team": "web"}, {"Team": "web"}, {"team": "unlisted"}]):
+        snapshot.set_tags(tags)
+    ekstagd.apply(**given)
+    assert values_of("Cost", *snapshots) == ["5", "5", "9", "9"]
+    volume.vanish()
+    snapshots[0].set_tags({"team": "ml"})
+    ekstagd.apply(**given)
+    assert values_of("Cost", *snapshots) == ["3", "5", "9", "9"]
+
+
+def test_a_token_is_not_for_a_value_that_came_after_it(ekstagd, prod):
+    volumes = [prod.add_volume(tags={"team": "ml"}) for _ in range(12)]
+    ekstagd.apply(**settings())
+
+    def token_for(team, *args):
+        for volume in volumes:
+            volume.set_tags({"team": team})
+        return ekstagd.apply(*args, **settings(), status=1)["warnings"][0]["token"]
+
+    first = token_for("web")
+    prod.add_volume("bare")
+    prod.add_volume("another", tags={"team": "web"})
+    assert token_for("web") == first != token_for("pay", "--approve", first)
+    assert set(values_of("Team", *volumes)) == {"ml"}
+
+
+def test_a_lookup_of_a_key_that_is_nearly_a_mapped_one_gets_a_warning(ekstagd):
+    given = settings()
+    for source, status in ("lookup:Team", 0), ("lookup:squad", 0), ("lookup:team", 78), ("lookup:Teams", 78):
+        given["defaults"]["mapped_tags"]["Cost"] = {"from": [source], "values": {"ml": "3"}, "propagate_at_launch": True}
+        told = ekstagd.run("check-config", "--strict", "-c", ekstagd.config(**given), status=status).stderr
+        assert ("did you mean lookup:Team?" in told) == bool(status)

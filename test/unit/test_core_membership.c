@@ -124,21 +124,18 @@ static void what_tells_whose_a_resource_is_is_listed_too(UNUSED void **state)
     assert_int_equal(needs_vital_listings(KIND_CLUSTER, &policy), snapshots | volumes | nodes);
 }
 
-static void a_volume_was_a_nodes_if_it_names_a_group_or_is_an_unclaimed_image(UNUSED void **state)
+static void a_volume_was_a_nodes_if_it_names_a_pool_or_a_node_group(UNUSED void **state)
 {
     TAGS pooled = tags_from_text("karpenter.sh/nodepool=a"), managed = tags_from_text("eks:nodegroup-name=a"),
          claimed = tags_from_text("CSIVolumeName=a");
-    TAGS in_tree = tags_from_text("kubernetes.io/created-for/pv/name=a"), bare = tags_from_text("Name=a");
-    assert_true(membership_was_a_nodes(&pooled, false) && membership_was_a_nodes(&managed, false));
-    assert_false(membership_was_a_nodes(&claimed, true) || membership_was_a_nodes(&in_tree, true));
-    assert_true(membership_was_a_nodes(&bare, true));
-    assert_false(membership_was_a_nodes(&bare, false));
+    assert_true(membership_was_a_nodes(&pooled) && membership_was_a_nodes(&managed));
+    assert_false(membership_was_a_nodes(&claimed));
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_volume_was_a_nodes_if_it_names_a_group_or_is_an_unclaimed_image),
+        cmocka_unit_test(a_volume_was_a_nodes_if_it_names_a_pool_or_a_node_group),
         cmocka_unit_test(the_evidence_counts_in_its_order),
         cmocka_unit_test(an_auto_scaling_group_is_its_one_owners),
         cmocka_unit_test(auto_modes_pool_comes_before_karpenters),

@@ -86,6 +86,7 @@ void mapped_tag_done(struct mapped_tag *tag);
 struct key_outcomes {
     struct tagset tags;
     struct tagset unknown;
+    struct tagset own;          /* their values come from tags that others have put on the resource itself */
     struct tagset defaults;     /* their values are no more than that */
     struct tagset the_clusters; /* or are the cluster's */
     struct tagset changing;     /* by the plan at hand */

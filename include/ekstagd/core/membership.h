@@ -44,8 +44,5 @@ char *membership_cluster_in_id(enum resource_type type, const char *id);
 /* Kubernetes made it, or it has this owner's tags, and yet they name no cluster. */
 bool membership_may_be_stray(const struct tagset *tags, const char *owner);
 
-/*
- * Whether a volume was made as a node's disk: its tags name a group, or no claim's tags explain it and it is
- * `from_an_image`, that is made from a snapshot and in use by nothing.
- */
-bool membership_was_a_nodes(const struct tagset *tags, bool from_an_image);
+/* Whether a volume was made as a node's disk, as the tags that it was launched with show. */
+bool membership_was_a_nodes(const struct tagset *tags);

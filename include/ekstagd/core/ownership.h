@@ -16,6 +16,9 @@ struct provenance {
 
 struct marker_origin origin_of(const struct provenance *provenance, const struct tagset *tags);
 
+/* Whether a persistent volume's marker was first written for a node's disk. Its origin goes on saying so. */
+bool origin_is_a_former_disk(const struct provenance *provenance, const struct tagset *tags);
+
 /* One owner's marker, as it stands on one resource. */
 struct marker_reading {
     const struct tag *tag; /* NULL if absent */

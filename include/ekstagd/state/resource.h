@@ -20,7 +20,8 @@ struct resource_seen {
     double launched_at;
     double found_at; /* by this process, so whatever it was made for is older */
     struct footprint footprint;
-    bool from_a_snapshot, managed, ends_with_node, deleting;
+    bool managed, ends_with_node, deleting;
+    bool was_a_disk;                           /* of a node, as its marker shows */
     unsigned children_wanted, children_unread; /* the types that are to be listed, and that could not be */
 
     /* Since the news was last taken. */
