@@ -12,10 +12,11 @@ bool planning_is_possible(const struct group *group, const struct resource *reso
     return group->sources.built && !group_is_deleting(group) && !resource->seen.deleting;
 }
 
-/* Or what follows the key would change at each retry. */
+/* Or what follows the key would change at each retry, or take turns with it for room. */
 static bool counts_as_set(const struct change *skip)
 {
-    return skip->new && (skip->skipped == SKIP_REFUSED || skip->skipped == SKIP_CONTESTED);
+    return skip->new &&
+           (skip->skipped == SKIP_REFUSED || skip->skipped == SKIP_CONTESTED || skip->skipped == SKIP_NO_ROOM);
 }
 
 /* Someone else's tag stays whatever the sources say, unless it is to be overwritten. */
@@ -386,7 +387,7 @@ bool planning_is_a_wait(enum skip_reason reason)
     return reason == SKIP_WAITING || reason == SKIP_UNCOUNTED || reason == SKIP_HELD;
 }
 
-/* What follows a key waits with it. A change without room counts, or the two would take turns. */
+/* What follows a key waits with it. */
 static void foresee_own_keys(const struct group *group, const struct resource *resource, const struct desired *desired,
                              bool holds, struct key_outcomes *keys)
 {
@@ -405,7 +406,7 @@ static void foresee_own_keys(const struct group *group, const struct resource *r
             tagset_put(&keys->changing, change->key, "", false);
     }
     VEC_EACH (skip, &plan.skipped) {
-        if (counts_as_set(skip) || (skip->new && skip->skipped == SKIP_NO_ROOM))
+        if (counts_as_set(skip))
             tagset_put(&keys->tags, skip->key, skip->new->value, false);
         else if (planning_is_a_wait(skip->skipped))
             tagset_put(&keys->unknown, skip->key, "", false);

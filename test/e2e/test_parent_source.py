@@ -384,3 +384,9 @@ def test_a_lookup_of_a_key_that_is_nearly_a_mapped_one_gets_a_warning(ekstagd):
         given["defaults"]["mapped_tags"]["Cost"] = {"from": [source], "values": {"ml": "3"}, "propagate_at_launch": True}
         told = ekstagd.run("check-config", "--strict", "-c", ekstagd.config(**given), status=status).stderr
         assert ("did you mean lookup:Team?" in told) == bool(status)
+
+
+def test_a_disk_takes_the_value_that_its_node_has_no_room_for(ekstagd, node):
+    node.set_tags({f"filler-{number}": "" for number in range(50 - sum(key[:4] != "aws:" for key in node.tags()))})
+    ekstagd.apply(**settings())
+    assert values_of("Team", node, node.volume) == [None, "ml"]

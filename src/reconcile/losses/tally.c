@@ -113,19 +113,22 @@ static bool has_only_the_new_value(const struct stake *stake, const struct group
     return strvec_has_sorted(&stake->rewrites, name);
 }
 
-/* What is to be added counts too, so that making the additions cannot end a hold. What is unread is taken to lose. */
+/* What is to be added or adopted counts too, so that doing so cannot end a hold. What is unread is taken to lose. */
 static void count_holder(struct stake *stake, const struct group *group, const struct resource *resource)
 {
     const struct tag *tag = tagset_find(&resource->tags, stake->key);
-    bool may_change = !tag || tag->remembered || policy_on_conflict(&group->policy, stake->key) == CONFLICT_OVERWRITE;
+    enum on_conflict on_conflict = policy_on_conflict(&group->policy, stake->key);
+    bool may_change = !tag || tag->remembered || on_conflict == CONFLICT_OVERWRITE;
     bool lacks_a_list = group->sources.objects && group->sources.objects->unread;
     bool is_unread = !group->sources.built || sources_could_give(&group->sources, &group->policy, stake->key) ||
                      (lacks_a_list && tagset_find(&planning_desired_unheld(group, resource)->undecided, stake->key));
     if (is_unread) {
         stake->guesses += tag && may_change;
         stake->holders += tag && may_change;
-    } else if (may_change) {
+    } else if (may_change || on_conflict == CONFLICT_ADOPT) {
         const struct desired_tag *wanted = desired_find(planning_desired_unheld(group, resource), stake->key);
+        if (!may_change && !(wanted && str_eq(wanted->value, tag->value)))
+            return;
 
         /* A removal that was asked for does not wait for the count, so the share must not depend on it. */
         bool stays_ours = wanted || (tag && tag->remembered && !losses_is_asked_for(group, stake->key, false));
