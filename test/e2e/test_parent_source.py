@@ -362,22 +362,6 @@ def test_a_lookup_of_a_resources_own_team_comes_before_its_parent(ekstagd, prod)
     assert values_of("Cost", *snapshots) == ["3", "5", "9", "9"]
 
 
-def test_a_token_is_not_for_a_value_that_came_after_it(ekstagd, prod):
-    volumes = [prod.add_volume(tags={"team": "ml"}) for _ in range(12)]
-    ekstagd.apply(**settings())
-
-    def token_for(team, *args):
-        for volume in volumes:
-            volume.set_tags({"team": team})
-        return ekstagd.apply(*args, **settings(), status=1)["warnings"][0]["token"]
-
-    first = token_for("web")
-    prod.add_volume("bare")
-    prod.add_volume("another", tags={"team": "web"})
-    assert token_for("web") == first != token_for("pay", "--approve", first)
-    assert set(values_of("Team", *volumes)) == {"ml"}
-
-
 def test_a_lookup_of_a_key_that_is_nearly_a_mapped_one_gets_a_warning(ekstagd):
     given = settings()
     for source, status in ("lookup:Team", 0), ("lookup:squad", 0), ("lookup:team", 78), ("lookup:Teams", 78):

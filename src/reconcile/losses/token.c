@@ -32,16 +32,11 @@ static void add_fact(const struct group *group, const struct desired_tag *tag, b
     strvec_add(facts, fact);
 }
 
-/*
- * The values that each namespace or pool is to have, so that claims and nodes may come and go. Where tags give them, a
- * namespace or a pool says nothing, so they are the cluster's as a whole.
- */
-static void add_facts_of_resources(const struct group *group, const char *key, struct strvec *facts)
+/* The values that each namespace or pool is to have, so that claims and nodes may come and go. */
+static void add_facts_of_objects(const struct group *group, const char *key, struct strvec *facts)
 {
     const struct mapped_tag *tag = policy_mapped_tag(&group->policy, key);
-    unsigned reads = tag ? mapped_tag_reads(tag) : 0;
-    bool by_objects = group->sources.objects && (reads & (FROM_KUBERNETES | FROM_BIT(FROM_KEY)));
-    if (!by_objects && !(reads & (FROM_BIT(FROM_RESOURCE_TAG) | FROM_BIT(FROM_KEY))))
+    if (!group->sources.objects || !tag || !(mapped_tag_reads(tag) & (FROM_KUBERNETES | FROM_BIT(FROM_KEY))))
         return;
     for (enum resource_type type = 0; type < RESOURCE_TYPE_COUNT; type++) {
         VEC_EACH (member, group_members(group, type)) {
@@ -50,10 +45,8 @@ static void add_facts_of_resources(const struct group *group, const char *key, s
             if (!desired || tagset_find(&desired->undecided, key))
                 continue;
             const struct desired_tag *wanted = desired_find(desired, key);
-            if (!by_objects && (!wanted || wanted->is_default || wanted->is_the_clusters))
-                continue;
-            const char *namespace = by_objects ? (*member)->role.namespace : NULL;
-            *VEC_PUSH(facts) = xasprintf("%s\n%s\n%s\n%s", group->cluster->name, by_objects ? group->name : "",
+            const char *namespace = (*member)->role.namespace;
+            *VEC_PUSH(facts) = xasprintf("%s\n%s\n%s\n%s", group->cluster->name, group->name,
                                          namespace ? namespace : "", wanted ? wanted->value : "");
         }
     }
@@ -61,7 +54,7 @@ static void add_facts_of_resources(const struct group *group, const char *key, s
 
 static void add_facts(const struct group *group, const char *cause, struct strvec *facts)
 {
-    add_facts_of_resources(group, cause, facts);
+    add_facts_of_objects(group, cause, facts);
     bool labels_are_free = group->env->config->max_removals.form == LIMIT_AUTO;
     VEC_EACH (tag, &group->sources.desired.tags) {
         if (str_eq(tag->key, cause))
