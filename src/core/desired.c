@@ -350,23 +350,22 @@ static void foresee(const struct policy *policy, const struct desired *desired, 
                     struct key_outcomes *keys)
 {
     VEC_EACH (tag, &desired->tags)
-        tagset_put(&keys->tags, tag->key, tag->value, false);
+        tagset_put(&keys->tags, tag->key, tag->value, false)->remembered = true;
     for (size_t i = 0; in_place && i < in_place->len; i++) {
         const struct tag *tag = &in_place->items[i];
         const struct desired_tag *wanted = desired_find(desired, tag->key);
         bool is_taken = wanted && !wanted->is_default && policy_on_conflict(policy, tag->key) == CONFLICT_OVERWRITE;
         if (!tag->remembered && !is_taken)
-            tagset_put(&keys->tags, tag->key, tag->value, false);
+            tagset_put(&keys->tags, tag->key, tag->value, false)->remembered = false;
     }
-    desired_note_outcomes(desired, in_place, keys);
+    desired_note_outcomes(desired, keys);
 }
 
-void desired_note_outcomes(const struct desired *desired, const struct tagset *in_place, struct key_outcomes *keys)
+void desired_note_outcomes(const struct desired *desired, struct key_outcomes *keys)
 {
     VEC_EACH (tag, &keys->tags) {
-        const struct tag *old = in_place ? tagset_find(in_place, tag->key) : NULL;
         const struct desired_tag *wanted = desired_find(desired, tag->key);
-        if ((old && !old->remembered && str_eq(old->value, tag->value)) ||
+        if (!tag->remembered ||
             (wanted && wanted->from && str_after(wanted->from, mapped_source_head(FROM_RESOURCE_TAG))))
             tagset_put(&keys->own, tag->key, "", false);
     }

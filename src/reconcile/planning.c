@@ -396,22 +396,23 @@ static void foresee_own_keys(const struct group *group, const struct resource *r
     if (holds)
         hold_losses(group, resource, desired, &plan);
     VEC_EACH (tag, &resource->tags)
-        tagset_put(&keys->tags, tag->key, tag->value, false);
+        tagset_put(&keys->tags, tag->key, tag->value, false)->remembered = tag->remembered;
     VEC_EACH (change, &plan.changes) {
-        if (change->new)
-            tagset_put(&keys->tags, change->key, change->new->value, false);
-        else if (change->action == ACTION_REMOVE)
+        if (change->action == ACTION_REMOVE)
             tagset_remove(&keys->tags, change->key);
+        else
+            tagset_put(&keys->tags, change->key, change->new ? change->new->value : change->old->value, false)
+                ->remembered = change->action != ACTION_RELEASE;
         if (change->old && change->new && !str_eq(change->old->value, change->new->value))
             tagset_put(&keys->changing, change->key, "", false);
     }
     VEC_EACH (skip, &plan.skipped) {
         if (counts_as_set(skip))
-            tagset_put(&keys->tags, skip->key, skip->new->value, false);
+            tagset_put(&keys->tags, skip->key, skip->new->value, false)->remembered = true;
         else if (planning_is_a_wait(skip->skipped))
             tagset_put(&keys->unknown, skip->key, "", false);
     }
-    desired_note_outcomes(desired, &resource->tags, keys);
+    desired_note_outcomes(desired, keys);
 }
 
 /* Or a node would lose what it was launched with, for want of a key that has no launch flag. */

@@ -19,7 +19,7 @@ from standin import StandIn, faults
 from standin.state import Tag
 from standin.workloads import Workloads
 
-DEFAULT_SEEDS = [*range(1, 6), 111, 119, 124, 181, 216, 400, 552, 584, 597, 803, 1869]
+DEFAULT_SEEDS = [*range(1, 6), 111, 119, 124, 181, 216, 400, 552, 584, 597, 803, 905, 1869]
 STEPS = 5
 READS = ["DescribeCluster", "DescribeNodegroup", "DescribeAutoScalingGroups", "DescribeLaunchTemplateVersions",
          "DescribeInstances", "DescribeVolumes", "DescribeSnapshots"]

@@ -84,7 +84,7 @@ MUST_USE bool desired_build_unplanned(const struct policy *policy, const struct 
  * first says whether one more would help; *undecided starts at SIZE_MAX. The second adds what the set knows to `keys`.
  */
 bool desired_wants_round(const struct policy *policy, const struct desired *desired, size_t *undecided);
-void desired_note_outcomes(const struct desired *desired, const struct tagset *in_place, struct key_outcomes *keys);
+void desired_note_outcomes(const struct desired *desired, struct key_outcomes *keys);
 
 /* Fills an empty set with what running resources get: they have no launch flag, and only particular skips. */
 void desired_for_running(const struct desired *group, bool launch_flagged_only, struct desired *running);

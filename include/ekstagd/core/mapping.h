@@ -84,7 +84,7 @@ void mapped_tag_done(struct mapped_tag *tag);
 
 /* What a resource's keys end up with. Zero-initialise it. Of all but the first, only the keys matter. */
 struct key_outcomes {
-    struct tagset tags;
+    struct tagset tags; /* remembered if they are to be ours */
     struct tagset unknown;
     struct tagset own;          /* their values come from tags that others have put on the resource itself */
     struct tagset defaults;     /* their values are no more than that */
