@@ -41,7 +41,10 @@ static int order_places(const struct history_place *left, const struct history_p
     order = order ? order : str_order(left->account, right->account);
     order = order ? order : str_order(left->region, right->region);
     order = order ? order : str_order(left->cluster, right->cluster);
-    return order ? order : (int)left->kind - (int)right->kind;
+
+    /* A node's disk may become the cluster's. Other resources of two kinds may have one name. */
+    bool is_a_volume = left->resource && str_after(left->resource, resource_kind(RESOURCE_VOLUME)->id_prefix);
+    return order || is_a_volume ? order : (int)left->kind - (int)right->kind;
 }
 
 static int order_tags(const struct past_change *left, const struct past_change *right)

@@ -272,7 +272,7 @@ static struct mapping look_up_own_keys(const struct mapped_tag *tag, const struc
         if (!source->is_lookup)
             continue;
         const struct mapping mapping = read_key(tag, source, input);
-        if (!input->keys || (mapping.source && tagset_find(&input->keys->own, mapping.source_key)))
+        if (mapping.outcome == MAPPED_UNKNOWN || (mapping.source && tagset_find(&input->keys->own, mapping.source_key)))
             return mapping;
     }
     return (struct mapping){0};

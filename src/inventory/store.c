@@ -152,7 +152,8 @@ static void take(struct store *store, enum resource_type type, struct listed *li
     seen->launched_at = listed->launched_at;
     seen->gone = false;
     if (seen->is_new || !tagset_equal(&listed->tags, &resource->tags)) {
-        const struct provenance provenance = {type, store->env->region, listed->id, listed->restored_from};
+        const struct provenance provenance = {type, store->env->region, listed->id, listed->restored_from,
+                                              seen->was_a_disk};
         resource->origin = origin_of(&provenance, &listed->tags);
         seen->was_a_disk = origin_is_a_former_disk(&provenance, &listed->tags);
     }

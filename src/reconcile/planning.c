@@ -1,6 +1,7 @@
 #include "ekstagd/reconcile/planning.h"
 
 #include "ekstagd/base/text.h"
+#include "ekstagd/reconcile/holds.h"
 #include "ekstagd/reconcile/losses/losses.h"
 #include "ekstagd/reconcile/node_templates.h"
 #include "ekstagd/reconcile/objects.h"
@@ -11,6 +12,16 @@ bool planning_is_possible(const struct group *group, const struct resource *reso
 {
     return group->sources.built && !group_is_deleting(group) && !resource->seen.deleting;
 }
+
+/* What has been worked out for a resource's parent. Without it the work would multiply with each key and round. */
+struct parent_work {
+    const struct desired *desired;
+    struct plan plan;
+    bool is_planned;
+};
+
+static void plan_unheld(const struct group *group, const struct resource *resource, const struct desired *desired,
+                        struct plan *plan);
 
 /* Or what follows the key would change at each retry, or take turns with it for room. */
 static bool counts_as_set(const struct change *skip)
@@ -28,7 +39,8 @@ static bool is_undecided(const struct group *group, const struct desired *desire
 }
 
 /* What the parent's tag will be once its own plan is carried out, so that `plan` can foretell a child's. */
-static void foresee_tag(const struct resource *parent, const char *key, struct key_outcomes *foreseen)
+static void foresee_tag(const struct resource *parent, const char *key, struct parent_work *work,
+                        struct key_outcomes *foreseen)
 {
     const struct group *group = parent->group;
     const struct tag *tag = tagset_find(&parent->tags, key);
@@ -38,7 +50,8 @@ static void foresee_tag(const struct resource *parent, const char *key, struct k
         tagset_put(&foreseen->unknown, key, "", false);
     if (!group || !group_tags_type(group, parent->type) || !planning_is_possible(group, parent))
         return;
-    const struct desired *desired = planning_desired_unheld(group, parent);
+    const struct desired *desired = work->desired =
+        work->desired ? work->desired : planning_desired_unheld(group, parent);
     const struct desired_tag *wanted = desired_find(desired, key);
     if (!wanted && is_undecided(group, desired, key, tag))
         tagset_put(&foreseen->unknown, key, "", false);
@@ -47,15 +60,16 @@ static void foresee_tag(const struct resource *parent, const char *key, struct k
     if (wanted ? tag && str_eq(tag->value, wanted->value) : !tag || !tag->remembered)
         return;
 
-    CLEANUP(plan_done) struct plan plan = {0};
-    planning_make_unheld(group, parent, &plan);
-    VEC_EACH (change, &plan.changes) {
+    if (!work->is_planned)
+        plan_unheld(group, parent, desired, &work->plan);
+    work->is_planned = true;
+    VEC_EACH (change, &work->plan.changes) {
         if (str_eq(change->key, key) && change->new)
             tagset_put(&foreseen->tags, key, change->new->value, false);
         else if (str_eq(change->key, key) && change->action == ACTION_REMOVE)
             tagset_remove(&foreseen->tags, key);
     }
-    VEC_EACH (change, &plan.skipped) {
+    VEC_EACH (change, &work->plan.skipped) {
         if (counts_as_set(change) && str_eq(change->key, key))
             tagset_put(&foreseen->tags, key, change->new->value, false);
         else if (change->skipped == SKIP_WAITING && str_eq(change->key, key))
@@ -90,7 +104,7 @@ static void foresee_asg(const struct group *group, const struct resource *instan
 }
 
 static void foresee_parent(const struct group *group, const struct resource *resource,
-                           const struct mapping_input *mapping, struct key_outcomes *foreseen)
+                           const struct mapping_input *mapping, struct parent_work *work, struct key_outcomes *foreseen)
 {
     if (resource->type == RESOURCE_INSTANCE && (group->policy.mapped_reads & FROM_BIT(FROM_PARENT_TAG)))
         foresee_asg(group, resource, &foreseen->tags);
@@ -111,7 +125,7 @@ static void foresee_parent(const struct group *group, const struct resource *res
             if (is_in_doubt && !tagset_find(&foreseen->tags, (*tag)->key))
                 tagset_put(&foreseen->unknown, (*tag)->key, "", false);
         } else if (parent) {
-            foresee_tag(parent, (*tag)->key, foreseen);
+            foresee_tag(parent, (*tag)->key, work, foreseen);
         }
     }
 }
@@ -126,7 +140,7 @@ static bool reads_hidden_tags(const struct group *group, const struct resource *
 }
 
 static const struct desired *variant_for(const struct group *group, const struct resource *resource,
-                                         const struct key_outcomes *keys)
+                                         const struct key_outcomes *keys, struct parent_work *work)
 {
     const struct resource_kind *kind = resource_kind(resource->type);
     const struct resource_role *role = &resource->role;
@@ -157,7 +171,7 @@ static const struct desired *variant_for(const struct group *group, const struct
     CLEANUP(key_outcomes_done) struct key_outcomes parent = {0};
     tamper_values_before(&resource->tamperings, &last_values);
     known.mapping.last_values = &last_values;
-    foresee_parent(group, resource, &known.mapping, &parent);
+    foresee_parent(group, resource, &known.mapping, work, &parent);
     known.mapping.parent_tags = &parent.tags;
     known.mapping.parent_unknown = &parent.unknown;
     known.mapping.parent_from_cluster = &parent.the_clusters;
@@ -173,62 +187,6 @@ void planning_forget_unused(struct group *group)
         members += group_members(group, type)->len;
     if (group->sources.variants && group->sources.variants->len > 2 * members)
         variants_done(group->sources.variants);
-}
-
-static void hold_what_failed(const struct resource *resource, const struct desired *desired, double now,
-                             struct holds *holds)
-{
-    VEC_EACH (refusal, &resource->refusals)
-        if (backoff_waits(&refusal->backoff, now))
-            *VEC_PUSH(holds) = (struct hold){refusal->key, refusal->value, SKIP_REFUSED};
-    VEC_EACH (tampering, &resource->tamperings) {
-        const struct desired_tag *tag = desired_find(desired, tampering->key);
-        if (tag && tamper_delays_repair(tampering, now))
-            *VEC_PUSH(holds) = (struct hold){tag->key, tag->value, SKIP_CONTESTED};
-    }
-}
-
-/* A desired tag is not given up for room either: with the unread source's tags in view, another might be. */
-static void hold_what_is_unread(const struct group *group, const struct resource *resource,
-                                const struct desired *desired, struct holds *holds)
-{
-    const struct sources *sources = &group->sources;
-    VEC_EACH (tag, &resource->tags)
-        if (desired_find(desired, tag->key) || tagset_find(&desired->undecided, tag->key) ||
-            sources_could_give(sources, &group->policy, tag->key))
-            *VEC_PUSH(holds) = (struct hold){tag->key, NULL, SKIP_WAITING};
-    VEC_EACH (tag, &desired->tags) {
-        /* What runs has no launch flag, but waits for whatever its group's tag waits for. */
-        const struct desired_tag *common = desired_find(&sources->desired, tag->key);
-        struct desired_tag flagged = *tag;
-        flagged.launch |= common && common->launch;
-
-        /* The value in place may be that of a later source, which the tag policy has chosen. */
-        bool may_be_chosen = sources->tag_policy_unread && policy_maps_key(&group->policy, tag->key) &&
-                             tagset_find(&resource->tags, tag->key);
-        if (may_be_chosen || sources_could_overrule(sources, &group->policy, group->kind, &flagged))
-            *VEC_PUSH(holds) = (struct hold){tag->key, tag->value, SKIP_WAITING};
-    }
-}
-
-/*
- * Instances would get such a tag without the marker, which takes the launch flag only once the template shows that
- * they have room. A denial will not pass, so it holds nothing up.
- */
-static void hold_first_launch_tags(const struct group *group, const struct resource *asg, const struct desired *desired,
-                                   struct holds *holds)
-{
-    const struct sources *sources = &group->sources;
-    const struct tag *marker = marker_find(&asg->tags, group->env->config->owner);
-    const struct error *error = sources->template_unread ? sources->template->poll.error : NULL;
-    if (!sources->template_unread || (error && error->kind == ERROR_DENIED) || (marker && marker->launch))
-        return;
-    VEC_EACH (tag, &desired->tags) {
-        const struct tag *old = tagset_find(&asg->tags, tag->key);
-        bool is_repair = tamper_find(&asg->tamperings, tag->key);
-        if (tag->launch && !(old && old->launch) && !is_repair)
-            *VEC_PUSH(holds) = (struct hold){tag->key, tag->value, SKIP_WAITING};
-    }
 }
 
 /* While changes wait, the marker is not rewritten only to forget keys that are absent: they may be wanted back. */
@@ -313,12 +271,8 @@ static void plan_with(const struct group *group, const struct resource *resource
     }
 
     bool is_partial = sources_are_partial(&group->sources) || desired->undecided.len > 0;
-    hold_what_failed(resource, desired, env_now(group->env), holds);
-    if (is_partial)
-        hold_what_is_unread(group, resource, desired, holds);
+    holds_add(group, resource, desired, is_partial, holds);
     bool is_asg = resource->type == RESOURCE_ASG;
-    if (is_asg)
-        hold_first_launch_tags(group, resource, desired, holds);
     const struct template_gift gift = is_asg ? sources_gift(&group->sources) : node_templates_gift(group, resource);
     plan_make(&(struct plan_input){.owner = group->env->config->owner,
                                    .desired = desired,
@@ -459,12 +413,14 @@ static const struct desired *desired_of(const struct group *group, const struct 
     if (!group->sources.variants)
         return resource_kind(resource->type)->has_launch_flag ? &group->sources.desired
                                                               : &group->sources.running_desired;
-    const struct desired *desired = variant_for(group, resource, NULL);
+    struct parent_work work = {0};
+    const struct desired *desired = variant_for(group, resource, NULL, &work);
     for (size_t undecided = SIZE_MAX; desired_wants_round(&group->policy, desired, &undecided);) {
         CLEANUP(key_outcomes_done) struct key_outcomes keys = {0};
         foresee_keys(group, resource, desired, holds, &keys);
-        desired = variant_for(group, resource, &keys);
+        desired = variant_for(group, resource, &keys, &work);
     }
+    plan_done(&work.plan);
     return desired;
 }
 

@@ -1,10 +1,11 @@
 """The source `parent` of mapped_tags: a disk follows its node, and a snapshot its volume."""
 
+import json
 import time
 
 import pytest
 
-from harness import wait_until
+from harness import MARKER, wait_until
 from harness.billed import cluster_rule, values_of
 from standin import faults
 from standin.compute import Instance, Snapshot, Volume
@@ -350,6 +351,7 @@ def test_a_removal_that_follows_a_change_is_counted_with_it(ekstagd, prod):
 def test_a_lookup_of_a_resources_own_team_comes_before_its_parent(ekstagd, prod):
     given = with_cost_centres()
     given["defaults"]["mapped_tags"]["Cost"]["from"] = ["resource_tag:cost", "parent", "lookup:Team"]
+    given["defaults"]["mapped_tags"]["Team"]["from"].insert(0, "key:squad")  # which is known only in a second round
     volume = prod.add_volume(tags={"team": "ml", "cost": "9"})
     snapshots = [prod.add_snapshot(volume) for _ in range(4)]
     for snapshot, tags in zip(snapshots, [{"team": "web"}, {"Team": "web"}, {"team": "unlisted"}]):
@@ -374,3 +376,32 @@ def test_a_disk_takes_the_value_that_its_node_has_no_room_for(ekstagd, node):
     node.set_tags({f"filler-{number}": "" for number in range(50 - sum(key[:4] != "aws:" for key in node.tags()))})
     ekstagd.apply(**settings())
     assert values_of("Team", node, node.volume) == [None, "ml"]
+
+
+def outlive(node):
+    node.volume.attach(None)
+    node.terminate()
+
+
+def test_a_daemon_knows_a_former_disk_whose_marker_is_deleted(ekstagd, prod, node):
+    node.volume.set_tags({"kubernetes.io/cluster/prod": "owned"})
+    ekstagd.apply(**settings())
+    outlive(node)
+    ekstagd.apply(**settings())
+    marker, other = node.volume.tags()[MARKER], prod.add_volume()
+    daemon = ekstagd.start(**settings())
+    wait_until(lambda: "Team" in other.tags(), daemon.log)
+    node.volume.delete_tags(MARKER)
+    assert wait_until(lambda: node.volume.tags().get(MARKER), daemon.log) == marker
+    assert values_of("Team", node.volume) == ["ml"]
+
+
+def test_undo_follows_a_disk_that_has_outlived_its_node(ekstagd, prod, node):
+    node.volume.set_tags({"kubernetes.io/cluster/prod": "owned"})
+    snapshot = back_up(prod, node)
+    ekstagd.apply(**settings())
+    bad = ekstagd.write("bad.json", json.dumps(ekstagd.apply(**settings(values={"ml": "typo"}))))
+    outlive(node)
+    ekstagd.apply(**settings())
+    ekstagd.run("undo", "-c", ekstagd.config(**settings()), "--from", bad)
+    assert ekstagd.apply(**settings())["changes"] == [] and values_of("Team", node.volume, snapshot) == ["ml"] * 2

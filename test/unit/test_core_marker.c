@@ -143,14 +143,16 @@ static void assert_origin(const char *expected, struct provenance provenance, co
 static void an_origin_names_the_resource_only_where_it_is_written_alone(UNUSED void **state)
 {
     const char *region = "eu-west-1", *tie = "kubernetes.io/cluster/prod=owned";
-    assert_origin("3q5", (struct provenance){RESOURCE_VOLUME, region, "vol-1", NULL}, "");
-    assert_origin("3q5", (struct provenance){RESOURCE_VOLUME, region, "vol-2", NULL}, tie);
-    assert_origin("y5c", (struct provenance){RESOURCE_VOLUME, region, "vol-1", "snap-1"}, "");
-    assert_origin("3hL", (struct provenance){RESOURCE_INSTANCE, region, "i-1", NULL}, tie);
-    assert_origin("pby", (struct provenance){RESOURCE_PERSISTENT_VOLUME, region, "vol-1", NULL}, tie);
-    assert_origin("WV4", (struct provenance){RESOURCE_PERSISTENT_VOLUME, region, "vol-1", "snap-1"}, tie);
-    assert_origin("0aj", (struct provenance){RESOURCE_ASG, region, "web", NULL}, tie);
-    assert_origin("0Hu", (struct provenance){RESOURCE_LOG_GROUP, region, "/aws/eks/prod/cluster", NULL}, "");
+    assert_origin("3q5", (struct provenance){RESOURCE_VOLUME, region, "vol-1", .restored_from = NULL}, "");
+    assert_origin("3q5", (struct provenance){RESOURCE_VOLUME, region, "vol-2", .restored_from = NULL}, tie);
+    assert_origin("y5c", (struct provenance){RESOURCE_VOLUME, region, "vol-1", .restored_from = "snap-1"}, "");
+    assert_origin("3hL", (struct provenance){RESOURCE_INSTANCE, region, "i-1", .restored_from = NULL}, tie);
+    assert_origin("pby", (struct provenance){RESOURCE_PERSISTENT_VOLUME, region, "vol-1", .restored_from = NULL}, tie);
+    assert_origin("WV4", (struct provenance){RESOURCE_PERSISTENT_VOLUME, region, "vol-1", .restored_from = "snap-1"},
+                  tie);
+    assert_origin("0aj", (struct provenance){RESOURCE_ASG, region, "web", .restored_from = NULL}, tie);
+    assert_origin("0Hu",
+                  (struct provenance){RESOURCE_LOG_GROUP, region, "/aws/eks/prod/cluster", .restored_from = NULL}, "");
 }
 
 static void format_1_has_hashes_sorted_by_byte_without_repeats(UNUSED void **state)

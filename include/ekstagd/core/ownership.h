@@ -12,6 +12,7 @@ struct provenance {
     enum resource_type type;
     const char *region, *id;
     const char *restored_from; /* a volume's snapshot; may be NULL */
+    bool was_a_disk;           /* as an earlier marker has shown */
 };
 
 struct marker_origin origin_of(const struct provenance *provenance, const struct tagset *tags);

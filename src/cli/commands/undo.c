@@ -27,9 +27,11 @@ static bool read_input(const char *path, struct history_reading *reading, struct
            error_set(error, "nothing was undone from %s: %s", is_stdin ? "standard input" : path, error->message);
 }
 
-/* An Auto Scaling group's nodes may have been launched with its tags. */
+/* An Auto Scaling group's nodes may have been launched with its tags, and a snapshot's disk may have left its node. */
 static unsigned types_to_reach(const struct past_resource *resource)
 {
+    if (resource->place.type == RESOURCE_SNAPSHOT)
+        return RUNNING_BIT(RESOURCE_SNAPSHOT) | RUNNING_BIT(RESOURCE_PERSISTENT_VOLUME);
     if (resource->place.type != RESOURCE_ASG)
         return types_named(resource_type_name(resource->place.type));
     VEC_EACH (reversal, &resource->reversals)
