@@ -45,8 +45,7 @@ static bool read_sources(const struct node *map, struct mapped_tag *tag, struct 
             return node_fail(*item, error,
                              "from: \"%.140s\" is no source; use tag:KEY, label:KEY, cluster_tag:KEY, "
                              "resource_tag:KEY, key:KEY, lookup:KEY, parent, namespace, namespace_label:KEY, "
-                             "namespace_annotation:KEY, "
-                             "object_label:KEY or object_annotation:KEY",
+                             "namespace_annotation:KEY, object_label:KEY or object_annotation:KEY",
                              (*item)->text);
     }
     return true;
