@@ -124,7 +124,8 @@ def test_what_a_launch_template_gives_is_never_overridden(aws, ekstagd, key):
     group.asg.set_tags({"TEAM": "web"}, propagate_at_launch=True)
     gives = {"instance": {key: "ml"}}
     group.use_template(aws.region().add_launch_template("idle", gives=gives))
-    init(aws, ekstagd, keys="Team")
+    Workloads(aws.region(), "prod").add_volume(tags={"Team": "ML"})
+    assert '{ML: ml}  # the bill counts these apart; repeat it under "groups"' in init(aws, ekstagd, keys="Team").stdout
     use(ekstagd, "apply")
     [node] = group.asg.launch()
     assert node.tags().get("Team", "ml") == "ml"

@@ -78,11 +78,25 @@ static void every_key_that_is_read_is_a_controllers(UNUSED void **state)
     assert_true(tags_look_like_kubernetes(&made));
 }
 
+static void an_ingress_group_is_a_stack_with_a_bare_name(UNUSED void **state)
+{
+    static const char *const cases[][2] = {{"ingress.k8s.aws/stack=shared", "shared"},
+                                           {"ingress.eks.amazonaws.com/stack=auto", "auto"},
+                                           {"ingress.k8s.aws/stack=shop/front", "none"},
+                                           {"ingress.k8s.aws/stack=", "none"},
+                                           {"service.k8s.aws/stack=shared", "none"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        TAGS tags = tags_from_text(cases[i][0]);
+        assert_string_equal(tags_ingress_group(&tags) ? tags_ingress_group(&tags) : "none", cases[i][1]);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_cluster_tag_names_a_cluster),
         cmocka_unit_test(a_namespace_is_a_claims_or_a_workloads),
+        cmocka_unit_test(an_ingress_group_is_a_stack_with_a_bare_name),
         cmocka_unit_test(every_key_that_is_read_is_a_controllers),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
