@@ -89,8 +89,9 @@ void doubts_log(const struct draft *draft)
         warn_of_values(key);
         warn_of_sources(key);
     }
-    if (draft->team_key)
-        warn_of_namespaces(draft);
+    if (!draft->team_key)
+        return;
+    warn_of_namespaces(draft);
     warn_of_rivals(draft);
 }
 
