@@ -222,8 +222,8 @@ def test_it_offers_the_pairs_of_team_and_cost_centre_that_are_in_use(aws, ekstag
     aws.add_cluster("prod", tags={"Team": "all", "CostCenter": "CC-1"})
     aws.add_nodegroup("prod", "gpu", labels={"acme.io/team": "ml"}, tags={"cost-center": "CC-3"})
     prod = Workloads(aws.region(), "prod")
-    known, *_ = (prod.add_volume(tags={"Team": team, "CostCenter": centre})
-                 for team, centre in (("pay", "4000"), ("pay", "TBD"), ("web", "CC-5"), ("web", "CC-6"), ("a*", "CC-7")))
+    pairs = ("pay", "4000"), ("pay", "TBD"), ("web", "CC-5"), ("web", "CC-6"), ("a*", "CC-7")
+    known, *_ = [prod.add_volume(tags={"Team": team, "CostCenter": centre}) for team, centre in pairs]
     bare = {team: prod.add_volume(tags={"Team": team}) for team in ("PAY", "ml", "web", "new", "all", "ab")}
     result = init(aws, ekstagd)
     assert sources(result, "CostCenter") == ["resource_tag:CostCenter", "parent", "tag:cost-center",
@@ -326,7 +326,8 @@ def test_what_has_no_namespace_is_shown_with_what_it_was_made_for(aws, ekstagd):
     volume.vanish()
     rule = cluster_rule("snapshots", "load_balancers", mapped_tags={"Team": {"from": ["parent"]}})
     told = ekstagd.run("plan", "-c", ekstagd.config(groups=[rule])).stdout
-    assert f"{snapshot.id} (of {volume.id}, which is gone): + " in told and f"{balancer.id} (IngressGroup shared): + " in told
+    assert f"{snapshot.id} (of {volume.id}, which is gone): + " in told
+    assert f"{balancer.id} (IngressGroup shared): + " in told
     assert f"{balancer.id} of the IngressGroup shared. No source" in init(aws, ekstagd).stderr
 
 

@@ -367,7 +367,8 @@ def test_a_lookup_of_a_resources_own_team_comes_before_its_parent(ekstagd, prod)
 def test_a_lookup_of_a_key_that_is_nearly_a_mapped_one_gets_a_warning(ekstagd):
     given = settings()
     for source, status in ("lookup:Team", 0), ("lookup:squad", 0), ("lookup:team", 78), ("lookup:Teams", 78):
-        given["defaults"]["mapped_tags"]["Cost"] = {"from": [source], "values": {"ml": "3"}, "propagate_at_launch": True}
+        given["defaults"]["mapped_tags"]["Cost"] = {"from": [source], "values": {"ml": "3"},
+                                                    "propagate_at_launch": True}
         told = ekstagd.run("check-config", "--strict", "-c", ekstagd.config(**given), status=status).stderr
         assert ("did you mean lookup:Team?" in told) == bool(status)
 
