@@ -38,9 +38,7 @@ bool origin_is_a_former_disk(const struct provenance *provenance, const struct t
 {
     if (provenance->type != RESOURCE_PERSISTENT_VOLUME || tags_name_a_claim(tags))
         return false;
-    const struct provenance on_its_node = {RESOURCE_VOLUME, .region = provenance->region};
-    return provenance->was_a_disk || has_marker_of(tags, origin_as(RESOURCE_VOLUME, &on_its_node, tags)) ||
-           has_marker_of(tags, origin_as(RESOURCE_VOLUME, provenance, tags));
+    return provenance->was_a_disk || has_marker_of(tags, origin_as(RESOURCE_VOLUME, provenance, tags));
 }
 
 struct marker_origin origin_of(const struct provenance *provenance, const struct tagset *tags)

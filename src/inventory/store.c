@@ -151,9 +151,11 @@ static void take(struct store *store, enum resource_type type, struct listed *li
     seen->managed = listed->managed;
     seen->launched_at = listed->launched_at;
     seen->gone = false;
-    if (seen->is_new || !tagset_equal(&listed->tags, &resource->tags)) {
+    bool is_a_disk = type == RESOURCE_PERSISTENT_VOLUME &&
+                     (listed->ends_with_node || store_find(store, RESOURCE_VOLUME, listed->id));
+    if (seen->is_new || is_a_disk || !tagset_equal(&listed->tags, &resource->tags)) {
         const struct provenance provenance = {type, store->env->region, listed->id, listed->restored_from,
-                                              seen->was_a_disk};
+                                              seen->was_a_disk || is_a_disk};
         resource->origin = origin_of(&provenance, &listed->tags);
         seen->was_a_disk = origin_is_a_former_disk(&provenance, &listed->tags);
     }

@@ -102,6 +102,11 @@ def back_up(prod, node):
     return Snapshot(prod.region.compute, node.volume.id, {"kubernetes.io/cluster/prod": "owned"})
 
 
+def outlive(node):
+    node.volume.attach(None)
+    node.terminate()
+
+
 def test_a_snapshot_of_a_nodes_disk_follows_it_and_outlives_it(aws, ekstagd, prod):
     group = aws.add_nodegroup("prod", "gpu", labels={"team": "ml"})
     [node] = group.asg.launch()
@@ -257,21 +262,25 @@ def test_one_pass_looks_again_only_once_for_a_node_that_is_in_no_group(aws, ekst
     assert [call.action for call in aws.calls].count("ListNodegroups") == 2
 
 
-def test_a_disk_that_names_only_its_cluster_keeps_its_value_and_a_restored_volume_does_not(aws, ekstagd, prod, node):
-    disks = [node.volume, node.add_volume(ends_with_instance=True)]
-    restored = Volume(prod.region.compute, {})
-    for volume in *disks, restored:
-        volume.set_tags({"kubernetes.io/cluster/prod": "owned"})
-    snapshot = back_up(prod, node)
-    restored.snapshot_id = snapshot.id
-    ekstagd.apply(**settings())
-    for disk in disks:
-        disk.attach(None)
-    node.terminate()
-    for team in "all", "core", "last":
-        prod.cluster.update(tags={"team": team})
-        ekstagd.apply(**settings())
-        assert values_of("Team", *disks, snapshot, restored) == ["ml", "ml", "ml", team]
+def test_a_disk_that_names_only_its_cluster_keeps_its_value_and_a_copy_of_it_does_not(aws, ekstagd, prod, node):
+    disk = node.volume
+    disk.set_tags({"kubernetes.io/cluster/prod": "owned"})
+    snapshot, daemon = back_up(prod, node), ekstagd.start(**settings())
+    wait_until(lambda: "Team" in disk.tags() and "Team" in snapshot.tags(), daemon.log)
+    with aws.lock:
+        on_its_node, restored = disk.tags()[MARKER], Volume(prod.region.compute, disk.tags())
+        restored.snapshot_id = snapshot.id
+        outlive(node)
+    wait_until(lambda: disk.tags()[MARKER] != on_its_node and restored.tags()["Team"] == "all", daemon.log)
+    marker = disk.tags()[MARKER]
+    daemon.stop()
+
+    prod.cluster.update(tags={"team": "core"})
+    daemon = ekstagd.start(**settings())
+    wait_until(lambda: restored.tags()["Team"] == "core", daemon.log)
+    disk.delete_tags(MARKER)
+    assert wait_until(lambda: disk.tags().get(MARKER), daemon.log) == marker
+    assert values_of("Team", disk, snapshot) == ["ml", "ml"]
 
 
 def test_a_snapshot_waits_for_a_group_that_is_still_being_made(aws, ekstagd, prod):
@@ -379,26 +388,8 @@ def test_a_disk_takes_the_value_that_its_node_has_no_room_for(ekstagd, node):
     assert values_of("Team", node, node.volume) == [None, "ml"]
 
 
-def outlive(node):
-    node.volume.attach(None)
-    node.terminate()
-
-
-def test_a_daemon_knows_a_former_disk_whose_marker_is_deleted(ekstagd, prod, node):
-    node.volume.set_tags({"kubernetes.io/cluster/prod": "owned"})
-    ekstagd.apply(**settings())
-    outlive(node)
-    ekstagd.apply(**settings())
-    marker, other = node.volume.tags()[MARKER], prod.add_volume()
-    daemon = ekstagd.start(**settings())
-    wait_until(lambda: "Team" in other.tags(), daemon.log)
-    node.volume.delete_tags(MARKER)
-    assert wait_until(lambda: node.volume.tags().get(MARKER), daemon.log) == marker
-    assert values_of("Team", node.volume) == ["ml"]
-
-
 def test_undo_follows_a_disk_that_has_outlived_its_node(ekstagd, prod, node):
-    node.volume.set_tags({"kubernetes.io/cluster/prod": "owned"})
+    node.volume.set_tags({"kubernetes.io/cluster/prod": "owned", "eks:nodegroup-name": "gpu"})
     snapshot = back_up(prod, node)
     ekstagd.apply(**settings())
     bad = ekstagd.write("bad.json", json.dumps(ekstagd.apply(**settings(values={"ml": "typo"}))))

@@ -12,12 +12,15 @@ struct provenance {
     enum resource_type type;
     const char *region, *id;
     const char *restored_from; /* a volume's snapshot; may be NULL */
-    bool was_a_disk;           /* as an earlier marker has shown */
+    bool was_a_disk;           /* as far as this process knows */
 };
 
 struct marker_origin origin_of(const struct provenance *provenance, const struct tagset *tags);
 
-/* Whether a persistent volume's marker was first written for a node's disk. Its origin goes on saying so. */
+/*
+ * Whether a persistent volume was a node's disk. Its origin says so from then on. The marker that it had on the node
+ * proves nothing, since a copy has that too.
+ */
 bool origin_is_a_former_disk(const struct provenance *provenance, const struct tagset *tags);
 
 /* One owner's marker, as it stands on one resource. */

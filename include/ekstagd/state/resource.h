@@ -21,7 +21,7 @@ struct resource_seen {
     double found_at; /* by this process, so whatever it was made for is older */
     struct footprint footprint;
     bool managed, ends_with_node, deleting;
-    bool was_a_disk;                           /* of a node, as its marker shows */
+    bool was_a_disk;                           /* of a node, as this process has seen or its marker says */
     unsigned children_wanted, children_unread; /* the types that are to be listed, and that could not be */
 
     /* Since the news was last taken. */
