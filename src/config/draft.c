@@ -250,7 +250,7 @@ static const char *value_for_group(const struct draft *draft, const struct draft
                                          group->cluster_tags, group->asg_tags},
                                         .keys = &keys};
     const struct mapping found = mapping_evaluate(&mapping, &input);
-    bool is_own = found.source && found.source->from != FROM_CLUSTER_TAG;
+    bool is_own = found.source && !found.is_the_clusters;
     return !is_own && key == draft->centre_key && draft_offers_teams(draft) ? "" : found.value;
 }
 

@@ -134,11 +134,13 @@ static void put_values(const struct draft *draft, const struct draft_key *key, s
 {
     if (key->values.len > 1)
         put_remark(out, "Values in use", &key->values, MOST_VALUES_NAMED);
+    if (key == draft->centre_key && draft_offers_teams(draft)) {
+        put_teams(draft, out);
+        return;
+    }
     CLEANUP(buf_done) struct buf merges = {0};
     put_merges(draft, key, &merges);
-    if (key == draft->centre_key && draft_offers_teams(draft))
-        put_teams(draft, out);
-    else if (merges.len > 0)
+    if (merges.len > 0)
         buf_printf(out, "      #values: {%s}  # the bill counts these apart%s\n", merges.data,
                    has_exceptions(draft, key) ? "; repeat it under \"groups\"" : "");
 }

@@ -37,8 +37,8 @@ const char *teams_key(const struct strvec *keys)
 
 bool teams_are_synonyms(const char *name, const char *key)
 {
-    return has_a_word(name, has_a_word(key, centre_words) ? centre_words : team_words) &&
-           (has_a_word(key, centre_words) || has_a_word(key, team_words));
+    const char *const *words = has_a_word(key, centre_words) ? centre_words : team_words;
+    return has_a_word(key, words) && has_a_word(name, words);
 }
 
 static int compare_pairings(const void *left, const void *right)

@@ -107,12 +107,19 @@ bool mapped_source_names(const struct mapped_tag *tag, const struct mapped_sourc
            str_eq_in_any_case(source->key, key);
 }
 
+static bool names_any(const struct mapped_tag *tag, const struct mapped_source *source, const struct tagset *keys)
+{
+    VEC_EACH (each, keys)
+        if (mapped_source_names(tag, source, each->key))
+            return true;
+    return false;
+}
+
 static bool reads_any_key(const struct mapped_tag *tag, const struct tagset *keys)
 {
     VEC_EACH (source, &tag->sources)
-        VEC_EACH (each, keys)
-            if (source->from == FROM_KEY && mapped_source_names(tag, source, each->key))
-                return true;
+        if (source->from == FROM_KEY && names_any(tag, source, keys))
+            return true;
     return false;
 }
 
@@ -211,11 +218,8 @@ static struct mapping read_key(const struct mapped_tag *tag, const struct mapped
                                const struct mapping_input *input)
 {
     const struct key_outcomes *keys = input->keys;
-    if (!keys)
+    if (!keys || names_any(tag, source, &keys->unknown))
         return (struct mapping){.outcome = MAPPED_UNKNOWN};
-    VEC_EACH (unknown, &keys->unknown)
-        if (mapped_source_names(tag, source, unknown->key))
-            return (struct mapping){.outcome = MAPPED_UNKNOWN};
     struct mapping mapping = read_among(tag, source, input, &keys->tags);
     if (mapping.source) {
         mapping.follows_default = tagset_find(&keys->defaults, mapping.source_key);

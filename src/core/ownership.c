@@ -6,13 +6,13 @@
 #include <string.h>
 
 /* Resources that are written together need equal markers, so the id counts only where a call names one anyway. */
-static struct marker_origin origin_as(enum resource_type type, const struct provenance *provenance,
-                                      const struct tagset *tags)
+struct marker_origin origin_of(const struct provenance *provenance, const struct tagset *tags)
 {
     const struct resource_kind *kind = resource_kind(provenance->type);
     const char *name = kind->is_written_alone ? provenance->id : NULL;
     if (!name && kind->found == FOUND_IN_REGION)
         name = tags_first_cluster(tags);
+    enum resource_type type = provenance->was_a_disk ? RESOURCE_VOLUME : provenance->type;
     AUTO_FREE char *description =
         xasprintf("%s %s %s %s", resource_kind(type)->name, provenance->region, name ? name : "",
                   provenance->restored_from ? provenance->restored_from : "");
@@ -38,12 +38,9 @@ bool origin_is_a_former_disk(const struct provenance *provenance, const struct t
 {
     if (provenance->type != RESOURCE_PERSISTENT_VOLUME || tags_name_a_claim(tags))
         return false;
-    return provenance->was_a_disk || has_marker_of(tags, origin_as(RESOURCE_VOLUME, provenance, tags));
-}
-
-struct marker_origin origin_of(const struct provenance *provenance, const struct tagset *tags)
-{
-    return origin_as(origin_is_a_former_disk(provenance, tags) ? RESOURCE_VOLUME : provenance->type, provenance, tags);
+    struct provenance as_a_disk = *provenance;
+    as_a_disk.was_a_disk = true;
+    return provenance->was_a_disk || has_marker_of(tags, origin_of(&as_a_disk, tags));
 }
 
 const struct tag *marker_find(const struct tagset *tags, const char *owner)

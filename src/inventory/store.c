@@ -154,10 +154,10 @@ static void take(struct store *store, enum resource_type type, struct listed *li
     bool is_a_disk = type == RESOURCE_PERSISTENT_VOLUME &&
                      (listed->ends_with_node || store_find(store, RESOURCE_VOLUME, listed->id));
     if (seen->is_new || is_a_disk || !tagset_equal(&listed->tags, &resource->tags)) {
-        const struct provenance provenance = {type, store->env->region, listed->id, listed->restored_from,
-                                              seen->was_a_disk || is_a_disk};
+        struct provenance provenance = {type, store->env->region, listed->id, listed->restored_from,
+                                        seen->was_a_disk || is_a_disk};
+        seen->was_a_disk = provenance.was_a_disk = origin_is_a_former_disk(&provenance, &listed->tags);
         resource->origin = origin_of(&provenance, &listed->tags);
-        seen->was_a_disk = origin_is_a_former_disk(&provenance, &listed->tags);
     }
     const struct timing timing = env_timing(store->env);
     if (resource_observe(resource, &timing, store->env->config->owner, &listed->tags, began) || changed) {

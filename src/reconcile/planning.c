@@ -22,6 +22,7 @@ struct parent_work {
 
 static void plan_unheld(const struct group *group, const struct resource *resource, const struct desired *desired,
                         struct plan *plan);
+static const struct desired *desired_of(const struct group *group, const struct resource *resource, bool holds);
 
 /* Or what follows the key would change at each retry, or take turns with it for room. */
 static bool counts_as_set(const struct change *skip)
@@ -374,7 +375,7 @@ static void add_keys_of_asg(const struct group *group, const struct resource *as
                             struct key_outcomes *keys)
 {
     CLEANUP(key_outcomes_done) struct key_outcomes above = {0};
-    foresee_own_keys(group, asg, (holds ? planning_desired : planning_desired_unheld)(group, asg), holds, &above);
+    foresee_own_keys(group, asg, desired_of(group, asg, holds), holds, &above);
     VEC_EACH (tag, &above.unknown)
         if (!tagset_find(&keys->tags, tag->key))
             tagset_put(&keys->unknown, tag->key, "", false);
