@@ -119,6 +119,7 @@ static void read_change(struct reader *reader, const json_t *record, enum action
     const char *owner = text_of(record, "owner");
     const json_t *ids = json_object_get(record, "resources");
     bool is_placed = read_place(record, &change.place);
+    change.is_on_former_disk = is_true(record, "former_disk");
     if (!selection_admits(&reader->reading->only, place->account, place->region, place->cluster, place->group))
         return;
     if (!is_placed || !owner || !read_states(record, action, &change))

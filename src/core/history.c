@@ -124,6 +124,8 @@ void history_sum_up(struct change_history *history)
             resource = VEC_PUSH(&history->resources);
             resource->place = changes[end - 1].place;
         }
+        for (size_t i = first; i < end; i++)
+            resource->was_a_disk |= changes[i].is_on_former_disk || changes[i].place.type == RESOURCE_VOLUME;
         struct reversal reversal = reverse(&changes[first], &changes[end], states);
         states += reversal.left_count;
         *VEC_PUSH(&resource->reversals) = reversal;
@@ -140,6 +142,17 @@ const struct past_resource *history_find(const struct change_history *history, c
 {
     size_t index;
     return VEC_SEARCH(&history->resources, place, compare_place, &index) ? &history->resources.items[index] : NULL;
+}
+
+static int compare_id(const void *id, const void *resource)
+{
+    return str_order(id, ((const struct past_resource *)resource)->place.resource);
+}
+
+bool history_has_disk(const struct change_history *history, const char *id)
+{
+    size_t index;
+    return VEC_SEARCH(&history->resources, id, compare_id, &index) && history->resources.items[index].was_a_disk;
 }
 
 void history_done(struct change_history *history)

@@ -38,9 +38,11 @@ bool origin_is_a_former_disk(const struct provenance *provenance, const struct t
 {
     if (provenance->type != RESOURCE_PERSISTENT_VOLUME || tags_name_a_claim(tags))
         return false;
-    struct provenance as_a_disk = *provenance;
-    as_a_disk.was_a_disk = true;
-    return provenance->was_a_disk || has_marker_of(tags, origin_of(&as_a_disk, tags));
+    struct provenance on_its_node = *provenance, off_its_node = *provenance;
+    on_its_node.type = RESOURCE_VOLUME;
+    off_its_node.was_a_disk = true;
+    return provenance->was_a_disk || has_marker_of(tags, origin_of(&on_its_node, tags)) ||
+           has_marker_of(tags, origin_of(&off_its_node, tags));
 }
 
 const struct tag *marker_find(const struct tagset *tags, const char *owner)

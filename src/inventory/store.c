@@ -130,6 +130,13 @@ static void take_details(struct store *store, struct resource *resource, struct 
     seen->ends_with_node = listed->ends_with_node;
 }
 
+static bool is_known_as_a_disk(const struct store *store, const struct listed *volume)
+{
+    const struct change_history *undone = store->env->options->mode.undo;
+    return volume->ends_with_node || store_find(store, RESOURCE_VOLUME, volume->id) ||
+           (undone && history_has_disk(undone, volume->id));
+}
+
 static void take(struct store *store, enum resource_type type, struct listed *listed, double began,
                  struct resources *moved)
 {
@@ -151,8 +158,7 @@ static void take(struct store *store, enum resource_type type, struct listed *li
     seen->managed = listed->managed;
     seen->launched_at = listed->launched_at;
     seen->gone = false;
-    bool is_a_disk = type == RESOURCE_PERSISTENT_VOLUME &&
-                     (listed->ends_with_node || store_find(store, RESOURCE_VOLUME, listed->id));
+    bool is_a_disk = type == RESOURCE_PERSISTENT_VOLUME && is_known_as_a_disk(store, listed);
     if (seen->is_new || is_a_disk || !tagset_equal(&listed->tags, &resource->tags)) {
         struct provenance provenance = {type, store->env->region, listed->id, listed->restored_from,
                                         seen->was_a_disk || is_a_disk};

@@ -266,6 +266,12 @@ struct finding group_place(const struct group *group, const struct resource *res
     if (resource) {
         place.fields[FIELD_RESOURCE] = resource->id;
         place.resource_type = resource->type;
+        place.is_former_disk = resource->seen.was_a_disk;
     }
     return place;
+}
+
+bool group_place_is_shared(const struct resource *left, const struct resource *right)
+{
+    return left->group == right->group && left->seen.was_a_disk == right->seen.was_a_disk;
 }

@@ -164,6 +164,8 @@ void finding_change_details(const struct finding *change, const char *owner, str
         *details++ = boolean_detail("old_propagate_at_launch", change->old_launch);
         *details++ = boolean_detail("old_owned", change->was_owned);
     }
+    if (change->is_former_disk)
+        *details++ = boolean_detail("former_disk", true);
     *details = (struct log_detail){0};
 }
 

@@ -11,6 +11,8 @@ from standin import faults
 from standin.compute import Instance, Snapshot, Volume
 from standin.workloads import Workloads
 
+JSON_LOG = ["--log-format", "json", "--log-level", "info"]
+
 
 def settings(*sources, **more):
     team = {"from": list(sources or ["resource_tag:team", "parent", "cluster_tag:team"]), "propagate_at_launch": True,
@@ -281,6 +283,41 @@ def test_a_disk_that_names_only_its_cluster_keeps_its_value_and_a_copy_of_it_doe
     disk.delete_tags(MARKER)
     assert wait_until(lambda: disk.tags().get(MARKER), daemon.log) == marker
     assert values_of("Team", disk, snapshot) == ["ml", "ml"]
+
+
+@pytest.mark.parametrize("image", ["snap-0a11ce", ""])
+def test_a_disk_keeps_its_value_though_nobody_saw_its_node_go(ekstagd, prod, node, image):
+    disk = node.volume
+    disk.snapshot_id = image
+    disk.set_tags({"kubernetes.io/cluster/prod": "owned"})
+    snapshot = back_up(prod, node)
+    ekstagd.apply(**settings())
+    restored = Volume(prod.region.compute, disk.tags())
+    restored.snapshot_id = snapshot.id
+    outlive(node)
+    for _ in range(2):
+        ekstagd.apply(**settings())
+        assert values_of("Team", disk, snapshot, restored) == ["ml", "ml", "all"]
+
+
+@pytest.mark.parametrize("record", ["stdout", "stderr"])
+@pytest.mark.parametrize("flags", [[], ["--keep-tags"]])
+@pytest.mark.parametrize("leaves_first", [False, True])
+def test_undoing_a_purge_gives_a_former_disk_its_past_back(ekstagd, prod, node, leaves_first, flags, record):
+    disk, volume = node.volume, Volume(prod.region.compute, {"kubernetes.io/cluster/prod": "owned"})
+    disk.set_tags({"kubernetes.io/cluster/prod": "owned"})
+    snapshot, config = back_up(prod, node), ekstagd.config(**settings())
+    prod.cluster.update(tags={"team": "ml"})
+    ekstagd.run("apply", "-c", config)
+    if leaves_first:
+        outlive(node)
+    purge = ekstagd.run("purge", "-c", config, "--output", "json", *JSON_LOG, *flags)
+    if not leaves_first:
+        outlive(node)
+    ekstagd.run("undo", "-c", config, "--from", ekstagd.write("purge.json", getattr(purge, record)))
+    prod.cluster.update(tags={"team": "all"})
+    ekstagd.run("apply", "-c", config)
+    assert values_of("Team", disk, snapshot, volume) == ["ml", "ml", "all"]
 
 
 def test_a_snapshot_waits_for_a_group_that_is_still_being_made(aws, ekstagd, prod):

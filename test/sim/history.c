@@ -237,11 +237,15 @@ static void check_inheritance(const struct sim_resource *asg, const struct sim_r
     }
 }
 
+#define IMAGE_SNAPSHOT 0xa11ce000
+
 struct sim_resource *history_launch_node(struct sim_group *group)
 {
     struct sim_resource *instance = sim_resource_create(group, SIM_INSTANCE, NULL);
     give_template_tags(instance);
-    give_template_tags(sim_resource_create(group, SIM_VOLUME, instance));
+    struct sim_resource *disk = sim_resource_create(group, SIM_VOLUME, instance);
+    disk->restored_from = IMAGE_SNAPSHOT;
+    give_template_tags(disk);
     give_template_tags(sim_resource_create(group, SIM_INTERFACE, instance));
     const struct sim_resource *asg = group->asg;
     if (!asg)

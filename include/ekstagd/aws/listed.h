@@ -19,7 +19,7 @@ struct listed {
     char *id;
     struct tagset tags;
     char *parent_id;               /* NULL if the reply does not say */
-    char *restored_from;           /* a persistent volume's snapshot; may be NULL */
+    char *restored_from;           /* a volume's snapshot, which may be its image's; may be NULL */
     struct strvec attached;        /* an instance's own parts; a volume's instances, but for its parent */
     struct template_ref *template; /* that an Auto Scaling group launches; NULL for the other types */
     double launched_at;            /* of an instance, by the wall clock; 0 if the reply does not say */

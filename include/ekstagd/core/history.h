@@ -17,7 +17,7 @@ struct past_change {
     struct history_place place;
     const char *key;
     struct tag_state before, after;
-    bool is_unconfirmed;
+    bool is_unconfirmed, is_on_former_disk;
     double time;
     const char *run; /* may be NULL */
     uint64_t seq;    /* of its event; 0 if it has none */
@@ -27,6 +27,7 @@ struct past_change {
 struct past_resource {
     struct history_place place; /* as of its last change */
     struct reversals reversals;
+    bool was_a_disk; /* of a node */
 };
 
 /* Zero-initialise it. It owns all that it holds. */
@@ -45,5 +46,8 @@ void history_sum_up(struct change_history *history);
 
 /* NULL if nothing is to go back there. */
 const struct past_resource *history_find(const struct change_history *history, const struct history_place *place);
+
+/* Whether it shows that the volume was a node's disk. After a purge nothing else does. */
+bool history_has_disk(const struct change_history *history, const char *id);
 
 void history_done(struct change_history *history);

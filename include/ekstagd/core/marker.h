@@ -3,8 +3,8 @@
  *
  * The origin is the hash of "TYPE REGION NAME SNAPSHOT", with each space even where a part is empty. TYPE is as in the
  * log. NAME is the id of an Auto Scaling group, a load balancer or a log group, or the cluster of a persistent volume
- * or a snapshot. SNAPSHOT is the one that a persistent volume was restored from. Where that volume was a node's disk,
- * TYPE stays "volumes".
+ * or a snapshot. SNAPSHOT is the one that a volume was made from. Where a persistent volume was a node's disk, TYPE
+ * stays "volumes".
  *
  * A check is "AAAA" where the value is not ours. Each list in turn takes as many checks as fit in 255 characters. If it
  * gets only n, key number i is XORed into check number i mod n.

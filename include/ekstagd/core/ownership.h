@@ -18,8 +18,8 @@ struct provenance {
 struct marker_origin origin_of(const struct provenance *provenance, const struct tagset *tags);
 
 /*
- * Whether a persistent volume was a node's disk. Its origin says so from then on. The marker that it had on the node
- * proves nothing, since a copy has that too.
+ * Whether a persistent volume was a node's disk. Its origin says so from then on. A restored copy has the disk's marker
+ * too, but comes from another snapshot than the marker names.
  */
 bool origin_is_a_former_disk(const struct provenance *provenance, const struct tagset *tags);
 

@@ -39,10 +39,11 @@ struct finding {
     enum certainty certainty; /* of a change that was made */
     double time;              /* by the wall clock, of a change that was made */
     bool launch, old_launch, was_owned;
-    bool is_orphan; /* the volume in `made_for` is not there */
-    bool tampered;  /* pending because someone else changed our tag */
-    bool paused;    /* pending because its group is */
-    bool is_marker; /* about the marker, which is not listed among changes */
+    bool is_former_disk; /* its resource is a persistent volume that was a node's */
+    bool is_orphan;      /* the volume in `made_for` is not there */
+    bool tampered;       /* pending because someone else changed our tag */
+    bool paused;         /* pending because its group is */
+    bool is_marker;      /* about the marker, which is not listed among changes */
 };
 
 typedef void finding_fn(void *context, const struct finding *finding);
@@ -64,7 +65,7 @@ const char *finding_explain_skip(const struct finding *skip);
 /* Appends a sentence, unescaped. `count` is how many resources of the finding's type it stands for. */
 void finding_describe(struct buf *out, const struct finding *finding, size_t count);
 
-#define CHANGE_DETAILS 6
+#define CHANGE_DETAILS 7
 
 /* What an undo needs to know of a change, beyond its fields. */
 void finding_change_details(const struct finding *change, const char *owner, struct log_detail details[CHANGE_DETAILS]);

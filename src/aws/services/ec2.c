@@ -162,6 +162,7 @@ static const struct xml_node in_reservation[] = {
 };
 static const struct xml_node in_volume[] = {
     {"volumeId", XML_TEXT(struct reader, resource.id), .required = true},
+    {"snapshotId", XML_TEXT(struct reader, resource.restored_from)},
     {"status", XML_TEXT(struct reader, state)},
     {"volumeType", XML_TEXT(struct reader, class_name)},
     {"size", XML_TEXT(struct reader, size)},

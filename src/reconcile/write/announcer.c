@@ -39,7 +39,7 @@ static bool is_like_the_last(const struct announcer *announcer, const struct res
 {
     const struct resources *resources = &announcer->resources;
     const struct resource *last = resources->len > 0 ? resources->items[resources->len - 1] : NULL;
-    return last && last->group == resource->group &&
+    return last && group_place_is_shared(last, resource) &&
            str_eq(last->announcement.overwrites, resource->announcement.overwrites);
 }
 

@@ -124,7 +124,7 @@ void batch_add(struct batch *batch, struct resource *resource, const struct step
 {
     if (!step_equal(&batch->step, step))
         return;
-    if (batch->ids.len == 0 || batch->resources[batch->ids.len - 1]->group != resource->group) {
+    if (batch->ids.len == 0 || !group_place_is_shared(batch->resources[batch->ids.len - 1], resource)) {
         struct finding place = group_place(resource->group, resource);
         *VEC_PUSH(&batch->shares) = (struct share){finding_copy(&place), batch->ids.len, 0};
     }
