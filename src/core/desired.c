@@ -303,6 +303,16 @@ static void note_source_tag(struct desired *desired, const char *key)
         desired->tags.items[source - desired->tags.items].is_source = true;
 }
 
+static void note_tried_tags(struct desired *desired, const struct mapped_tag *tag, const struct mapped_source *winner)
+{
+    for (size_t i = 0; i < tag->sources.len && &tag->sources.items[i] != winner; i++) {
+        const struct mapped_source *source = &tag->sources.items[i];
+        VEC_EACH (each, &desired->tags)
+            each->is_tried |= source->from == FROM_RESOURCE_TAG && !str_eq(each->key, tag->key) &&
+                              mapped_source_names(tag, source, each->key);
+    }
+}
+
 /* While a source cannot be read, a later one may turn out to be needed. One that is gone may keep a later one's value.
  */
 static void note_source_tags(const struct builder *builder, struct desired *desired)
@@ -312,6 +322,8 @@ static void note_source_tags(const struct builder *builder, struct desired *desi
         const struct mapping mapping = mapping_evaluate(*tag, &builder->sources->mapping);
         if (own && own->from && mapping.source && mapping.source->from == FROM_RESOURCE_TAG)
             note_source_tag(desired, mapping.source_key);
+        if (!own || own->source >= SOURCE_MAPPED_TAGS)
+            note_tried_tags(desired, *tag, mapping.source);
         bool is_open = mapping.outcome == MAPPED_UNKNOWN || (mapping.source && mapping.fallback);
         VEC_EACH (source, &(*tag)->sources)
             if (is_open && source->from == FROM_RESOURCE_TAG)

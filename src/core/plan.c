@@ -207,6 +207,17 @@ static bool estimate_gives_way(const struct entry *entry)
            !entry->owned &&autoscaler_key_is_estimated(entry->key) && autoscaler_quantity_is_valid(entry->old->value);
 }
 
+/* Once that tag was ours, a mapped tag would read the launch template's value, which someone has chosen to hide. */
+static bool hides_a_source(struct planner *planner, const struct entry *entry)
+{
+    const struct plan_input *input = planner->input;
+    if (!entry->new->is_tried || input->origin.is_asg)
+        return false;
+    planner->uses_gift |= input->gift.state != GIFT_NONE;
+    const char *given = planner_gift(planner, entry->key);
+    return input->gift.state == GIFT_UNREAD || (given && *given && !str_eq(given, entry->old->value));
+}
+
 static void yield_to_author(struct entry *entry)
 {
     entry_hold_back(entry, SKIP_CONFLICT);
@@ -225,12 +236,15 @@ static void decide_desired(struct planner *planner, struct entry *entry)
     bool may_set =
         !entry->old || entry->owned || choice == CONFLICT_OVERWRITE || (choice == CONFLICT_ADOPT && is_equal);
     bool gives_way = default_gives_way(planner, entry);
-    bool is_source = entry->new->is_source && entry->old && !entry->owned;
+    bool is_foreign = entry->old && !entry->owned;
+    bool is_source = is_foreign && (entry->new->is_source || (may_set && hides_a_source(planner, entry)));
     enum skip_reason held = hold_of(entry);
     if (default_is_superseded(planner, entry))
         entry->released = true;
     else if (gives_way || (is_source && is_equal))
         entry->fate = FATE_LEAVE;
+    else if (is_source && !entry->new->is_source && planner->input->gift.state == GIFT_UNREAD)
+        entry_hold_back(entry, SKIP_WAITING);
     else if (!may_set || is_source)
         yield_to_author(entry);
     else if (held && entry_differs(entry))

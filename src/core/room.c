@@ -8,17 +8,42 @@ size_t room_slots_needed(const struct planner *planner)
     return needed;
 }
 
-/* True if that frees a slot. */
-static bool leave_out(struct planner *planner, struct entry *entry)
+static bool comes_after(const struct entry *entry, const struct entry *other)
 {
-    const struct plan_input *input = planner->input;
+    return entry->new->source != other->new->source ? entry->new->source > other->new->source : entry > other;
+}
+
+/* Goes through the tags that are to be set, from the first to give way. Begin with NULL. */
+static struct entry *next_to_yield(const struct planner *planner, const struct entry *previous)
+{
+    struct entry *next = NULL;
+    VEC_EACH (entry, &planner->entries)
+        if (entry->fate == FATE_SET && (!previous || comes_after(previous, entry)) &&
+            (!next || comes_after(entry, next)))
+            next = entry;
+    return next;
+}
+
+static bool is_ever_evicted(const struct planner *planner, const struct entry *entry)
+{
+    return planner->input->goal != GOAL_UPSERT && planner->input->goal != GOAL_UNDO && !entry->shares_hash;
+}
+
+/* True if that frees a slot. Which tags have to go is open until a template that is being read shows which can. */
+static bool leave_out(struct planner *planner, struct entry *entry, bool *is_open)
+{
     if (!entry->owned) {
         if (!entry->old)
             entry_hold_back(entry, SKIP_NO_ROOM);
         return !entry->old;
     }
-    if (input->goal == GOAL_UPSERT || input->goal == GOAL_UNDO || input->evicts_none || entry->shares_hash ||
-        entry->removal_held || entry_hides_gift(planner, entry))
+    if (!is_ever_evicted(planner, entry) || planner->input->evicts_none || entry->removal_held)
+        return false;
+    bool hides_gift = entry_hides_gift(planner, entry);
+    *is_open |= hides_gift && planner->input->gift.is_on_its_way;
+    if (*is_open)
+        entry_hold_back(entry, SKIP_WAITING);
+    if (*is_open || hides_gift)
         return false;
     entry->fate = FATE_REMOVE;
     entry->skipped = SKIP_NO_ROOM;
@@ -41,11 +66,6 @@ static bool waits_for_room(const struct planner *planner, const struct entry *en
             (entry->shares_hash && stays_listed(planner, entry->hash)));
 }
 
-static bool comes_after(const struct entry *entry, const struct entry *other)
-{
-    return entry->new->source != other->new->source ? entry->new->source > other->new->source : entry > other;
-}
-
 static const struct entry *first_waiting_for_room(const struct planner *planner)
 {
     const struct entry *first = NULL;
@@ -63,19 +83,33 @@ static void claim_nothing_after(struct planner *planner, const struct entry *wai
             entry_hold_back(entry, SKIP_NO_ROOM);
 }
 
+/* No tag is written that would have to yield to a mapped key, once that key's source has been read. */
+static void keep_room_for_undecided(struct planner *planner)
+{
+    const struct plan_input *input = planner->input;
+    size_t needed = room_slots_needed(planner);
+    VEC_EACH (tag, &input->desired->undecided)
+        needed += !tagset_find(input->in_place, tag->key);
+    for (struct entry *entry = NULL; needed >= TAG_LIMIT && (entry = next_to_yield(planner, entry));) {
+        if (entry->new->source < SOURCE_MAPPED_TAGS ||
+            (entry->owned && (!is_ever_evicted(planner, entry) || entry_hides_gift(planner, entry))))
+            continue;
+        needed -= entry->owned || !entry->old;
+        entry_hold_back(entry, SKIP_NO_ROOM);
+    }
+}
+
 bool room_make(struct planner *planner)
 {
     size_t needed = room_slots_needed(planner);
-    for (unsigned source = SOURCE_NONE + 1; source-- > 0;) {
-        for (size_t i = planner->entries.len; needed >= TAG_LIMIT && i-- > 0;) {
-            struct entry *entry = &planner->entries.items[i];
-            if (entry->fate == FATE_SET && entry->new->source == source)
-                needed -= leave_out(planner, entry);
-        }
-    }
+    bool is_open = false;
+    for (struct entry *entry = NULL; needed >= TAG_LIMIT && (entry = next_to_yield(planner, entry));)
+        needed -= leave_out(planner, entry, &is_open);
     if (needed < TAG_LIMIT) {
         if (planner->input->goal != GOAL_UPSERT)
             claim_nothing_after(planner, first_waiting_for_room(planner));
+        if (planner->input->goal <= GOAL_UPSERT)
+            keep_room_for_undecided(planner);
         return true;
     }
 
@@ -103,18 +137,13 @@ bool room_make_at_launch(struct planner *planner)
     size_t needed = gift->state == GIFT_KNOWN ? tagset_slots_used(gift->tags) : 0;
     VEC_EACH (entry, &planner->entries)
         needed += adds_at_launch(planner, entry);
-    for (unsigned source = SOURCE_NONE + 1; source-- > 0;) {
-        for (size_t i = planner->entries.len; needed > TAG_LIMIT && i-- > 0;) {
-            struct entry *entry = &planner->entries.items[i];
-            if (entry->fate != FATE_SET || entry->new->source != source || entry->setting_held ||
-                !adds_at_launch(planner, entry))
-                continue;
-            entry_drop_launch_flag(planner, entry);
-            entry->skipped = SKIP_UNSAFE;
-            entry->why =
-                "it gets no launch flag, since with the launch template's tags a new instance would have over 50";
-            needed--;
-        }
+    for (struct entry *entry = NULL; needed > TAG_LIMIT && (entry = next_to_yield(planner, entry));) {
+        if (entry->setting_held || !adds_at_launch(planner, entry))
+            continue;
+        entry_drop_launch_flag(planner, entry);
+        entry->skipped = SKIP_UNSAFE;
+        entry->why = "it gets no launch flag, since with the launch template's tags a new instance would have over 50";
+        needed--;
     }
     return needed < TAG_LIMIT;
 }

@@ -34,16 +34,16 @@ struct template_gift node_templates_gift(const struct group *group, const struct
 {
     static const struct tagset nothing;
     if (!kind_has_asg(group->kind) || !sources_may_have_template(&group->sources))
-        return (struct template_gift){GIFT_NONE, NULL};
+        return (struct template_gift){.state = GIFT_NONE};
     const struct template_ref ref = ref_of(group, resource);
     if (!ref.id && !ref.name)
-        return (struct template_gift){GIFT_KNOWN, &nothing};
+        return (struct template_gift){GIFT_KNOWN, .tags = &nothing};
     const struct template_version *version = find(group, &ref);
     if (version && template_is_gone(version))
-        return (struct template_gift){GIFT_LOST, NULL};
+        return (struct template_gift){.state = GIFT_LOST};
     if (!version || poll_state(&version->poll, 0) != POLL_GOOD)
-        return (struct template_gift){GIFT_UNREAD, NULL};
-    return (struct template_gift){GIFT_KNOWN, &version->facts.tags[resource->type]};
+        return (struct template_gift){GIFT_UNREAD, .is_on_its_way = !version || !version->poll.error};
+    return (struct template_gift){GIFT_KNOWN, .tags = &version->facts.tags[resource->type]};
 }
 
 void node_templates_want(struct group *group, const struct resource *resource)

@@ -78,17 +78,25 @@ static void foresee_tag(const struct resource *parent, const char *key, struct p
     }
 }
 
-static bool is_to_be_taken_over(const struct resource *asg, const char *key)
+/* Someone else's may be taken over, and one of ours that someone has edited may be left to them. */
+static bool may_change_hands(const struct resource *asg, const struct tag *tag)
 {
     const struct group *group = asg->group;
-    if (!group || policy_on_conflict(&group->policy, key) == CONFLICT_KEEP || !planning_is_possible(group, asg))
-        return false;
+    if (!tag->remembered)
+        return policy_on_conflict(&group->policy, tag->key) != CONFLICT_KEEP;
+    const struct markers markers = markers_read(&asg->tags, group->env->config->owner, asg->origin);
+    return marker_disproves(&markers.own.marker, markers.own.verified, marker_hash(tag->key));
+}
+
+static bool ends_up_someone_elses(const struct resource *asg, const struct tag *tag)
+{
     CLEANUP(plan_done) struct plan plan = {0};
-    planning_make_unheld(group, asg, &plan);
+    if (asg->group && planning_is_possible(asg->group, asg) && may_change_hands(asg, tag))
+        planning_make_unheld(asg->group, asg, &plan);
     VEC_EACH (change, &plan.changes)
-        if (str_eq(change->key, key))
-            return true;
-    return false;
+        if (str_eq(change->key, tag->key))
+            return change->action == ACTION_RELEASE;
+    return !tag->remembered;
 }
 
 /* Only someone else's tag is passed down. Ours comes from sources that the node has too, and may wait for its trial. */
@@ -98,8 +106,7 @@ static void foresee_asg(const struct group *group, const struct resource *instan
     const struct resource *asg = store_find(&group->sources.inventory->store, RESOURCE_ASG, name);
     VEC_EACH (tag, &group->policy.mapped_tags) {
         const struct tag *theirs = asg ? tagset_find(&asg->tags, (*tag)->key) : NULL;
-        if (theirs && !theirs->remembered && mapped_tag_source(*tag, FROM_PARENT_TAG) &&
-            !is_to_be_taken_over(asg, theirs->key))
+        if (theirs && mapped_tag_source(*tag, FROM_PARENT_TAG) && ends_up_someone_elses(asg, theirs))
             tagset_put(foreseen, theirs->key, theirs->value, false);
     }
 }

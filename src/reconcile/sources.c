@@ -138,9 +138,9 @@ bool sources_may_have_template(const struct sources *sources)
 struct template_gift sources_gift(const struct sources *sources)
 {
     if (sources->template && !sources->template_unread)
-        return (struct template_gift){GIFT_KNOWN, &sources->template->facts.tags[RESOURCE_INSTANCE]};
+        return (struct template_gift){GIFT_KNOWN, .tags = &sources->template->facts.tags[RESOURCE_INSTANCE]};
     bool has_none = !sources_may_have_template(sources) || (!sources->template && sources->has_launch_tags);
-    return (struct template_gift){has_none ? GIFT_NONE : GIFT_UNREAD, NULL};
+    return (struct template_gift){.state = has_none ? GIFT_NONE : GIFT_UNREAD};
 }
 
 static struct optional_source *template_source(struct sources *sources)

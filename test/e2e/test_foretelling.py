@@ -19,7 +19,7 @@ from standin import StandIn, faults
 from standin.state import Tag
 from standin.workloads import Workloads
 
-DEFAULT_SEEDS = [*range(1, 6), 111, 119, 124, 181, 216, 400, 552, 584, 597, 803, 905, 1869]
+DEFAULT_SEEDS = [*range(1, 6), 111, 119, 124, 181, 216, 400, 552, 584, 597, 803, 905, 1869, 2052]
 STEPS = 5
 READS = ["DescribeCluster", "DescribeNodegroup", "DescribeAutoScalingGroups", "DescribeLaunchTemplateVersions",
          "DescribeInstances", "DescribeVolumes", "DescribeSnapshots"]
@@ -163,6 +163,27 @@ def test_a_tag_that_is_anothers_source_is_not_taken_over(aws, ekstagd, on_confli
                                    mapped_tags={"Team": {"from": ["resource_tag:team"], "default": "nobody"}})])
     assert node.tags().items() >= {"team": "theirs", "Team": "theirs"}.items()
     assert node.tags()[MARKER] == marker_value(["Team"])
+
+
+@pytest.mark.parametrize("given, value", [({"team": "given"}, ""), ({}, "ours")])
+def test_a_blank_tag_is_not_taken_over_if_its_templates_value_would_be_a_source(aws, ekstagd, given, value):
+    group = aws.add_nodegroup("prod", "web", tags={"team": "ours"})
+    group.use_template(aws.region().add_launch_template("web", gives={"instance": given}))
+    [node] = group.asg.launch()
+    node.set_tags({"team": ""})
+    mapped = {"Team": {"from": ["resource_tag:team"], "default": "nobody", "propagate_at_launch": True}}
+    foretold(ekstagd, defaults={**LAUNCHED, "mapped_tags": mapped, "on_conflict": "overwrite"})
+    assert node.tags().items() >= {"team": value, "Team": "nobody"}.items()
+
+
+def test_a_node_follows_at_once_a_default_that_someone_has_replaced_on_its_group(aws, ekstagd):
+    asg = aws.add_nodegroup("prod", "web").asg
+    [node] = asg.launch()
+    mapped = {"Team": {"from": ["parent"], "default": "nobody", "propagate_at_launch": True}}
+    ekstagd.apply(defaults={**LAUNCHED, "mapped_tags": mapped})
+    asg.set_tags({"Team": "ml"}, propagate_at_launch=True)
+    foretold(ekstagd, defaults={**LAUNCHED, "mapped_tags": mapped})
+    assert [each.tags()["Team"] for each in (asg, node)] == ["ml", "ml"]
 
 
 def test_a_tag_that_goes_back_to_its_template_is_a_source_at_once(aws, ekstagd):

@@ -73,7 +73,7 @@ static void a_node_that_was_launched_without_the_tag_gets_it_unless_it_has_one_o
 static void the_template_matters_only_if_the_group_lacked_the_tag_at_some_time(UNUSED void **state)
 {
     TAGS given = tags_from_text("k=given");
-    const struct template_gift known = {GIFT_KNOWN, &given}, unread = {GIFT_UNREAD, NULL};
+    const struct template_gift known = {GIFT_KNOWN, .tags = &given}, unread = {.state = GIFT_UNREAD};
     expect("k=good", (struct node){good, bad, "k=bad", LIST_NONE, .gift = unread});
     expect("uses_gift", (struct node){good, absent, "k=given", LIST_NONE, .gift = unread});
     expect("k=good uses_gift", (struct node){good, absent, "k=given", LIST_NONE, .gift = known});

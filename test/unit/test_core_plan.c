@@ -33,7 +33,7 @@ enum arrival {
  */
 struct example {
     const char *desired, *first, *last; /* labels, extra tags and cluster tags */
-    const char *defaults, *hints;
+    const char *defaults, *hints, *undecided;
     const char *in_place;
     const char *ours, *earlier, *later; /* the markers of "me", "abe" and "zoe" */
     enum arrival came;                  /* how ours did */
@@ -42,7 +42,7 @@ struct example {
     enum plan_goal goal;
     struct hold holds[2];
     bool evicts_none;
-    bool is_source; /* a mapped tag reads the first desired key */
+    bool is_source, is_tried; /* a mapped tag reads the first desired key, or passes over it */
 
     enum place on;
     const char *template; /* its tags, or one of the states below; NULL if there is none */
@@ -50,7 +50,7 @@ struct example {
     const char *unfit, *unread_hints;
 };
 
-static const char unread[] = "unread=", deleted[] = "deleted=";
+static const char unread[] = "unread=", coming[] = "coming=", deleted[] = "deleted=";
 
 struct planned {
     struct tagset in_place, template;
@@ -123,12 +123,14 @@ static void desire(struct desired *desired, enum source source, const char *text
 static struct template_gift gift_of(const struct example *example, struct tagset *template)
 {
     if (!example->template)
-        return (struct template_gift){GIFT_NONE, NULL};
+        return (struct template_gift){.state = GIFT_NONE};
+    if (example->template == coming)
+        return (struct template_gift){GIFT_UNREAD, .is_on_its_way = true};
     if (example->template == unread || example->template == deleted)
-        return (struct template_gift){example->template == unread ? GIFT_UNREAD : GIFT_LOST, NULL};
+        return (struct template_gift){.state = example->template == unread ? GIFT_UNREAD : GIFT_LOST};
     *template = tags_from_text(example->template);
     tags_add_numbered(template, "given", example->given);
-    return (struct template_gift){GIFT_KNOWN, template};
+    return (struct template_gift){GIFT_KNOWN, .tags = template};
 }
 
 static struct planned plan_example(struct example example)
@@ -144,8 +146,11 @@ static struct planned plan_example(struct example example)
     desire(&planned.desired, SOURCE_LABELS, example.desired, example.numbered);
     desire(&planned.desired, SOURCE_HINTS, example.hints, 0);
     desire(&planned.desired, SOURCE_CLUSTER_TAGS, example.last, 0);
+    planned.desired.undecided = tags_from_text(example.undecided ? example.undecided : "");
     if (example.is_source)
         planned.desired.tags.items[0].is_source = true;
+    if (example.is_tried)
+        planned.desired.tags.items[0].is_tried = true;
 
     TAGS unfit = tags_from_text(example.unfit ? example.unfit : "");
     struct holds holds = {.items = example.holds, .len = example.holds[1].key ? 2 : 1};
@@ -481,6 +486,28 @@ static void a_plan_foresees_that_an_evicted_tag_stops_asking_for_room(UNUSED voi
     EXPECT("a=add b=remove c=update b=no_room", "a c", CROWDED, .later = "x", HOLDS({"b", "1", SKIP_REFUSED}));
 }
 
+static void nothing_is_written_that_may_have_to_yield_to_an_undecided_key(UNUSED void **state)
+{
+#define OPEN .undecided = "m=", .first = "a=1", .on_conflict = CONFLICT_OVERWRITE
+    EXPECT("a=add b=add c=add", "a b c", OPEN, .desired = "b=1 c=1", .foreign = 45);
+    EXPECT("a=add b=add c=no_room", "a b", OPEN, .desired = "b=1 c=1", .foreign = 46);
+    EXPECT("a=add b=add c=add", "a b c", OPEN, .desired = "b=1 c=1", .in_place = "m=1", .foreign = 45);
+    EXPECT("a=add b=no_room c=no_room", "a", OPEN, .desired = "b=1 c=2", .in_place = "c=1", .foreign = 46);
+    EXPECT("a=add b=update c=no_room", "a b c=1", OPEN, .desired = "b=2 c=2", .in_place = "b=1 c=1", .ours = "b c",
+           .foreign = 46);
+    EXPECT("a=add c=update", "a c", OPEN, .desired = "c=2", .in_place = "c=1", .ours = "c", .foreign = 47,
+           .goal = GOAL_UPSERT);
+}
+
+static void nothing_yields_or_changes_until_the_template_shows_what_can_yield(UNUSED void **state)
+{
+#define FULL_NODE .on = NODE, .first = "a=1", .desired = "b=1 c=2", .in_place = "b=1 c=1", .ours = "b ^c", .foreign = 47
+    EXPECT("a=no_room c=waiting", NULL, FULL_NODE, .template = coming);
+    EXPECT("a=add b=remove c=update b=no_room", "a ^c", FULL_NODE, .template = unread);
+    EXPECT("a=add c=remove c=no_room", "a b", FULL_NODE, .template = "");
+    EXPECT("a=add b=remove c=update b=no_room", "a ^c", FULL_NODE, .template = "c=0");
+}
+
 static void where_the_marker_has_no_room_nothing_is_written(UNUSED void **state)
 {
     EXPECT("a=no_room", NULL, .desired = "a=2", .in_place = "a=1", .foreign = 49, .on_conflict = CONFLICT_OVERWRITE);
@@ -624,6 +651,18 @@ static void a_tag_that_a_mapping_reads_is_not_taken_but_is_kept(UNUSED void **st
     EXPECT("", NULL, READ, .in_place = "a=2");
     EXPECT("a=conflict", NULL, READ, .in_place = "a=1");
     EXPECT("a=update", "a", READ, .in_place = "a=1", .ours = "a");
+    EXPECT("a=conflict", NULL, READ, .in_place = "a=1", .on = NODE, .template = unread);
+}
+
+static void a_tag_that_a_mapping_passes_over_is_taken_unless_it_hides_another_value(UNUSED void **state)
+{
+#define TRIED .desired = "a=2", .in_place = "a=1", .is_tried = true, .on_conflict = CONFLICT_OVERWRITE
+    EXPECT("a=conflict", NULL, TRIED, .on = NODE, .template = "a=0");
+    EXPECT("a=waiting", NULL, TRIED, .on = NODE, .template = unread);
+    EXPECT("a=update", "^a", TRIED, .on = NODE, .template = "a=1");
+    EXPECT("a=update", "^a", TRIED, .on = NODE, .template = "a=");
+    EXPECT("a=update", "^a", TRIED, .on = NODE, .template = "");
+    EXPECT("a=update", "a", TRIED, .on = GROUP, .template = "a=0");
 }
 
 static void format_1_is_rewritten_though_someone_gave_it_the_launch_flag(UNUSED void **state)
@@ -695,6 +734,8 @@ int main(void)
         cmocka_unit_test(later_sources_and_then_later_keys_are_left_out),
         cmocka_unit_test(only_an_owned_tag_yields_its_room),
         cmocka_unit_test(a_plan_foresees_that_an_evicted_tag_stops_asking_for_room),
+        cmocka_unit_test(nothing_is_written_that_may_have_to_yield_to_an_undecided_key),
+        cmocka_unit_test(nothing_yields_or_changes_until_the_template_shows_what_can_yield),
         cmocka_unit_test(where_the_marker_has_no_room_nothing_is_written),
         cmocka_unit_test(removals_come_first_then_the_marker_with_the_rest),
         cmocka_unit_test(each_call_carries_the_marker_that_is_true_after_it),
@@ -706,6 +747,7 @@ int main(void)
         cmocka_unit_test(a_call_carries_25_tags_with_the_marker),
         cmocka_unit_test(one_call_serves_two_resources_only_if_it_does_the_same_to_both),
         cmocka_unit_test(a_tag_that_a_mapping_reads_is_not_taken_but_is_kept),
+        cmocka_unit_test(a_tag_that_a_mapping_passes_over_is_taken_unless_it_hides_another_value),
         cmocka_unit_test(format_1_is_rewritten_though_someone_gave_it_the_launch_flag),
         cmocka_unit_test(a_hint_goes_once_the_user_data_is_understood),
         cmocka_unit_test(a_tag_waits_for_room_while_its_twin_keeps_their_hash),

@@ -51,6 +51,7 @@ struct desired_tag {
     bool is_last_resort; /* and it is the `default` itself, or follows one: no parent's or template's value */
     bool is_the_clusters, passed_over, follows_change; /* as in struct mapping */
     bool is_source;     /* a mapped tag reads the tag in place, which would be no source once it was ours */
+    bool is_tried;      /* a mapped tag looks for it in place, and goes on to its next source */
     bool is_particular; /* it is skipped on some of the group's resources, and not for the group */
 };
 

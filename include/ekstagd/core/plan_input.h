@@ -32,6 +32,7 @@ struct template_gift {
         GIFT_LOST, /* a node's version has been deleted */
     } state;
     const struct tagset *tags; /* if they are known */
+    bool is_on_its_way;        /* unread, and no read has failed */
 };
 
 struct plan_input {
