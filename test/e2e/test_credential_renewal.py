@@ -146,6 +146,8 @@ def test_a_wrong_clock_is_corrected_from_the_reply(aws, ekstagd, group, set_up, 
 def test_a_clock_that_jumps_there_and_back_costs_no_error(aws, ekstagd, group):
     daemon = ekstagd.start(defaults=LABELS, env=aws.identity.environment())
     for aws.clock_offset in (0, 86400, 0):
+        # A listing counts when it arrives, even to be refused. No clock may move again before it has been learnt.
         wait_for_passes(aws)
-    assert_repairs(group)
+        group.update(labels={"env": str(aws.clock_offset)})
+        wait_for_tags(group, marked({LABEL + "env": str(aws.clock_offset)}))
     assert daemon.events("sync.failed") == []
