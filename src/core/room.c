@@ -8,20 +8,18 @@ size_t room_slots_needed(const struct planner *planner)
     return needed;
 }
 
-static bool comes_after(const struct entry *entry, const struct entry *other)
-{
-    return entry->new->source != other->new->source ? entry->new->source > other->new->source : entry > other;
-}
-
 /* Goes through the tags that are to be set, from the first to give way. Begin with NULL. */
 static struct entry *next_to_yield(const struct planner *planner, const struct entry *previous)
 {
-    struct entry *next = NULL;
-    VEC_EACH (entry, &planner->entries)
-        if (entry->fate == FATE_SET && (!previous || comes_after(previous, entry)) &&
-            (!next || comes_after(entry, next)))
-            next = entry;
-    return next;
+    struct entry *entries = planner->entries.items;
+    size_t end = previous ? (size_t)(previous - entries) : planner->entries.len;
+    for (unsigned source = (previous ? previous->new->source : SOURCE_NONE) + 1; source-- > 0;) {
+        for (size_t i = end; i-- > 0;)
+            if (entries[i].fate == FATE_SET && entries[i].new->source == source)
+                return &entries[i];
+        end = planner->entries.len;
+    }
+    return NULL;
 }
 
 static bool is_ever_evicted(const struct planner *planner, const struct entry *entry)
@@ -64,6 +62,11 @@ static bool waits_for_room(const struct planner *planner, const struct entry *en
     return entry->new && entry->skipped == SKIP_NO_ROOM && !entry->setting_held &&
            (!markers_rival_lists(&planner->markers, entry->hash) ||
             (entry->shares_hash && stays_listed(planner, entry->hash)));
+}
+
+static bool comes_after(const struct entry *entry, const struct entry *other)
+{
+    return entry->new->source != other->new->source ? entry->new->source > other->new->source : entry > other;
 }
 
 static const struct entry *first_waiting_for_room(const struct planner *planner)
