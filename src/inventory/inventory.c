@@ -239,13 +239,15 @@ static struct listing_delays delays_of(const struct inventory *inventory, enum r
 {
     const struct resource_kind *kind = resource_kind(type);
     const struct listings *originals = kind->is_copy ? inventory->listings[kind->parent] : NULL;
+    const struct listing *all_originals = originals ? listings_find(originals, NULL, NULL) : NULL;
+    bool reads_hosts = inventory->hosts && hosts_are_being_read(inventory->hosts);
 
     /* Each group that is described may bring a listing. They gather for a moment, or each would be a call. */
-    struct listing_delays delays = {
-        .writes = backlog & RUNNING_BIT(type),
-        .siblings = kind->found == FOUND_BY_TAG && !TAILQ_EMPTY(&inventory->nodegroups.queues[AWS_BULK].waiting),
-        .parents = originals &&
-                   (!listings_are_idle(originals) || (inventory->hosts && hosts_are_being_read(inventory->hosts)))};
+    struct listing_delays delays = {.writes = backlog & RUNNING_BIT(type),
+                                    .siblings = kind->found == FOUND_BY_TAG &&
+                                                !TAILQ_EMPTY(&inventory->nodegroups.queues[AWS_BULK].waiting),
+                                    .parents = originals && (!listings_are_idle(originals) || reads_hosts),
+                                    .parents_ended = all_originals && !reads_hosts ? all_originals->poll.ended : 0};
 
     /* Parents that ran ahead would be listed a second time before the last children had been once. */
     EACH_LISTINGS (children, inventory)

@@ -144,7 +144,8 @@ static double start_at(const struct listings *listings, const struct listing *li
 
     /* An ARN needs the account, which the cluster's description shows if nothing else has. */
     bool lacks_account = resource_kind(listings->type)->after_cluster && !listings->store->env->account;
-    return lacks_account ? INFINITY : due + (delays.parents ? LONGEST_WAIT_FOR_PARENTS : 0);
+    bool awaits_parents = delays.parents && delays.parents_ended < due_at(listing);
+    return lacks_account ? INFINITY : due + (awaits_parents ? LONGEST_WAIT_FOR_PARENTS : 0);
 }
 
 static int compare_urgency(const void *left, const void *right)

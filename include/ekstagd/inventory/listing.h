@@ -62,6 +62,8 @@ struct listing_delays {
     bool siblings; /* more listings are about to be asked for, which could share its call */
     bool parents;  /* which say what it is to keep, are being read */
     bool children; /* of the last one are still being read */
+
+    double parents_ended; /* a listing that was due by then does not wait for a further round of them */
 };
 
 /* Starts the calls that may start, and says when to ask again. */
