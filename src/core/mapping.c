@@ -84,6 +84,7 @@ void key_outcomes_done(struct key_outcomes *keys)
     tagset_done(&keys->own);
     tagset_done(&keys->the_clusters);
     tagset_done(&keys->changing);
+    tagset_done(&keys->stale);
 }
 
 /* The value of a tag on the resource, if it is ours or, failing `ours`, if it is not. */
@@ -235,7 +236,7 @@ static struct mapping keep_last_value(const struct mapped_tag *tag, const struct
 {
     const char *last = value_among(input->last_values, tag->key);
     const struct mapping kept = {MAPPED_COPY, last ? last : value_in_place(input, tag->key, true), source,
-                                 .fallback = "last_value"};
+                                 .fallback = LAST_VALUE_NAME};
     bool stays =
         kept.value && !mapped_tag_defaults_to(tag, &input->placeholders, kept.value) && is_acceptable(tag, input, kept);
     return stays ? kept : (struct mapping){0};
@@ -290,7 +291,8 @@ static struct mapping read_source(const struct mapped_tag *tag, const struct map
         return own;
     if (is_unreadable(tag, input, FROM_BIT(source->from)))
         return (struct mapping){.outcome = MAPPED_UNKNOWN};
-    if (input->gone & FROM_BIT(source->from)) {
+    if ((input->gone & FROM_BIT(source->from)) ||
+        (source->from == FROM_PARENT_TAG && value_among(input->parent_stale, tag->key))) {
         const struct mapping kept = keep_last_value(tag, source, input);
         if (kept.outcome != MAPPED_NOTHING || source->from != FROM_PARENT_TAG)
             return kept;

@@ -78,14 +78,18 @@ static void foresee_tag(const struct resource *parent, const char *key, struct p
     }
 }
 
+static bool was_edited(const struct resource *resource, const char *owner, const char *key)
+{
+    const struct markers markers = markers_read(&resource->tags, owner, resource->origin);
+    return marker_disproves(&markers.own.marker, markers.own.verified, marker_hash(key));
+}
+
 /* Someone else's may be taken over, and one of ours that someone has edited may be left to them. */
 static bool may_change_hands(const struct resource *asg, const struct tag *tag)
 {
     const struct group *group = asg->group;
-    if (!tag->remembered)
-        return policy_on_conflict(&group->policy, tag->key) != CONFLICT_KEEP;
-    const struct markers markers = markers_read(&asg->tags, group->env->config->owner, asg->origin);
-    return marker_disproves(&markers.own.marker, markers.own.verified, marker_hash(tag->key));
+    return tag->remembered ? was_edited(asg, group->env->config->owner, tag->key)
+                           : policy_on_conflict(&group->policy, tag->key) != CONFLICT_KEEP;
 }
 
 static bool ends_up_someone_elses(const struct resource *asg, const struct tag *tag)
@@ -111,6 +115,17 @@ static void foresee_asg(const struct group *group, const struct resource *instan
     }
 }
 
+/* A former disk's last value may have been edited or deleted unseen, so a snapshot's own is the better witness. */
+static bool is_stale_on(const struct resource *parent, const struct desired *desired, const char *key)
+{
+    if (parent->role.namespace_state != NAMESPACE_LOST || !desired)
+        return false;
+    const struct tag *tag = tagset_find(&parent->tags, key);
+    const struct desired_tag *wanted = desired_find(desired, key);
+    return (!tag || tag->remembered) &&
+           (!wanted || wanted->is_default || wanted->is_the_clusters || str_eq(wanted->from, LAST_VALUE_NAME));
+}
+
 static void foresee_parent(const struct group *group, const struct resource *resource,
                            const struct mapping_input *mapping, struct parent_work *work, struct key_outcomes *foreseen)
 {
@@ -134,6 +149,9 @@ static void foresee_parent(const struct group *group, const struct resource *res
                 tagset_put(&foreseen->unknown, (*tag)->key, "", false);
         } else if (parent) {
             foresee_tag(parent, (*tag)->key, work, foreseen);
+            if (is_stale_on(parent, work->desired, (*tag)->key) &&
+                !was_edited(resource, group->env->config->owner, (*tag)->key))
+                tagset_put(&foreseen->stale, (*tag)->key, "", false);
         }
     }
 }
@@ -182,6 +200,7 @@ static const struct desired *variant_for(const struct group *group, const struct
     foresee_parent(group, resource, &known.mapping, work, &parent);
     known.mapping.parent_tags = &parent.tags;
     known.mapping.parent_unknown = &parent.unknown;
+    known.mapping.parent_stale = &parent.stale;
     known.mapping.parent_from_cluster = &parent.the_clusters;
     return variants_get(group->sources.variants,
                         &(struct variant_request){&group->policy, &group->protection, &known, &group->sources.desired,

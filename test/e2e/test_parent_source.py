@@ -300,6 +300,25 @@ def test_a_disk_keeps_its_value_though_nobody_saw_its_node_go(ekstagd, prod, nod
         assert values_of("Team", disk, snapshot, restored) == ["ml", "ml", "all"]
 
 
+@pytest.mark.parametrize("change, values", [
+    (lambda disk, _: disk.set_tags({"Team": "oops"}), ["oops", "ml"]),
+    (lambda disk, _: disk.delete_tags("Team"), ["all", "ml"]),
+    (lambda _, snapshot: snapshot.set_tags({"Team": "oops"}), ["ml", "ml"]),
+    (lambda _, snapshot: snapshot.delete_tags("Team"), ["ml", "ml"]),
+    (lambda disk, _: disk.set_tags({"team": "web"}), ["web", "web"]),
+])
+def test_a_former_disks_snapshot_follows_only_a_source_of_the_disks_own(ekstagd, prod, node, change, values):
+    node.volume.set_tags({"kubernetes.io/cluster/prod": "owned"})
+    snapshot = back_up(prod, node)
+    ekstagd.apply(**settings())
+    outlive(node)
+    ekstagd.apply(**settings())
+    change(node.volume, snapshot)
+    for _ in range(2):
+        ekstagd.apply(**settings())
+        assert values_of("Team", node.volume, snapshot) == values
+
+
 @pytest.mark.parametrize("record", ["stdout", "stderr"])
 @pytest.mark.parametrize("flags", [[], ["--keep-tags"]])
 @pytest.mark.parametrize("leaves_first", [False, True])

@@ -90,6 +90,7 @@ struct key_outcomes {
     struct tagset defaults;     /* their values are no more than that */
     struct tagset the_clusters; /* or are the cluster's */
     struct tagset changing;     /* by the plan at hand */
+    struct tagset stale;        /* on a former disk: nothing that is its own gives them */
 };
 
 void key_outcomes_done(struct key_outcomes *keys);
@@ -105,6 +106,7 @@ struct mapping_input {
     unsigned gone;                    /* likewise: what the source was read from is no more, so the last value stays */
     const struct tagset *last_values; /* where they are not in place, since someone has changed them; may be NULL */
     const struct tagset *parent_unknown;      /* the keys that wait for a read there; may be NULL */
+    const struct tagset *parent_stale;        /* those that no source gives there any more; may be NULL */
     const struct tagset *parent_from_cluster; /* those whose value there is the cluster's; may be NULL */
 
     /* A `default` gives way to these, in this order. Either set may be NULL. */
@@ -115,6 +117,8 @@ struct mapping_input {
     struct placeholders placeholders;
     const struct tag_policy *tag_policy; /* may be NULL */
 };
+
+#define LAST_VALUE_NAME "last_value"
 
 /* Borrows from the tag and the input. */
 struct mapping {
