@@ -5,155 +5,13 @@
 #include "ekstagd/reconcile/losses/losses.h"
 #include "ekstagd/reconcile/node_templates.h"
 #include "ekstagd/reconcile/objects.h"
+#include "ekstagd/reconcile/parents.h"
 
 #include <string.h>
 
 bool planning_is_possible(const struct group *group, const struct resource *resource)
 {
     return group->sources.built && !group_is_deleting(group) && !resource->seen.deleting;
-}
-
-/* What has been worked out for a resource's parent. Without it the work would multiply with each key and round. */
-struct parent_work {
-    const struct desired *desired;
-    struct plan plan;
-    bool is_planned;
-};
-
-static void plan_unheld(const struct group *group, const struct resource *resource, const struct desired *desired,
-                        struct plan *plan);
-static const struct desired *desired_of(const struct group *group, const struct resource *resource, bool holds);
-
-/* Or what follows the key would change at each retry, or take turns with it for room. */
-static bool counts_as_set(const struct change *skip)
-{
-    return skip->new &&
-           (skip->skipped == SKIP_REFUSED || skip->skipped == SKIP_CONTESTED || skip->skipped == SKIP_NO_ROOM);
-}
-
-/* Someone else's tag stays whatever the sources say, unless it is to be overwritten. */
-static bool is_undecided(const struct group *group, const struct desired *desired, const char *key,
-                         const struct tag *tag)
-{
-    return (tagset_find(&desired->undecided, key) || sources_could_give(&group->sources, &group->policy, key)) &&
-           (!tag || tag->remembered || policy_on_conflict(&group->policy, key) == CONFLICT_OVERWRITE);
-}
-
-/* What the parent's tag will be once its own plan is carried out, so that `plan` can foretell a child's. */
-static void foresee_tag(const struct resource *parent, const char *key, struct parent_work *work,
-                        struct key_outcomes *foreseen)
-{
-    const struct group *group = parent->group;
-    const struct tag *tag = tagset_find(&parent->tags, key);
-    if (tag)
-        tagset_put(&foreseen->tags, key, tag->value, false);
-    if (group && !group->sources.built)
-        tagset_put(&foreseen->unknown, key, "", false);
-    if (!group || !group_tags_type(group, parent->type) || !planning_is_possible(group, parent))
-        return;
-    const struct desired *desired = work->desired =
-        work->desired ? work->desired : planning_desired_unheld(group, parent);
-    const struct desired_tag *wanted = desired_find(desired, key);
-    if (!wanted && is_undecided(group, desired, key, tag))
-        tagset_put(&foreseen->unknown, key, "", false);
-    if (wanted && wanted->is_the_clusters && (!tag || tag->remembered))
-        tagset_put(&foreseen->the_clusters, key, "", false);
-    if (wanted ? tag && str_eq(tag->value, wanted->value) : !tag || !tag->remembered)
-        return;
-
-    if (!work->is_planned)
-        plan_unheld(group, parent, desired, &work->plan);
-    work->is_planned = true;
-    VEC_EACH (change, &work->plan.changes) {
-        if (str_eq(change->key, key) && change->new)
-            tagset_put(&foreseen->tags, key, change->new->value, false);
-        else if (str_eq(change->key, key) && change->action == ACTION_REMOVE)
-            tagset_remove(&foreseen->tags, key);
-    }
-    VEC_EACH (change, &work->plan.skipped) {
-        if (counts_as_set(change) && str_eq(change->key, key))
-            tagset_put(&foreseen->tags, key, change->new->value, false);
-        else if (change->skipped == SKIP_WAITING && str_eq(change->key, key))
-            tagset_put(&foreseen->unknown, key, "", false);
-    }
-}
-
-static bool was_edited(const struct resource *resource, const char *owner, const char *key)
-{
-    const struct markers markers = markers_read(&resource->tags, owner, resource->origin);
-    return marker_disproves(&markers.own.marker, markers.own.verified, marker_hash(key));
-}
-
-/* Someone else's may be taken over, and one of ours that someone has edited may be left to them. */
-static bool may_change_hands(const struct resource *asg, const struct tag *tag)
-{
-    const struct group *group = asg->group;
-    return tag->remembered ? was_edited(asg, group->env->config->owner, tag->key)
-                           : policy_on_conflict(&group->policy, tag->key) != CONFLICT_KEEP;
-}
-
-static bool ends_up_someone_elses(const struct resource *asg, const struct tag *tag)
-{
-    CLEANUP(plan_done) struct plan plan = {0};
-    if (asg->group && planning_is_possible(asg->group, asg) && may_change_hands(asg, tag))
-        planning_make_unheld(asg->group, asg, &plan);
-    VEC_EACH (change, &plan.changes)
-        if (str_eq(change->key, tag->key))
-            return change->action == ACTION_RELEASE;
-    return !tag->remembered;
-}
-
-/* Only someone else's tag is passed down. Ours comes from sources that the node has too, and may wait for its trial. */
-static void foresee_asg(const struct group *group, const struct resource *instance, struct tagset *foreseen)
-{
-    const char *name = tagset_value(&instance->tags, ASG_NAME_KEY);
-    const struct resource *asg = store_find(&group->sources.inventory->store, RESOURCE_ASG, name);
-    VEC_EACH (tag, &group->policy.mapped_tags) {
-        const struct tag *theirs = asg ? tagset_find(&asg->tags, (*tag)->key) : NULL;
-        if (theirs && mapped_tag_source(*tag, FROM_PARENT_TAG) && ends_up_someone_elses(asg, theirs))
-            tagset_put(foreseen, theirs->key, theirs->value, false);
-    }
-}
-
-/* A former disk's last value may have been edited or deleted unseen, so a snapshot's own is the better witness. */
-static bool is_stale_on(const struct resource *parent, const struct desired *desired, const char *key)
-{
-    if (parent->role.namespace_state != NAMESPACE_LOST || !desired)
-        return false;
-    const struct tag *tag = tagset_find(&parent->tags, key);
-    const struct desired_tag *wanted = desired_find(desired, key);
-    return (!tag || tag->remembered) &&
-           (!wanted || wanted->is_default || wanted->is_the_clusters || str_eq(wanted->from, LAST_VALUE_NAME));
-}
-
-static void foresee_parent(const struct group *group, const struct resource *resource,
-                           const struct mapping_input *mapping, struct parent_work *work, struct key_outcomes *foreseen)
-{
-    if (resource->type == RESOURCE_INSTANCE && (group->policy.mapped_reads & FROM_BIT(FROM_PARENT_TAG)))
-        foresee_asg(group, resource, &foreseen->tags);
-    if (!(group->policy.mapped_reads & FROM_PARENT) || !type_takes_from_parent(resource->type))
-        return;
-    const struct resource *parent = store_parent(&group->sources.inventory->store, resource);
-    const struct tagset *untended =
-        resource_kind(resource->type)->is_copy ? inventory_untended_tags(group->sources.inventory, resource) : NULL;
-
-    /* Such a volume may be in a group after all. */
-    bool is_in_doubt =
-        parent && !parent->group && (parent->role.left_alone == SKIP_WAITING || group->env->options->mode.only.len > 0);
-    VEC_EACH (tag, &group->policy.mapped_tags) {
-        if ((!parent && !untended) || !mapping_needs_parent(*tag, mapping))
-            continue;
-        if (untended && mapped_tag_source(*tag, FROM_PARENT_TAG)) {
-            mapping_read_off(*tag, mapping, untended, &foreseen->tags);
-            if (is_in_doubt && !tagset_find(&foreseen->tags, (*tag)->key))
-                tagset_put(&foreseen->unknown, (*tag)->key, "", false);
-        } else if (parent) {
-            foresee_tag(parent, (*tag)->key, work, foreseen);
-            if (is_stale_on(parent, work->desired, (*tag)->key) &&
-                !was_edited(resource, group->env->config->owner, (*tag)->key))
-                tagset_put(&foreseen->stale, (*tag)->key, "", false);
-        }
-    }
 }
 
 static bool reads_hidden_tags(const struct group *group, const struct resource *resource)
@@ -197,7 +55,7 @@ static const struct desired *variant_for(const struct group *group, const struct
     CLEANUP(key_outcomes_done) struct key_outcomes parent = {0};
     tamper_values_before(&resource->tamperings, &last_values);
     known.mapping.last_values = &last_values;
-    foresee_parent(group, resource, &known.mapping, work, &parent);
+    parents_foresee(group, resource, &known.mapping, work, &parent);
     known.mapping.parent_tags = &parent.tags;
     known.mapping.parent_unknown = &parent.unknown;
     known.mapping.parent_stale = &parent.stale;
@@ -388,13 +246,15 @@ static void foresee_own_keys(const struct group *group, const struct resource *r
             tagset_put(&keys->changing, change->key, "", false);
     }
     VEC_EACH (skip, &plan.skipped) {
-        if (counts_as_set(skip))
+        if (skip_counts_as_set(skip))
             tagset_put(&keys->tags, skip->key, skip->new->value, false)->remembered = true;
         else if (planning_is_a_wait(skip->skipped))
             tagset_put(&keys->unknown, skip->key, "", false);
     }
     desired_note_outcomes(desired, keys);
 }
+
+static const struct desired *desired_of(const struct group *group, const struct resource *resource, bool holds);
 
 /* Or a node would lose what it was launched with, for want of a key that has no launch flag. */
 static void add_keys_of_asg(const struct group *group, const struct resource *asg, bool holds,
@@ -435,12 +295,19 @@ static void foresee_keys(const struct group *group, const struct resource *resou
         add_keys_of_asg(group, asgs->items[0], holds, keys);
 }
 
+static const struct desired *desire_for_parent(const struct resource *parent)
+{
+    const struct group *group = parent->group;
+    bool is_planned = group && group_tags_type(group, parent->type) && planning_is_possible(group, parent);
+    return is_planned ? desired_of(group, parent, false) : NULL;
+}
+
 static const struct desired *desired_of(const struct group *group, const struct resource *resource, bool holds)
 {
     if (!group->sources.variants)
         return resource_kind(resource->type)->has_launch_flag ? &group->sources.desired
                                                               : &group->sources.running_desired;
-    struct parent_work work = {0};
+    struct parent_work work = {.desire = desire_for_parent, .make_plan = plan_unheld};
     const struct desired *desired = variant_for(group, resource, NULL, &work);
     for (size_t undecided = SIZE_MAX; desired_wants_round(&group->policy, desired, &undecided);) {
         CLEANUP(key_outcomes_done) struct key_outcomes keys = {0};

@@ -42,6 +42,13 @@ struct change {
     const char *rival; /* the owner whose marker has the key */
 };
 
+/* For what follows the key, which would otherwise change at each retry, or take turns with it for room. */
+static inline bool skip_counts_as_set(const struct change *skip)
+{
+    return skip->new &&
+           (skip->skipped == SKIP_REFUSED || skip->skipped == SKIP_CONTESTED || skip->skipped == SKIP_NO_ROOM);
+}
+
 /* It sets a tag that is someone else's. */
 static inline bool change_takes_over(const struct change *change)
 {
