@@ -90,14 +90,14 @@ static void claim_nothing_after(struct planner *planner, const struct entry *wai
 static void keep_room_for_undecided(struct planner *planner)
 {
     const struct plan_input *input = planner->input;
-    size_t needed = room_slots_needed(planner);
+    size_t wanted = room_slots_needed(planner);
     VEC_EACH (tag, &input->desired->undecided)
-        needed += !tagset_find(input->in_place, tag->key);
-    for (struct entry *entry = NULL; needed >= TAG_LIMIT && (entry = next_to_yield(planner, entry));) {
+        wanted += !tagset_find(input->in_place, tag->key);
+    for (struct entry *entry = NULL; wanted >= TAG_LIMIT && (entry = next_to_yield(planner, entry));) {
         if (entry->new->source < SOURCE_MAPPED_TAGS ||
             (entry->owned && (!is_ever_evicted(planner, entry) || entry_hides_gift(planner, entry))))
             continue;
-        needed -= entry->owned || !entry->old;
+        wanted -= entry->owned || !entry->old;
         entry_hold_back(entry, SKIP_NO_ROOM);
     }
 }
