@@ -248,8 +248,15 @@ class Estate:
 
     def _terminate(self):
         if node := self._any(Instance):
-            self._chance.choice([node.terminate, node.vanish])()
+            self._chance.choice([node.terminate, lambda: self._leave_disk(node)])()
         return node
+
+    @staticmethod
+    def _leave_disk(node):
+        if node.volume and node.state == "running":
+            _put(node.volume, {key: "owned" for key in node.tags() if key.startswith("kubernetes.io/cluster/")})
+            node.volume.attach(None)
+        node.vanish()
 
     def _edit_nodegroup(self):
         return self._nodegroups and ((group := self._chance.choice(self._nodegroups)).name, self._describe(group))
