@@ -235,19 +235,31 @@ void inventory_sweep(struct inventory *inventory)
             store_sweep(&inventory->store, listings->type);
 }
 
+static bool is_reading_hosts(const struct inventory *inventory)
+{
+    return inventory->hosts && hosts_are_being_read(inventory->hosts);
+}
+
+/* In a daemon, slow reads of volumes or of their hosts may follow each other without a break. */
+static double end_of_last_round(const struct inventory *inventory, const struct listings *originals)
+{
+    const struct listing *all = listings_find(originals, NULL, NULL);
+    if (!all || inventory->env->options->once)
+        return 0;
+    return is_reading_hosts(inventory) ? fmin(all->poll.ended, inventory->hosts->poll.ended) : all->poll.ended;
+}
+
 static struct listing_delays delays_of(const struct inventory *inventory, enum resource_type type, unsigned backlog)
 {
     const struct resource_kind *kind = resource_kind(type);
     const struct listings *originals = kind->is_copy ? inventory->listings[kind->parent] : NULL;
-    const struct listing *all_originals = originals ? listings_find(originals, NULL, NULL) : NULL;
-    bool reads_hosts = inventory->hosts && hosts_are_being_read(inventory->hosts);
 
     /* Each group that is described may bring a listing. They gather for a moment, or each would be a call. */
-    struct listing_delays delays = {.writes = backlog & RUNNING_BIT(type),
-                                    .siblings = kind->found == FOUND_BY_TAG &&
-                                                !TAILQ_EMPTY(&inventory->nodegroups.queues[AWS_BULK].waiting),
-                                    .parents = originals && (!listings_are_idle(originals) || reads_hosts),
-                                    .parents_ended = all_originals && !reads_hosts ? all_originals->poll.ended : 0};
+    struct listing_delays delays = {
+        .writes = backlog & RUNNING_BIT(type),
+        .siblings = kind->found == FOUND_BY_TAG && !TAILQ_EMPTY(&inventory->nodegroups.queues[AWS_BULK].waiting),
+        .parents = originals && (!listings_are_idle(originals) || is_reading_hosts(inventory)),
+        .parents_ended = originals ? end_of_last_round(inventory, originals) : 0};
 
     /* Parents that ran ahead would be listed a second time before the last children had been once. */
     EACH_LISTINGS (children, inventory)

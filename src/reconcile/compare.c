@@ -315,14 +315,6 @@ static bool has_reported_drift(const struct conditions *conditions)
     return false;
 }
 
-static bool lacks_a_listing(const struct group *group)
-{
-    VEC_EACH (subscription, &group->subscriptions)
-        if (poll_state(&(*subscription)->listing->poll, 0) == POLL_WANTED)
-            return true;
-    return false;
-}
-
 static enum group_state state_of(const struct round *round)
 {
     const struct group *group = round->group;
@@ -334,7 +326,7 @@ static enum group_state state_of(const struct round *round)
         return GROUP_PENDING;
     if (group->comparison.paused)
         return GROUP_PAUSED;
-    return round->drifted ? GROUP_DRIFTED : lacks_a_listing(group) ? GROUP_PENDING : GROUP_SYNCED;
+    return round->drifted ? GROUP_DRIFTED : GROUP_SYNCED;
 }
 
 static struct round begin_round(struct group *group, double learnt_at)

@@ -2,16 +2,30 @@
 
 #include "ekstagd/reconcile/findings.h"
 #include "ekstagd/reconcile/planning.h"
+#include "ekstagd/reconcile/reads.h"
 #include "ekstagd/targets/connection.h"
 #include "ekstagd/targets/discovery.h"
+
+/* A comparison knows only of the resources that have been found. */
+static enum group_state state_of(const struct group *group)
+{
+    if (group->comparison.state != GROUP_SYNCED)
+        return group->comparison.state;
+    CLEANUP(reads_done) struct reads reads = reads_of_group(group);
+    VEC_EACH (read, &reads)
+        if (read->is_pending && !read->error)
+            return GROUP_PENDING;
+    return GROUP_SYNCED;
+}
 
 static void add_group(struct cluster_status *totals, const struct group *group)
 {
     const struct comparison *comparison = &group->comparison;
+    enum group_state state = state_of(group);
     totals->groups++;
     totals->pending += comparison->pending;
     totals->groups_idle += group->progress.stage == STAGE_IDLE && group->mark.since == 0;
-    totals->states[comparison->state]++;
+    totals->states[state]++;
     totals->groups_awaiting_asg += group_awaits_asg(group);
     for (enum resource_type type = 0; !comparison->paused && type < RESOURCE_TYPE_COUNT; type++)
         totals->differing += group->parts[type] ? group->parts[type]->totals.differing : 0;
@@ -20,7 +34,7 @@ static void add_group(struct cluster_status *totals, const struct group *group)
         totals->skipped[reason] += comparison->skipped[reason];
         has_notable_skip |= comparison->skipped[reason] > 0 && skip_is_notable(reason);
     }
-    totals->incomplete += has_notable_skip && comparison->state == GROUP_SYNCED;
+    totals->incomplete += has_notable_skip && state == GROUP_SYNCED;
     if (comparison->state != GROUP_PENDING && comparison->free_slots < totals->free_slots)
         totals->free_slots = comparison->free_slots;
     VEC_EACH (condition, &comparison->conditions) {

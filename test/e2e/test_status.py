@@ -1,10 +1,11 @@
 """Seeing what goes on: /status, the reload's digest, --only, --wait, --strict and the warnings."""
 
 import json
+import threading
 
 import pytest
 
-from harness import added_tags, marked, wait_until
+from harness import added_tags, marked, wait_for_passes, wait_until
 from harness.metrics import ANY_PORT, Endpoint
 from standin import ACCOUNT, REGION, faults
 
@@ -54,6 +55,21 @@ def test_status_shows_holds_pauses_and_failures_and_no_tag(aws, ekstagd):
     daemon.stop()
     assert "is the daemon running" in ekstagd.run("status", "--listen", endpoint.text, status=1).stderr
     assert "--listen" in ekstagd.run("status", status=64).stderr
+
+
+@pytest.mark.parametrize("action", ["DescribeInstances", "DescribeVolumes", "DescribeNetworkInterfaces"])
+def test_a_group_is_pending_until_each_of_its_types_has_been_read(aws, ekstagd, action):
+    group, may_answer = aws.add_nodegroup("prod", "web", tags=TEAM), threading.Event()
+    group.asg.launch()
+    settings = {"defaults": {"tags": {"enabled": True, "propagate_at_launch": True},
+                             "running": ["instances", "volumes", "interfaces"]}}
+    ekstagd.apply(**settings)
+    aws.inject(faults.before(lambda _: may_answer.wait(20)), action=action)
+    endpoint = Endpoint(ekstagd.start(**settings, listen=ANY_PORT))
+    wait_for_passes(aws)
+    assert status_of(endpoint)["targets"][0]["groups"].items() >= {"pending": 1, "synced": 0}.items()
+    may_answer.set()
+    wait_until(lambda: status_of(endpoint)["targets"][0]["groups"]["synced"] == 1)
 
 
 def test_a_reload_gives_the_digest_and_what_changed(aws, ekstagd):
