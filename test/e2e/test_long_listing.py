@@ -31,8 +31,17 @@ def test_tampering_is_seen_on_every_page_and_the_rest_is_left_alone(aws, ekstagd
 def test_snapshots_are_listed_though_their_volumes_or_hosts_are_read_without_a_break(aws, ekstagd, slow):
     aws.add_cluster("prod")
     prod = Workloads(aws.region(), "prod")
-    volume = prod.add_volume().attach(Instance(prod.region.compute, {"kubernetes.io/cluster/prod": "owned"}))
-    aws.inject(faults.before(lambda _: time.sleep(1.1)), action=slow)
+
+    def add_volume():
+        return prod.add_volume().attach(Instance(prod.region.compute, {"kubernetes.io/cluster/prod": "owned"}))
+
+    def grow_meanwhile(_):
+        with aws.lock:
+            add_volume()
+        time.sleep(1.5)
+
+    volume = add_volume()
+    aws.inject(faults.before(grow_meanwhile), action=slow)
     rule = cluster_rule("persistent_volumes", "snapshots", extra_tags={"a": "1"}, attached_volumes=True)
     daemon = ekstagd.start(groups=[rule], refresh="1s")
     for _ in range(2):

@@ -129,8 +129,7 @@ bool group_is_confirmed(const struct group *group, double since);
 /* A finding with only its place filled in. `resource` may be NULL. */
 struct finding group_place(const struct group *group, const struct resource *resource);
 
-/* Whether the places of two resources of one type differ in nothing but the id, so that one event can stand for both.
- */
+/* Whether one event can stand for both of these resources, which are of one type. */
 bool group_place_is_shared(const struct resource *left, const struct resource *right);
 
 /* Its nodes may follow the keys of its Auto Scaling group, whose tags have changed. */
