@@ -61,6 +61,21 @@ static void an_unconfirmed_change_is_passed_over_only_if_the_next_found_someone_
     EXPECT_BEFORE("a", unsure, {.before = THEIRS("b"), .after = OURS("x"), .time = 1});
 }
 
+static void a_disk_is_known_by_its_type_or_its_record(UNUSED void **state)
+{
+    const struct past_change changes[] = {
+        {{.resource = "vol-1", .type = RESOURCE_VOLUME}, .key = "k"},
+        {{.resource = "vol-2", .type = RESOURCE_PERSISTENT_VOLUME}, .key = "k", .is_on_former_disk = true},
+        {{.resource = "vol-3", .type = RESOURCE_PERSISTENT_VOLUME}, .key = "k"},
+    };
+    CLEANUP(history_done) struct change_history history = {0};
+    for (size_t i = 0; i < COUNT_OF(changes); i++)
+        history_add(&history, changes[i]);
+    history_sum_up(&history);
+    assert_true(history_has_disk(&history, "vol-1") && history_has_disk(&history, "vol-2"));
+    assert_false(history_has_disk(&history, "vol-3") || history_has_disk(&history, "vol-4"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -68,6 +83,7 @@ int main(void)
         cmocka_unit_test(changes_that_go_in_a_circle_begin_where_they_were_read),
         cmocka_unit_test(numbers_count_for_more_than_the_clock_within_one_run),
         cmocka_unit_test(an_unconfirmed_change_is_passed_over_only_if_the_next_found_someone_elses_value),
+        cmocka_unit_test(a_disk_is_known_by_its_type_or_its_record),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

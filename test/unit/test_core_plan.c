@@ -497,6 +497,8 @@ static void nothing_is_written_that_may_have_to_yield_to_an_undecided_key(UNUSED
            .foreign = 46);
     EXPECT("a=add c=update", "a c", OPEN, .desired = "c=2", .in_place = "c=1", .ours = "c", .foreign = 47,
            .goal = GOAL_UPSERT);
+    EXPECT("a=add c=update", "a ^c", OPEN, .desired = "c=2", .in_place = "c=1", .ours = "^c", .foreign = 47, .on = NODE,
+           .template = "c=0");
 }
 
 static void nothing_yields_or_changes_until_the_template_shows_what_can_yield(UNUSED void **state)
