@@ -196,6 +196,7 @@ void inventory_want_children(struct inventory *inventory, struct resource *paren
 {
     parent->seen.children_wanted &= running;
     parent->seen.children_unread &= running;
+    parent->seen.children_known &= running;
     for (enum resource_type type = parent->type + 1; now && type < RESOURCE_TYPE_COUNT; type++) {
         const struct resource_kind *kind = resource_kind(type);
         if ((running & RUNNING_BIT(type)) && kind->found == FOUND_BY_PARENT && kind->parent == parent->type)

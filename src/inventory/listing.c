@@ -55,6 +55,8 @@ static struct resource *find_parent(const struct listings *listings, const char 
 static void note_children_read(struct listings *listings, struct resource *parent, bool failed)
 {
     unsigned bit = RUNNING_BIT(listings->type);
+    if (parent && !failed)
+        parent->seen.children_known |= bit;
     if (!parent || (!failed && !(parent->seen.children_unread & bit)))
         return;
     parent->seen.children_unread = failed ? parent->seen.children_unread | bit : parent->seen.children_unread & ~bit;

@@ -322,7 +322,7 @@ static enum group_state state_of(const struct round *round)
         return GROUP_FAILED;
     if (group_is_deleting(group))
         return GROUP_DELETING;
-    if (!group_has_resources(group))
+    if (kind_has_asg(group->kind) && !group_has_resources(group))
         return GROUP_PENDING;
     if (group->comparison.paused)
         return GROUP_PAUSED;

@@ -19,6 +19,7 @@ static void add_to_totals(struct part_totals *totals, const struct resource *res
     totals->drifted += times * work->drifted;
     totals->using_gifts += times * work->uses_gift;
     totals->sendable += times * work->sendable;
+    totals->waiting += times * work->waits;
 }
 
 void part_discount(struct part *part, const struct resource *resource)

@@ -51,6 +51,29 @@ void reads_done(struct reads *reads)
     VEC_FREE(reads);
 }
 
+static bool has_unread_children(const struct group *group, enum resource_type type)
+{
+    VEC_EACH (parent, group_members(group, resource_kind(type)->parent))
+        if ((*parent)->seen.attached.len > 0 && !((*parent)->seen.children_known & RUNNING_BIT(type)))
+            return true;
+    return false;
+}
+
+bool reads_are_outstanding(const struct group *group, const struct subscriptions *of_pools)
+{
+    CLEANUP(reads_done) struct reads own = reads_of_group(group);
+    VEC_EACH (read, &own) {
+        bool is_of_children = resource_kind(read->type)->found == FOUND_BY_PARENT;
+        if (is_of_children ? has_unread_children(group, read->type) : read->is_pending && !read->error)
+            return true;
+    }
+    CLEANUP(reads_done) struct reads shared = reads_of_subscriptions(of_pools);
+    VEC_EACH (read, &shared)
+        if (group_kind_row(group->kind)->pool_key && group_tags_type(group, read->type) && read->is_pending)
+            return true;
+    return false;
+}
+
 void reads_findings(const struct reads *reads, struct finding place, finding_fn *visit, void *context)
 {
     unsigned reported = 0;

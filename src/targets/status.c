@@ -6,22 +6,21 @@
 #include "ekstagd/targets/connection.h"
 #include "ekstagd/targets/discovery.h"
 
-/* A comparison knows only of the resources that have been found. */
-static enum group_state state_of(const struct group *group)
+/* A comparison knows only of the resources that have been found, and of the values that have been decided. */
+static enum group_state state_of(const struct cluster_groups *groups, const struct group *group)
 {
     if (group->comparison.state != GROUP_SYNCED)
         return group->comparison.state;
-    CLEANUP(reads_done) struct reads reads = reads_of_group(group);
-    VEC_EACH (read, &reads)
-        if (read->is_pending && !read->error)
+    for (enum resource_type type = 0; type < RESOURCE_TYPE_COUNT; type++)
+        if (group->parts[type] && group->parts[type]->totals.waiting > 0)
             return GROUP_PENDING;
-    return GROUP_SYNCED;
+    return reads_are_outstanding(group, &groups->subscriptions) ? GROUP_PENDING : GROUP_SYNCED;
 }
 
-static void add_group(struct cluster_status *totals, const struct group *group)
+static void add_group(struct cluster_status *totals, const struct cluster_groups *groups, const struct group *group)
 {
     const struct comparison *comparison = &group->comparison;
-    enum group_state state = state_of(group);
+    enum group_state state = state_of(groups, group);
     totals->groups++;
     totals->pending += comparison->pending;
     totals->groups_idle += group->progress.stage == STAGE_IDLE && group->mark.since == 0;
@@ -81,7 +80,7 @@ void status_add_connection(struct status *status, const struct connection *conne
                                           .free_slots = TAG_LIMIT};
         add_failures(added, &(*groups)->conditions);
         VEC_EACH (group, *groups) {
-            add_group(totals, *group);
+            add_group(totals, *groups, *group);
             add_failures(added, &(*group)->comparison.conditions);
         }
         added->failing |= (*groups)->conditions.len > 0;

@@ -6,8 +6,10 @@ import threading
 import pytest
 
 from harness import added_tags, marked, wait_for_passes, wait_until
+from harness.billed import cluster_rule, rule
 from harness.metrics import ANY_PORT, Endpoint
 from standin import ACCOUNT, REGION, faults
+from standin.workloads import Workloads
 
 TAGS = {"tags": True}
 TEAM = {"team": "data"}
@@ -70,6 +72,63 @@ def test_a_group_is_pending_until_each_of_its_types_has_been_read(aws, ekstagd, 
     assert status_of(endpoint)["targets"][0]["groups"].items() >= {"pending": 1, "synced": 0}.items()
     may_answer.set()
     wait_until(lambda: status_of(endpoint)["targets"][0]["groups"]["synced"] == 1)
+
+
+def states(endpoint):
+    return {state: count for target in status_of(endpoint)["targets"] for state, count in target["groups"].items()
+            if count}
+
+
+def wait_for_states(endpoint, **expected):
+    wait_until(lambda: states(endpoint) == expected, lambda: f"{expected}; found {states(endpoint)}")
+
+
+def test_a_cluster_with_nothing_to_tag_is_synced(aws, ekstagd):
+    aws.add_cluster("prod")
+    endpoint = Endpoint(ekstagd.start(groups=[cluster_rule()], refresh="1s", listen=ANY_PORT))
+    wait_for_states(endpoint, synced=1)
+
+
+def test_a_group_is_pending_while_the_disk_of_one_node_is_unread(aws, ekstagd):
+    aws.add_cluster("prod")
+    prod, asked, may_answer = Workloads(aws.region(), "prod"), threading.Event(), threading.Event()
+    prod.launch("spot")
+    endpoint = Endpoint(ekstagd.start(groups=[rule("karpenter", ["volumes"])], refresh="1s", listen=ANY_PORT))
+    wait_for_states(endpoint, synced=1)
+    [node] = prod.launch("spot")
+    aws.inject(faults.before(lambda _: asked.set() or may_answer.wait(20)), action="DescribeVolumes",
+               when=lambda call: node.id in call.params.values())
+    assert asked.wait(20) and states(endpoint) == {"pending": 1}
+    may_answer.set()
+    wait_for_states(endpoint, synced=1)
+    assert "CostCenter" in node.volume.tags()
+
+
+def test_a_pool_is_pending_until_its_launch_templates_have_been_read(aws, ekstagd):
+    [node], may_answer = aws.add_cluster("prod").launch("system"), threading.Event()
+    aws.inject(faults.before(lambda _: may_answer.wait(20)), action="DescribeLaunchTemplates")
+    endpoint = Endpoint(ekstagd.start(groups=[rule("auto-mode", ["instances", "launch_templates"])], listen=ANY_PORT))
+    wait_until(lambda: "CostCenter" in node.tags())
+    wait_for_states(endpoint, pending=1)
+    may_answer.set()
+    wait_for_states(endpoint, synced=1)
+
+
+def test_a_cluster_is_pending_while_a_snapshot_waits_for_its_node(aws, ekstagd):
+    aws.add_cluster("prod")
+    prod = Workloads(aws.region(), "prod")
+    [node] = aws.region().add_self_managed("prod", "workers").launch()
+    backup, volume, may_answer = prod.add_snapshot(node.volume), prod.add_volume(), threading.Event()
+    aws.inject(faults.before(lambda _: may_answer.wait(20)), action="DescribeAutoScalingGroups")
+    team = {"Team": {"from": ["parent"], "default": "none", "propagate_at_launch": True}}
+    endpoint = Endpoint(ekstagd.start(
+        defaults={"mapped_tags": team, "running": ["instances", "volumes"]}, listen=ANY_PORT,
+        groups=[{"match": {"kind": "self-managed"}}, cluster_rule("persistent_volumes", "snapshots")]))
+    wait_until(lambda: "Team" in volume.tags() and "CostCenter" in backup.tags())
+    wait_for_states(endpoint, pending=1)
+    may_answer.set()
+    wait_for_states(endpoint, synced=2)
+    assert "Team" in backup.tags()
 
 
 def test_a_reload_gives_the_digest_and_what_changed(aws, ekstagd):

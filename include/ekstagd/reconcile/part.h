@@ -11,7 +11,7 @@ struct write_queue;
 /* Sums of the members' `work` and `losses`. */
 struct part_totals {
     size_t losses, pending, held;
-    size_t differing, drifted, using_gifts, sendable;
+    size_t differing, drifted, using_gifts, sendable, waiting;
 };
 
 struct part {

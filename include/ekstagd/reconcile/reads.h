@@ -21,6 +21,9 @@ struct reads reads_of_subscriptions(const struct subscriptions *subscriptions);
 struct reads reads_of_group(const struct group *group);
 void reads_done(struct reads *reads);
 
+/* Whether some of its resources have not been looked for yet. `of_pools` are its cluster's subscriptions. */
+bool reads_are_outstanding(const struct group *group, const struct subscriptions *of_pools);
+
 /* One failure for each type at most. */
 void reads_findings(const struct reads *reads, struct finding place, finding_fn *visit, void *context);
 

@@ -23,6 +23,7 @@ struct resource_seen {
     bool managed, ends_with_node, deleting;
     bool was_a_disk;                           /* of a node, as this process has seen or its marker says */
     unsigned children_wanted, children_unread; /* the types that are to be listed, and that could not be */
+    unsigned children_known;                   /* that have been, at least once */
 
     /* Since the news was last taken. */
     bool is_news, is_new, changed, relisted, gone;
