@@ -155,6 +155,14 @@ bool history_has_disk(const struct change_history *history, const char *id)
     return VEC_SEARCH(&history->resources, id, compare_id, &index) && history->resources.items[index].was_a_disk;
 }
 
+bool history_has_disks_of(const struct change_history *history, const char *cluster)
+{
+    VEC_EACH (resource, &history->resources)
+        if (resource->place.type == RESOURCE_VOLUME && str_eq(resource->place.cluster, cluster))
+            return true;
+    return false;
+}
+
 void history_done(struct change_history *history)
 {
     VEC_FREE(&history->changes);

@@ -91,8 +91,7 @@ def test_all_that_a_cluster_bills_is_undone(aws, ekstagd):
         {"match": {"kind": "cluster"}, "attached_volumes": True,
          "running": ["persistent_volumes", "snapshots", "load_balancers", "log_groups"]}])
     assert [resource.tags().get("team") for resource in resources] == ["data"] * len(resources)
-    assert skips(undo(ekstagd, applied, status=1)) == [("prod", "not_found")]
-    assert skips(undo(ekstagd, applied, groups=[{"match": {"kind": "cluster"}, "attached_volumes": True}])) == []
+    assert skips(undo(ekstagd, applied)) == []
     assert [resource.tags() for resource in resources] == start
 
 

@@ -4,6 +4,7 @@
 #include "ekstagd/cli/history_reader.h"
 #include "ekstagd/cli/output/stdout.h"
 #include "ekstagd/core/inheritance.h"
+#include "ekstagd/core/needs.h"
 
 #include <errno.h>
 #include <string.h>
@@ -40,30 +41,40 @@ static unsigned types_to_reach(const struct past_resource *resource)
     return 0;
 }
 
+static char origin[] = "undo";
+
+static struct policy_layer *added_rule(struct policy_rules *rules, enum group_kind kind, const char *cluster)
+{
+    VEC_EACH (rule, &rules->groups)
+        if (rule->origin == origin && rule->kind == kind && str_eq(rule->cluster_glob, cluster))
+            return rule;
+    struct policy_layer *rule = VEC_PUSH(&rules->groups);
+    *rule = (struct policy_layer){.origin = origin,
+                                  .kind = kind,
+                                  .cluster_glob = (char *)cluster,
+                                  .running_origin = origin,
+                                  .attached_volumes = true,
+                                  .attached_volumes_origin = origin};
+    return rule;
+}
+
 /*
  * The good file may lack the `running` that the bad one had, so a rule is added for each cluster and kind, to list the
  * types that were changed. The result borrows from both, and owns its array of rules alone.
  */
 static struct policy_rules rules_that_reach(const struct change_history *history, const struct policy_rules *configured)
 {
-    static char origin[] = "undo";
     struct policy_rules rules = {.defaults = configured->defaults};
     VEC_EACH (rule, &configured->groups)
         *VEC_PUSH(&rules.groups) = *rule;
-    VEC_EACH (resource, &history->resources) {
-        const struct history_place *place = &resource->place;
-        struct policy_layer *rule = NULL;
-        VEC_EACH (added, &rules.groups)
-            if (added->origin == origin && added->kind == place->kind && str_eq(added->cluster_glob, place->cluster))
-                rule = added;
-        if (!rule) {
-            rule = VEC_PUSH(&rules.groups);
-            *rule = (struct policy_layer){.origin = origin,
-                                          .kind = place->kind,
-                                          .cluster_glob = (char *)place->cluster,
-                                          .running_origin = origin};
-        }
-        rule->running |= types_to_reach(resource);
+    VEC_EACH (resource, &history->resources)
+        added_rule(&rules, resource->place.kind, resource->place.cluster)->running |= types_to_reach(resource);
+
+    /* A disk may have outlived its node. It is then the cluster's, which the role may not be allowed to read. */
+    for (size_t i = configured->groups.len; i < rules.groups.len; i++) {
+        const struct policy_layer rule = rules.groups.items[i];
+        if ((rule.running & RUNNING_BIT(RESOURCE_VOLUME)) && needs_reads_cluster(&rules, rule.cluster_glob))
+            added_rule(&rules, KIND_CLUSTER, rule.cluster_glob)->running |= RUNNING_BIT(RESOURCE_PERSISTENT_VOLUME);
     }
     return rules;
 }
@@ -116,6 +127,12 @@ static bool is_in_scope(const struct status *status, const struct history_place 
     return false;
 }
 
+static bool is_still_there(const struct reconciler *reconciler, const struct history_place *place)
+{
+    enum resource_type type = place->type == RESOURCE_VOLUME ? RESOURCE_PERSISTENT_VOLUME : place->type;
+    return resource_kind(type)->found == FOUND_IN_REGION && reconciler_has_seen(reconciler, type, place->resource);
+}
+
 /* False if some resource was not even looked for, or is there and out of reach. */
 static bool report_missing(struct undo *undo, const struct reconciler *reconciler)
 {
@@ -133,13 +150,14 @@ static bool report_missing(struct undo *undo, const struct reconciler *reconcile
         if (!is_in_scope(&status, place) && strvec_add_sorted(&unreached, cluster))
             plan_output_warn(&undo->sync.report, (struct finding){0}, "out_of_scope",
                              "nothing was undone in %s, which is not among the clusters that were read", cluster);
-        else if (is_in_scope(&status, place) && resource_kind(place->type)->found == FOUND_IN_REGION &&
-                 reconciler_has_seen(reconciler, place->type, place->resource) &&
+        else if (is_in_scope(&status, place) && is_still_there(reconciler, place) &&
                  strvec_add_sorted(&unreached, cluster))
             plan_output_warn(&undo->sync.report, (struct finding){0}, "out_of_scope",
-                             "%s is still there, but is not %s's any more; give it that cluster's tag, or, if it is on "
-                             "one of the nodes, give undo a file with attached_volumes",
-                             place->resource, cluster);
+                             "%s is still there, but out of reach in %s; give it that cluster's tag%s", place->resource,
+                             cluster,
+                             place->type == RESOURCE_VOLUME
+                                 ? ", and run undo without --only, on a file whose cluster rule has persistent_volumes"
+                                 : "");
     }
     return unreached.len == 0;
 }
