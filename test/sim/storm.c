@@ -236,6 +236,16 @@ static void stay_quiet(void)
                measures.requests - before.requests, allowed);
 }
 
+/* At rest, only a node group that lacks its Auto Scaling group has anything to wait for. */
+static void check_pending(void)
+{
+    size_t unfinished = 0, pending = processes[0] ? copy_pending_groups(0) : 0;
+    EACH_GROUP (group)
+        unfinished += group->kind == SIM_MANAGED && !group->asg;
+    if (pending > unfinished)
+        broken("untrue: %zu groups are pending, and %zu lack an Auto Scaling group", pending, unfinished);
+}
+
 static void restart_quietly(void)
 {
     unsigned long writes = measures.writes;
@@ -277,7 +287,9 @@ void storm_run(unsigned long seed, double hours)
         rage(fmin(hours - past, STRETCH_HOURS) * 3600);
     converge();
     stay_quiet();
+    check_pending();
     restart_quietly();
+    check_pending();
     count_orphans();
     world_end();
 }

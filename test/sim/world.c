@@ -95,6 +95,17 @@ double copy_busy_time(unsigned slot, enum dialect dialect)
     return copies[slot].link.traffic[dialect].busy_time;
 }
 
+size_t copy_pending_groups(unsigned slot)
+{
+    CLEANUP(status_done) struct status status;
+    reconciler_status(copies[slot].reconciler, &status);
+    size_t pending = 0;
+    VEC_EACH (target, &status.targets)
+        VEC_EACH (cluster, &target->clusters)
+            pending += cluster->states[GROUP_PENDING];
+    return pending;
+}
+
 void copies_reload(const struct settings *chosen)
 {
     promises_note_reload();

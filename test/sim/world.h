@@ -17,6 +17,7 @@ void copy_start(unsigned slot);
 void copy_kill(unsigned slot);
 unsigned long copy_requests(unsigned slot, enum dialect dialect);
 double copy_busy_time(unsigned slot, enum dialect dialect);
+size_t copy_pending_groups(unsigned slot);
 
 /* Puts these settings in force, in every copy. */
 void copies_reload(const struct settings *chosen);
