@@ -2,11 +2,12 @@
 
 import pytest
 
-from harness import marked
+from harness import marked, wait_until
 from harness.billed import cluster_rule
 from harness.compute import user_tags
 from harness.iam import Policy, record_requests
 from harness.undo import gaps, output_of, skips, undo
+from standin import faults
 from standin.workloads import Workloads
 
 
@@ -153,3 +154,13 @@ def test_a_disk_that_outlives_its_node_is_undone_or_named(aws, ekstagd, fate, ru
         record.policy = policy_for(ekstagd, remedy)
         undo(ekstagd, log, **remedy)
     assert fate == "deleted" or disk.tags().keys() <= cluster_tag.keys()
+
+
+def test_a_former_disk_is_named_though_another_cluster_answers_first(aws, ekstagd):
+    nodes = [aws.add_nodegroup(cluster, "web").asg.launch()[0] for cluster in ("blue", "prod")]
+    log = output_of(ekstagd, "apply", clusters=["prod"], defaults=launching("bad", running=["volumes"]))
+    nodes[1].volume.attach(None)
+    described = len(aws.calls_to("DescribeNodegroup"))
+    aws.inject(faults.before(lambda _: wait_until(lambda: aws.calls_to("DescribeNodegroup")[described:])),
+               action="ListNodegroups", when=lambda call: "prod" in call.path)
+    assert gaps(undo(ekstagd, log, status=1, clusters=["blue", "prod"])) == ["out_of_scope"]
