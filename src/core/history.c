@@ -40,11 +40,10 @@ static int order_places(const struct history_place *left, const struct history_p
     int order = str_order(left->resource, right->resource);
     order = order ? order : str_order(left->account, right->account);
     order = order ? order : str_order(left->region, right->region);
-    order = order ? order : str_order(left->cluster, right->cluster);
 
-    /* A node's disk may become the cluster's. Other resources of two kinds may have one name. */
+    /* An Auto Scaling group and a classic load balancer may have one name. */
     bool is_a_volume = left->resource && str_after(left->resource, resource_kind(RESOURCE_VOLUME)->id_prefix);
-    return order || is_a_volume ? order : (int)left->kind - (int)right->kind;
+    return order || is_a_volume ? order : (left->kind == KIND_CLUSTER) - (right->kind == KIND_CLUSTER);
 }
 
 static int order_tags(const struct past_change *left, const struct past_change *right)
@@ -153,14 +152,6 @@ bool history_has_disk(const struct change_history *history, const char *id)
 {
     size_t index;
     return VEC_SEARCH(&history->resources, id, compare_id, &index) && history->resources.items[index].was_a_disk;
-}
-
-bool history_has_disks_of(const struct change_history *history, const char *cluster)
-{
-    VEC_EACH (resource, &history->resources)
-        if (resource->place.type == RESOURCE_VOLUME && str_eq(resource->place.cluster, cluster))
-            return true;
-    return false;
 }
 
 void history_done(struct change_history *history)

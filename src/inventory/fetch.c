@@ -25,6 +25,7 @@ struct fetch {
     void (*done)(void *context);
     fetch_reply_fn *replied;
     void *context;
+    bool only_looks;
 
     VEC(struct query *) queries;
     size_t started;
@@ -75,8 +76,10 @@ void fetch_add(struct fetch *fetch, enum resource_type type, const char *filter,
 
 static void add_calls(struct fetch *fetch, enum resource_type type, const struct strvec *ids, size_t per_call)
 {
+    const struct tag_api *api = tag_api(type);
+    const char *filter = fetch->only_looks && api->own_id_filter ? api->own_id_filter : api->id_filter;
     for (size_t first = 0; first < ids->len; first += per_call) {
-        struct query *query = add_query(fetch, type, tag_api(type)->id_filter);
+        struct query *query = add_query(fetch, type, filter);
         for (size_t i = first; i < ids->len && i < first + per_call; i++)
             strvec_add(&query->filter.values, ids->items[i]);
     }
@@ -87,11 +90,16 @@ void fetch_add_ids(struct fetch *fetch, enum resource_type type, const struct st
     add_calls(fetch, type, ids, tag_api(type)->ids_per_read);
 }
 
+static bool is_found_by_tag_alone(enum resource_type type)
+{
+    return resource_kind(type)->found == FOUND_BY_TAG && !tag_api(type)->id_filter;
+}
+
 void fetch_add_resource(struct fetch *fetch, const struct resource *resource)
 {
     const struct resource_kind *kind = resource_kind(resource->type);
     const char *filter = tag_api(resource->type)->id_filter;
-    if (kind->found == FOUND_BY_TAG && !filter)
+    if (is_found_by_tag_alone(resource->type))
         fetch_add(fetch, resource->type, TAG_KEY_FILTER, EKS_CLUSTER_KEY);
     else
         fetch_add(fetch, resource->type, filter,
@@ -111,7 +119,8 @@ static void take_reply(struct query *query, struct listed_set *found)
     struct fetch *fetch = query->fetch;
     enum resource_type type = type_listed_as(query->type);
     if (query->filter.values.len > 0 || !tag_api(type)->read_tags) {
-        store_absorb(fetch->store, type, &query->filter, found, query->began);
+        if (!fetch->only_looks)
+            store_absorb(fetch->store, type, &query->filter, found, query->began);
         if (fetch->replied)
             fetch->replied(fetch->context, found);
         return;
@@ -182,7 +191,7 @@ static void send_calls(struct fetch *fetch)
         query->began = env_now(env);
         query->pager = aws_client_start(env->client, is_by_id && api->read_tags ? api->read_tags : api->list,
                                         &query->filter, fetch->priority, on_read, query);
-        if (!is_by_id && !api->read_tags)
+        if (!is_by_id && !api->read_tags && !fetch->only_looks)
             pager_thin_with(query->pager, thin);
         fetch->in_flight++;
     }
@@ -192,6 +201,16 @@ void fetch_start(struct fetch *fetch)
 {
     assert(fetch->queries.len > 0);
     send_calls(fetch);
+}
+
+void fetch_look_up(struct fetch *fetch, enum resource_type type, const struct strvec *ids)
+{
+    fetch->only_looks = true;
+    if (is_found_by_tag_alone(type))
+        fetch_add(fetch, type, TAG_KEY_FILTER, EKS_CLUSTER_KEY);
+    else
+        fetch_add_ids(fetch, type, ids);
+    fetch_start(fetch);
 }
 
 bool fetch_covers(const struct fetch *fetch, enum resource_type type)

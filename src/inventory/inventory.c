@@ -45,9 +45,8 @@ static bool may_be_in_scope(const struct inventory *inventory, enum resource_typ
     if ((original && original->role.in_scope) || has_copies(&inventory->store, type, listed->id))
         return true;
 
-    /* `report`, `purge` and `undo` say what is there and out of their reach. */
-    const struct env *env = inventory->env;
-    return env->options->mode.undo || membership_may_be_stray(&listed->tags, env->config->owner);
+    /* `report` and `purge` say what is there and out of their reach. */
+    return membership_may_be_stray(&listed->tags, inventory->env->config->owner);
 }
 
 bool inventory_keeps(const struct inventory *inventory, enum resource_type type, const struct listed *listed)

@@ -20,8 +20,6 @@ static void take_nodegroups(struct fleet *fleet, struct cluster_groups *groups)
         cluster_groups_discover(fleet, groups, KIND_MANAGED, *name, groups->cluster_exists ? AWS_URGENT : AWS_BULK);
     if (groups->cluster_exists != cluster->exists)
         cluster_groups_subscribe(fleet, groups);
-    if (cluster->exists)
-        survey_former_disks(fleet, cluster->name);
     fleet->asgs_stale |= !groups->cluster_exists || !cluster->exists;
     groups->cluster_exists = cluster->exists;
 }

@@ -24,14 +24,6 @@ void survey_start(struct fleet *fleet)
             subscriptions_add(&fleet->survey, inventory_listings(inventory, type), NULL, NULL, NULL);
 }
 
-void survey_former_disks(struct fleet *fleet, const char *cluster)
-{
-    const struct change_history *undone = fleet->inventory->env->options->mode.undo;
-    if (undone && fleet->survey.len == 0 && history_has_disks_of(undone, cluster))
-        subscriptions_add(&fleet->survey, inventory_listings(fleet->inventory, RESOURCE_PERSISTENT_VOLUME), NULL, NULL,
-                          NULL);
-}
-
 static struct reads reads_of_survey(const struct fleet *fleet)
 {
     const struct inventory *inventory = fleet->inventory;

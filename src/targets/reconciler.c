@@ -176,12 +176,12 @@ void reconciler_explain(const struct reconciler *reconciler, const char *id, who
         bill_explain(*connection, id, visit, context);
 }
 
-bool reconciler_has_seen(const struct reconciler *reconciler, enum resource_type type, const char *id)
+void reconciler_each_leftover(const struct reconciler *reconciler, leftover_fn *visit, void *context)
 {
     VEC_EACH (connection, &reconciler->connections)
-        if ((*connection)->target && store_find(&(*connection)->target->inventory.store, type, id))
-            return true;
-    return false;
+        if ((*connection)->target)
+            VEC_EACH (past, &(*connection)->target->leftovers.found)
+                visit(context, *past);
 }
 
 static void on_checked(void *context)

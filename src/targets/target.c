@@ -22,6 +22,7 @@ void target_findings(const struct target *target, finding_fn *visit, void *conte
                         inventory_asgs(inventory)->error);
     finding_visit_error(visit, context, place, "read the tag policy", inventory->account_policy.poll.error);
     survey_findings(&target->fleet, visit, context);
+    leftovers_findings(&target->leftovers, visit, context);
 }
 
 static void take_news(struct target *target)
@@ -163,6 +164,10 @@ static void finish_single_pass(struct target *target)
     send_reads(target);
     if (has_nothing_to_do(target))
         loss_limit_advance(&target->loss_limit);
+
+    /* After a failure, much may be in no group only because it was not listed. */
+    if (has_nothing_to_do(target) && !has_failure(target))
+        leftovers_seek(&target->leftovers, &target->fleet);
     target->finished = has_nothing_to_do(target) && !waits_for_asgs(target);
     if (target->finished)
         target->common->went_idle(target->common->context);
@@ -254,6 +259,7 @@ void target_free(struct target *target)
     loop_timer_free(target->wait_timer);
     loop_timer_free(target->log_timer);
     writer_done(&target->writer);
+    leftovers_done(&target->leftovers);
     for (enum resource_type type = 0; type < RESOURCE_TYPE_COUNT; type++)
         spot_checks_done(&target->spot_checks[type]);
     inventory_done(&target->inventory);

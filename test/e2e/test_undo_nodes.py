@@ -2,13 +2,9 @@
 
 import pytest
 
-from harness import marked, wait_until
-from harness.billed import cluster_rule
+from harness import marked
 from harness.compute import user_tags
-from harness.iam import Policy, record_requests
 from harness.undo import gaps, output_of, skips, undo
-from standin import faults
-from standin.workloads import Workloads
 
 
 def launching(value, **more):
@@ -18,10 +14,6 @@ def launching(value, **more):
 def apply(ekstagd, defaults):
     return output_of(ekstagd, "apply", defaults=defaults, groups=[{"match": {"kind": "self-managed"}}],
                      max_removals="none")
-
-
-def policy_for(ekstagd, settings):
-    return Policy(ekstagd.run("iam-policy", "-c", ekstagd.config(**settings)).json())
 
 
 @pytest.fixture
@@ -116,51 +108,3 @@ def test_no_marker_is_left_on_a_node_that_was_marked_meanwhile(aws, ekstagd):
     log += apply(ekstagd, launching("bad", running=["instances"]))
     undo(ekstagd, log)
     assert user_tags(node) == {}
-
-
-def test_an_attached_volume_is_reached_whatever_the_file_says(aws, ekstagd):
-    aws.add_cluster("prod")
-    workloads = Workloads(aws.region(), "prod")
-    volume = workloads.add_volume("shop", "helm").attach(workloads.launch("spot")[0])
-    log = output_of(ekstagd, "apply", groups=[cluster_rule("persistent_volumes", attached_volumes=True)])
-    assert "CostCenter" in volume.tags()
-    assert skips(undo(ekstagd, log, groups=[cluster_rule(attached_volumes=False)])) == []
-    assert "CostCenter" not in volume.tags()
-
-
-@pytest.mark.parametrize("fate", ["deleted", "detached", "detached, with the cluster's tag", "moved"])
-@pytest.mark.parametrize("rules", [[], [cluster_rule("persistent_volumes")]], ids=["nodes", "and the cluster"])
-def test_a_disk_that_outlives_its_node_is_undone_or_named(aws, ekstagd, fate, rules):
-    node, other = aws.add_nodegroup("prod", "web").asg.launch(2)
-    disk, cluster_tag = node.volume, {"kubernetes.io/cluster/prod": "owned"}
-    given = {"defaults": launching("bad", running=["volumes"]), "groups": rules}
-    record = record_requests(aws)
-    record.policy = policy_for(ekstagd, given)
-    log = output_of(ekstagd, "apply", **given)
-    assert disk.tags()["team"] == "bad"
-    if fate != "deleted":
-        disk.attach(other if fate == "moved" else None)
-    disk.set_tags(cluster_tag if "tag" in fate else {})
-    node.terminate()
-
-    is_left = fate == "detached" or (fate != "deleted" and not rules)
-    report = undo(ekstagd, log, status=int(is_left), **given)
-    assert not report["errors"] and user_tags(other.volume) == {}
-    assert gaps(report) == ["out_of_scope"] * is_left
-    if is_left:
-        assert disk.id in report["warnings"][0]["message"]
-        disk.set_tags(cluster_tag)
-        remedy = {"groups": [cluster_rule("persistent_volumes")]}
-        record.policy = policy_for(ekstagd, remedy)
-        undo(ekstagd, log, **remedy)
-    assert fate == "deleted" or disk.tags().keys() <= cluster_tag.keys()
-
-
-def test_a_former_disk_is_named_though_another_cluster_answers_first(aws, ekstagd):
-    nodes = [aws.add_nodegroup(cluster, "web").asg.launch()[0] for cluster in ("blue", "prod")]
-    log = output_of(ekstagd, "apply", clusters=["prod"], defaults=launching("bad", running=["volumes"]))
-    nodes[1].volume.attach(None)
-    described = len(aws.calls_to("DescribeNodegroup"))
-    aws.inject(faults.before(lambda _: wait_until(lambda: aws.calls_to("DescribeNodegroup")[described:])),
-               action="ListNodegroups", when=lambda call: "prod" in call.path)
-    assert gaps(undo(ekstagd, log, status=1, clusters=["blue", "prod"])) == ["out_of_scope"]

@@ -14,6 +14,7 @@ struct tag_api {
 
     const struct aws_operation *set, *remove; /* both take a struct tag_write */
     const struct aws_operation *read_tags;    /* takes ids, where `list` gives no tags or there is none */
+    const char *own_id_filter;                /* where `id_filter` takes its parents' ids */
 };
 
 const struct tag_api *tag_api(enum resource_type type);

@@ -6,7 +6,7 @@
 
 #include <stdint.h>
 
-/* The group is no part of what identifies a resource, which may move from one to another. */
+/* The cluster and the group are no part of what identifies a resource, which may move from one to another. */
 struct history_place {
     const char *account, *region, *cluster, *group, *resource;
     enum group_kind kind;
@@ -49,8 +49,5 @@ const struct past_resource *history_find(const struct change_history *history, c
 
 /* Whether it shows that the volume was a node's disk. After a purge nothing else does. */
 bool history_has_disk(const struct change_history *history, const char *id);
-
-/* Whether a disk was changed while it was on one of the cluster's nodes. */
-bool history_has_disks_of(const struct change_history *history, const char *cluster);
 
 void history_done(struct change_history *history);

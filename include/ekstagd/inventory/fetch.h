@@ -25,6 +25,9 @@ bool fetch_has_room(const struct fetch *fetch, enum resource_type type);
 /* Something must have been added. */
 void fetch_start(struct fetch *fetch);
 
+/* Starts an empty fetch on these resources' own ids. Its replies may hold others too, and the store takes none. */
+void fetch_look_up(struct fetch *fetch, enum resource_type type, const struct strvec *ids);
+
 /* Whether it asks for any of this type; and why they could not all be read, or NULL. */
 bool fetch_covers(const struct fetch *fetch, enum resource_type type);
 const struct error *fetch_error(const struct fetch *fetch, enum resource_type type);

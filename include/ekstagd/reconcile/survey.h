@@ -1,13 +1,10 @@
-/* The reads of what is in no group, which only `report`, `explain` and `undo` make. */
+/* The reads that only `report` and `explain` make: of nodes that are in no group, and of a region without a cluster. */
 #pragma once
 
 #include "ekstagd/reconcile/cluster_groups.h"
 
 /* Subscribes to them, once it is known which clusters there are. */
 void survey_start(struct fleet *fleet);
-
-/* Lets `undo` tell the cluster's disks that have outlived their nodes from those that are gone. */
-void survey_former_disks(struct fleet *fleet, const char *cluster);
 
 /* The types that are read of an instance that is in no group, with its parts. */
 unsigned survey_node_types(const struct env *env);

@@ -49,8 +49,9 @@ void reconciler_each_finding(const struct reconciler *reconciler, finding_fn *vi
 
 void reconciler_take_bill(const struct reconciler *reconciler, const struct bill_sink *sink);
 
-/* Whether a listing has shown the resource, even if it is no group's. */
-bool reconciler_has_seen(const struct reconciler *reconciler, enum resource_type type, const char *id);
+/* After an undo: the resources of its history that are in no group, and still have tags to undo. */
+typedef void leftover_fn(void *context, const struct past_resource *resource);
+void reconciler_each_leftover(const struct reconciler *reconciler, leftover_fn *visit, void *context);
 
 /* Says whose the resource with this id is, for each target that has seen one. */
 void reconciler_explain(const struct reconciler *reconciler, const char *id, whose_fn *visit, void *context);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "ekstagd/inventory/spot_checks.h"
+#include "ekstagd/reconcile/leftovers.h"
 #include "ekstagd/reconcile/losses/loss_limit.h"
 #include "ekstagd/reconcile/write/writer.h"
 
@@ -30,6 +31,7 @@ struct target {
     struct fleet fleet;
     struct loss_limit loss_limit;
     struct writer writer;
+    struct leftovers leftovers;
     size_t stages[STAGE_COUNT][AWS_PRIORITY_COUNT]; /* how many groups are at each, but for the idle */
     bool asgs_known;
     bool finished;            /* its single pass is over */

@@ -13,6 +13,7 @@ struct undo {
     struct sync sync; /* first, so that its callback finds the rest */
     struct history_reading reading;
     bool *found; /* for each resource of the history */
+    bool has_leftovers;
 };
 
 static bool read_input(const char *path, struct history_reading *reading, struct error *error)
@@ -127,10 +128,16 @@ static bool is_in_scope(const struct status *status, const struct history_place 
     return false;
 }
 
-static bool is_still_there(const struct reconciler *reconciler, const struct history_place *place)
+static void note_leftover(void *context, const struct past_resource *resource)
 {
-    enum resource_type type = place->type == RESOURCE_VOLUME ? RESOURCE_PERSISTENT_VOLUME : place->type;
-    return resource_kind(type)->found == FOUND_IN_REGION && reconciler_has_seen(reconciler, type, place->resource);
+    struct undo *undo = context;
+    const struct history_place *place = &resource->place;
+    const struct finding where = {.resource_type = place->type, .fields[FIELD_RESOURCE] = place->resource};
+    plan_output_warn(&undo->sync.report, where, "out_of_scope",
+                     "%s is still there with tags to undo, but has left the groups that undo reaches; "
+                     "\"ekstagd explain\" says whose it is now. Bring it back, or set its skipped tags by hand",
+                     place->resource);
+    undo->has_leftovers = true;
 }
 
 /* False if some resource was not even looked for, or is there and out of reach. */
@@ -150,16 +157,9 @@ static bool report_missing(struct undo *undo, const struct reconciler *reconcile
         if (!is_in_scope(&status, place) && strvec_add_sorted(&unreached, cluster))
             plan_output_warn(&undo->sync.report, (struct finding){0}, "out_of_scope",
                              "nothing was undone in %s, which is not among the clusters that were read", cluster);
-        else if (is_in_scope(&status, place) && is_still_there(reconciler, place) &&
-                 strvec_add_sorted(&unreached, cluster))
-            plan_output_warn(&undo->sync.report, (struct finding){0}, "out_of_scope",
-                             "%s is still there, but out of reach in %s; give it that cluster's tag%s", place->resource,
-                             cluster,
-                             place->type == RESOURCE_VOLUME
-                                 ? ", and run undo without --only, on a file whose cluster rule has persistent_volumes"
-                                 : "");
     }
-    return unreached.len == 0;
+    reconciler_each_leftover(reconciler, note_leftover, undo);
+    return unreached.len == 0 && !undo->has_leftovers;
 }
 
 static enum exit_status review(struct sync *sync, const struct reconciler *reconciler)
