@@ -4,7 +4,7 @@ import pytest
 
 from harness import marked
 from harness.compute import user_tags
-from harness.undo import gaps, output_of, skips, undo
+from harness.undo import output_of, skips, undo
 
 
 def launching(value, **more):
