@@ -139,7 +139,7 @@ def test_a_controller_that_keeps_deleting_a_tag_is_reported_once_and_fought_less
     assert [event["key"] for event in daemon.events("tag.contested")] == ["team"]
     assert len(daemon.events("drift.detected")) == 2
     # The waits are twice, four, eight and sixteen times the interval of 100 ms.
-    *_, earlier, last = aws.writes()
+    *_, earlier, last = aws.calls_to("CreateOrUpdateTags")
     assert last.answered - earlier.answered >= 1.6
 
 
