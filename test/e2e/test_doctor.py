@@ -4,7 +4,7 @@ import pytest
 
 from harness import MARKER
 from harness.billed import Watched, add_mixed_cluster, cluster_rule
-from harness.iam import Policy, record_requests
+from harness.iam import policy_for, record_requests
 from standin import ACCOUNT, REGION, faults, make_certificate
 from standin.kubernetes import ApiServer, point_at
 from standin.services.ec2 import tags_of
@@ -51,7 +51,7 @@ def node(aws):
 def test_under_the_printed_policy_nothing_fails_and_every_action_has_a_check(aws, ekstagd, doctor):
     watched = Watched(*(each for resources in add_mixed_cluster(aws.region()).values() for each in resources))
     record = record_requests(aws)
-    record.policy = Policy(ekstagd.run("iam-policy", "-c", ekstagd.config(**BILL)).json())
+    record.policy = policy_for(ekstagd, BILL)
     checks = doctor(**BILL)
     watched.check({})
     assert all(checks.of(action) for action in record.policy.actions())
@@ -96,7 +96,7 @@ def test_a_read_is_tried_though_nothing_calls_for_it_yet(aws, doctor, action):
 
 
 def test_a_policy_for_other_keys_fails(aws, ekstagd, doctor, node):
-    record_requests(aws).policy = Policy(ekstagd.run("iam-policy", "-c", ekstagd.config(**NODES)).json())
+    record_requests(aws).policy = policy_for(ekstagd, NODES)
     wider = {"defaults": {**NODES["defaults"], "extra_tags": {"Cost": {"value": "7", **LAUNCH}}}}
     [check] = doctor(**wider, status=1).of("ec2:CreateTags")
     assert (check["status"], check["resource"]) == ("failed", node.id)

@@ -4,7 +4,7 @@ import pytest
 
 from harness import added_tags, marked, wait_until
 from harness.billed import cluster_rule, values_of
-from harness.iam import Policy, record_requests
+from harness.iam import policy_for, record_requests
 from harness.metrics import Endpoint
 from standin import ACCOUNT, REGION, faults
 from standin.workloads import Workloads
@@ -29,7 +29,7 @@ def test_what_breaks_it_never_reaches_a_group_at_zero(aws, ekstagd, policies):
     group = aws.add_nodegroup("prod", "gpu", tags={"Team": "banana", "ENV": "a", "Other": "b"})
     settings = {"tag_policy": True, "defaults": {"tags": {"enabled": True, **LAUNCH}}}
     record = record_requests(aws)
-    record.policy = Policy(ekstagd.run("iam-policy", "-c", ekstagd.config(**settings)).json())
+    record.policy = policy_for(ekstagd, settings)
     assert reasons(ekstagd.apply(**settings)) == [("ENV", "tag_policy"), ("Team", "tag_policy")]
     assert added_tags(group) == marked({"Other": "b"})
     assert len(aws.calls_to(READ)) == 1

@@ -5,16 +5,12 @@ import pytest
 from harness import MARKER
 from harness.billed import add_mixed_cluster, cluster_rule, rule
 from harness.compute import user_tags
-from harness.iam import Policy, record_requests
+from harness.iam import policy_for, record_requests
 from harness.undo import gaps, output_of, skips, undo
 from standin import faults
 from standin.workloads import Workloads
 
 BAD = {"team": {"value": "bad", "propagate_at_launch": True}}
-
-
-def policy_for(ekstagd, settings):
-    return Policy(ekstagd.run("iam-policy", "-c", ekstagd.config(**settings)).json())
 
 
 def named(report):

@@ -70,6 +70,10 @@ class Policy:
         return {statement["Effect"] for statement in self.statements if _applies(statement, request)} == {"Allow"}
 
 
+def policy_for(ekstagd, settings):
+    return Policy(ekstagd.run("iam-policy", "-c", ekstagd.config(**settings)).json())
+
+
 def size_of(document):
     return len(json.dumps(document, separators=(",", ":")))
 
