@@ -41,7 +41,7 @@ static int order_places(const struct history_place *left, const struct history_p
     order = order ? order : str_order(left->account, right->account);
     order = order ? order : str_order(left->region, right->region);
 
-    /* An Auto Scaling group and a classic load balancer may have one name. */
+    /* A node's disk may become the cluster's. An Auto Scaling group and a classic load balancer may have one name. */
     bool is_a_volume = left->resource && str_after(left->resource, resource_kind(RESOURCE_VOLUME)->id_prefix);
     return order || is_a_volume ? order : (left->kind == KIND_CLUSTER) - (right->kind == KIND_CLUSTER);
 }
